@@ -1,0 +1,26 @@
+import { spawnSync } from "node:child_process"
+import { readFileSync, rmSync } from "node:fs"
+import { build } from "esbuild"
+
+const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"))
+
+rmSync("dist", { recursive: true, force: true })
+// By path: the older compilers that the tests use also install a command named tsc.
+if (spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" }).status !== 0)
+  process.exit(1)
+
+// Node takes longer to load Effect's many modules than `check` takes to do its work, so the command is
+// bundled with the parts of Effect that it uses. Every other dependency is loaded from node_modules.
+await build({
+  entryPoints: { toolcrib: "src/cli/main.ts" },
+  outdir: "dist/bin",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  external: [...Object.keys(dependencies).filter((name) => name !== "effect"), "@anthropic-ai/*"],
+  banner: { js: "// Includes parts of Effect (MIT licence, copyright Effectful Technologies Inc)." },
+  logLevel: "warning",
+})
+rmSync("dist/cli", { recursive: true })
