@@ -1,0 +1,79 @@
+import {
+  type AndOr,
+  type Command,
+  type PipelineNode,
+  parse,
+  type Redirection,
+  type Word,
+  type WordPart,
+} from "unbash"
+import { quote } from "../runtime/text.js"
+import { firstRefusal, onText, type ValueCheck } from "./value-check.js"
+
+const LONGEST_LINE = 65_536
+// Bash drops a backslash and newline before it reads words, so inside a word they can hide `$(`.
+const UNREADABLE = /[^\P{Cc}\n\t]|\S\\\n/u
+
+export function commandsCheck(allowed: readonly string[]): ValueCheck {
+  const sequences = allowed.map((sequence) => sequence.split(" "))
+
+  function refuseNode(node: PipelineNode | AndOr): string | undefined {
+    if (node.type === "Command") return refuseCommand(node)
+    if (node.type === "AndOr" || (node.type === "Pipeline" && node.prefixes.length === 0)) {
+      return firstRefusal(node.commands, refuseNode)
+    }
+    return "it holds more than simple commands in lists and pipelines"
+  }
+
+  function refuseCommand({ name, prefix, suffix, args, redirects }: Command): string | undefined {
+    if ([...prefix, ...suffix].some((item) => item.type === "Assignment")) return "it assigns a variable"
+    if (!redirects.every(joinsDescriptors)) return "it redirects to or from something other than a descriptor"
+    if (!name) return "it has an empty command"
+    const words = [name, ...args.filter((arg): arg is Word => arg.type === "Word")]
+    const expanding = words.find((word) => !isInert(word.parts))
+    if (expanding) return `${quote(expanding.text)} holds a substitution`
+    if (sequences.some((sequence) => sequence.every((word, at) => words[at]?.value === word)))
+      return undefined
+    return `${quote(words.map((word) => word.text).join(" "))} is not an allowed command`
+  }
+
+  return onText(LONGEST_LINE, (line) => {
+    if (UNREADABLE.test(line)) return "it holds a control character, or a line break inside a word"
+    const script = parse(line)
+    const refusal = firstRefusal(script.commands, (statement) => refuseNode(statement.command))
+    // Words are parsed when they are first read, so errors are complete only now.
+    if (script.errors?.length) return `it does not parse: ${quote(script.errors[0]?.message)}`
+    return script.commands.length === 0 ? "it is empty" : refusal
+  })
+}
+
+function joinsDescriptors(redirect: Redirection): boolean {
+  return (
+    (redirect.operator === ">&" || redirect.operator === "<&") &&
+    redirect.descriptor?.type !== "FileDescriptorVariable" &&
+    /^(\d{1,2}|-)$/.test(redirect.target?.text ?? "")
+  )
+}
+
+/** Can these parts become only text and file names? */
+function isInert(parts: readonly WordPart[] = []): boolean {
+  return parts.every((part) => {
+    switch (part.type) {
+      case "Literal":
+      case "SingleQuoted":
+      case "AnsiCQuoted":
+        return true
+      case "DoubleQuoted":
+      case "Glob":
+        return isInert(part.parts)
+      // Braces expand first, and can put together a substitution that no part shows: {$,}{x}, {Z..a}.
+      case "BraceExpansion":
+        return (
+          /^\{([\w,./-]*,[\w,./-]*|\d+\.\.\d+)\}$/.test(part.text) &&
+          !parts.some((other) => other.text.includes("$"))
+        )
+      default:
+        return false
+    }
+  })
+}

@@ -1,0 +1,54 @@
+import { isRecord } from "../runtime/lists.js"
+import type { AgentData, CallCheck, Limit } from "../runtime/policy-data.js"
+import { quote, quoteAll } from "../runtime/text.js"
+import { commandsCheck } from "./commands.js"
+import { domainsCheck } from "./domains.js"
+import { describePaths, fileChecks } from "./files.js"
+import { pathsCheck } from "./paths.js"
+import { firstRefusal, onEach, type ValueCheck } from "./value-check.js"
+
+type InputCheck = ValueCheck<Record<string, unknown>>
+
+/** Enforces an agent's `files` and `limits`. A generated module hands it to `defineGrants`. */
+export function limiter(agent: AgentData): CallCheck {
+  let checks: ReadonlyMap<string, readonly InputCheck[]> | undefined
+  return (tool, input, cwd) => {
+    checks ??= checksOf(agent)
+    const fields = isRecord(input) ? input : {}
+    return firstRefusal(checks.get(tool) ?? [], (check) => check(fields, cwd))
+  }
+}
+
+/** What a limit allows, in words. */
+export function describeLimit(limit: Limit): string {
+  if ("commands" in limit) return `commands that start with ${quoteAll(limit.commands) || "nothing"}`
+  if ("paths" in limit) return `paths within ${describePaths(limit.paths, limit.except)}`
+  if ("domains" in limit) return `URLs on ${quoteAll(limit.domains) || "no host"}`
+  return `one of ${quoteAll(limit.oneOf) || "no values"}`
+}
+
+function checksOf({ files, limits = {} }: AgentData): ReadonlyMap<string, readonly InputCheck[]> {
+  const checks = new Map((files ? fileChecks(files) : []).map(([tool, check]) => [tool, [check]]))
+  for (const [tool, byArgument] of Object.entries(limits)) {
+    const more = Object.entries(byArgument).map(([argument, limit]) => argumentCheck(argument, limit))
+    checks.set(tool, [...(checks.get(tool) ?? []), ...more])
+  }
+  return checks
+}
+
+function argumentCheck(argument: string, limit: Limit): InputCheck {
+  const check = valueCheck(limit)
+  return (input, cwd) => {
+    const value = Object.hasOwn(input, argument) ? input[argument] : undefined
+    const refusal = value === undefined ? "it is missing" : check(value, cwd)
+    return refusal && `${argument} is refused, as ${refusal}. Allowed: ${describeLimit(limit)}.`
+  }
+}
+
+function valueCheck(limit: Limit): ValueCheck {
+  if ("commands" in limit) return commandsCheck(limit.commands)
+  if ("paths" in limit) return onEach(pathsCheck(limit.paths, limit.except))
+  if ("domains" in limit) return onEach(domainsCheck(limit.domains))
+  const values = new Set<unknown>(limit.oneOf)
+  return onEach((value) => (values.has(value) ? undefined : `it is ${quote(value)}`))
+}

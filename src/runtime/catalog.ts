@@ -1,0 +1,88 @@
+import { idOf, serverSpelling, spellingOf, wildcardsOf } from "./names.js"
+import type { RegistryData, SourceData } from "./policy-data.js"
+
+export interface CatalogTool {
+  readonly id: string
+  readonly spelling: string
+  readonly source: SourceData
+}
+
+const NONE: readonly number[] = []
+
+/** A registry's names, indexed once. Everything else refers to a tool by its position in `tools`. */
+export class Catalog {
+  /** Sorted by id. */
+  readonly tools: readonly CatalogTool[]
+  readonly ids: readonly string[]
+  /** By id, Claude's spelling and alias. */
+  readonly positions: Record<string, number | undefined> = Object.create(null)
+  /** The tools of each app, by its name in lower case. */
+  readonly apps = new Map<string, number[]>()
+  /** Whole servers, and retired names, which stand for no tool. */
+  readonly #groups = new Map<string, readonly number[]>()
+  readonly #retiredPrefixes: string[] = []
+
+  constructor({ sources, retired = [] }: RegistryData) {
+    this.tools = sources
+      .flatMap((source) => Object.entries(source.tools).map(([id, spelling]) => ({ id, spelling, source })))
+      .sort((a, b) => (a.id < b.id ? -1 : 1))
+    this.ids = this.tools.map((tool) => tool.id)
+
+    const servers = new Map<string, number[]>()
+    for (const [position, { id, spelling, source }] of this.tools.entries()) {
+      this.positions[id] = this.positions[spelling] = position
+      if (source.server !== undefined) append(servers, source.server, position)
+      if (source.app !== undefined) append(this.apps, source.app.toLowerCase(), position)
+    }
+    for (const { server, aliases = {}, retired = [] } of sources) {
+      for (const [alias, name] of Object.entries(aliases)) {
+        const position = this.positions[idOf(server, name)]
+        this.positions[idOf(server, alias)] = this.positions[spellingOf(server, alias)] = position
+      }
+      for (const name of retired) this.#retire(server, name)
+      if (server !== undefined) this.#group(wildcardsOf(server), servers.get(server) ?? NONE)
+    }
+    for (const id of retired) {
+      const dot = id.endsWith(".*") ? id.length - 2 : id.indexOf(".")
+      const server = dot < 0 ? undefined : id.slice(0, dot)
+      this.#retire(server, id.slice(dot + 1))
+    }
+  }
+
+  /** The tool of a name that is known to be in `positions`. */
+  toolAt(name: string): CatalogTool {
+    return this.tools[this.positions[name] as number] as CatalogTool
+  }
+
+  /** The tools that a name in data stands for: none if it is retired, `undefined` if it is unknown. */
+  expand(name: string): readonly number[] | undefined {
+    const position = this.positions[name]
+    if (position !== undefined) return [position]
+    const retired = !/[*(]/.test(name) && this.#retiredPrefixes.some((prefix) => name.startsWith(prefix))
+    return this.#groups.get(name) ?? (retired ? NONE : undefined)
+  }
+
+  /** What data may name today, ids first. */
+  *names(): Iterable<string> {
+    yield* this.ids
+    yield* Object.keys(this.positions)
+    for (const [name, tools] of this.#groups) if (tools.length > 0) yield name
+  }
+
+  #retire(server: string | undefined, name: string): void {
+    if (server !== undefined && name === "*") {
+      this.#group(wildcardsOf(server), NONE)
+      this.#retiredPrefixes.push(`${server}.`, `${serverSpelling(server)}__`)
+    } else this.#group([idOf(server, name), spellingOf(server, name)], NONE)
+  }
+
+  #group(names: readonly string[], tools: readonly number[]): void {
+    for (const name of names) this.#groups.set(name, tools)
+  }
+}
+
+function append(lists: Map<string, number[]>, key: string, position: number): void {
+  const list = lists.get(key)
+  if (list) list.push(position)
+  else lists.set(key, [position])
+}

@@ -1,0 +1,33 @@
+import type { Grant } from "./grant.js"
+import type { PolicyData } from "./policy-data.js"
+
+type IdsOf<Source> = Source extends { readonly tools: infer Tools } ? keyof Tools & string : never
+type Spelled<Source, Id> = Source extends { readonly tools: infer Tools }
+  ? Tools[Id & keyof Tools] & string
+  : never
+type SubagentsOf<Agent> = Agent extends { readonly subagents: readonly (infer Name)[] } ? Name : never
+
+type Source<Policy extends PolicyData> = Policy["sources"][number]
+type Held<
+  Policy extends PolicyData,
+  Name extends keyof Policy["agents"],
+> = Policy["agents"][Name]["tools"][number]
+
+/** A grant whose lists have the literal types of a generated module. */
+export interface GeneratedGrant<Policy extends PolicyData, Name extends keyof Policy["agents"]>
+  extends Omit<Grant<IdsOf<Source<Policy>>>, "subagents"> {
+  readonly name: `${Name & (string | number)}`
+  readonly tools: readonly (Held<Policy, Name> & IdsOf<Source<Policy>>)[]
+  readonly allowed: readonly Spelled<Source<Policy>, Held<Policy, Name>>[]
+  readonly disallowed: readonly Spelled<Source<Policy>, Exclude<IdsOf<Source<Policy>>, Held<Policy, Name>>>[]
+  readonly subagents: {
+    readonly [Child in SubagentsOf<Policy["agents"][Name]> & keyof Policy["agents"]]: GeneratedGrant<
+      Policy,
+      Child
+    >
+  }
+}
+
+export type GeneratedGrants<Policy extends PolicyData> = {
+  readonly [Name in keyof Policy["agents"]]: GeneratedGrant<Policy, Name>
+}

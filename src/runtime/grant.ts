@@ -1,0 +1,60 @@
+/** The answer for one call. The reason is written for the model as much as for a log. */
+export interface Decision {
+  readonly verdict: "allow" | "confirm" | "deny"
+  readonly reason: string
+}
+
+/** A tool as data names it: an id, Claude's spelling, an alias, or a whole server. Checked at run time. */
+export type ToolName<Id extends string = string> = Id | (string & {})
+
+export interface Narrowing<Id extends string = string> {
+  /** Keep only these. An empty list keeps none. */
+  readonly allowedTools?: readonly ToolName<Id>[] | null | undefined
+  readonly disallowedTools?: readonly ToolName<Id>[] | null | undefined
+}
+
+/** A grant as `JSON.stringify` writes it and `restoreSession` reads it. */
+export interface StoredSession {
+  readonly version: 1
+  readonly agent: string
+  readonly tools: readonly string[]
+  /** The tools of every agent that it can start, at any depth. */
+  readonly subagents: Readonly<Record<string, readonly string[]>>
+}
+
+/**
+ * What one agent may do, as a frozen value. `Id` is every tool of its registry.
+ *
+ * @example
+ * ```ts
+ * import { agents } from "./generated/agents.js"
+ *
+ * const readOnly = agents.implementer.narrow({ disallowedTools: ["Write", "Edit"] })
+ * readOnly.can("Write") // false
+ * readOnly.decide("Read", { file_path: "README.md" }).verdict // "allow"
+ * ```
+ */
+export interface Grant<Id extends string = string> {
+  readonly name: string
+  /** The ids of its tools. */
+  readonly tools: readonly Id[]
+  /** Its tools in Claude's spelling. Alone this list restricts nothing: use `claudeOptions`. */
+  readonly allowed: readonly string[]
+  /** Every other registered tool in Claude's spelling. */
+  readonly disallowed: readonly string[]
+  /** The grants of the agents that it may start, by name. */
+  readonly subagents: Readonly<Record<string, Grant<Id>>>
+  /** Does it hold this tool? Takes an id, Claude's spelling or an alias. */
+  can(name: ToolName<Id>): boolean
+  /** Judges one call, limits included. `cwd` defaults to the process's. */
+  decide(name: ToolName<Id>, input?: unknown, context?: { readonly cwd?: string | undefined }): Decision
+  /** A grant with fewer tools, never more, for its subagents too. */
+  narrow(narrowing: Narrowing<Id>): Grant<Id>
+  toJSON(): StoredSession
+}
+
+/** Grants by agent name, as a generated module exports them. */
+export type Grants<Id extends string = string> = Readonly<Record<string, Grant<Id>>>
+
+/** Every tool id in the registry behind these grants. */
+export type ToolIdOf<Agents extends Grants> = ReturnType<Agents[keyof Agents]["narrow"]>["tools"][number]

@@ -1,0 +1,30 @@
+/** The form of every list that toolcrib returns: sorted by code unit, without duplicates, frozen. */
+export function sorted<Item extends string>(items: Iterable<Item>): readonly Item[] {
+  return Object.freeze([...new Set(items)].sort())
+}
+
+/** A frozen record in which `constructor` and `__proto__` are names like any other. */
+export function dictionary<Value>(
+  entries: Iterable<readonly [string, Value]>,
+): Readonly<Record<string, Value>> {
+  return Object.freeze(Object.setPrototypeOf(Object.fromEntries(entries), null))
+}
+
+/** Every name that `next` leads to from `start`, nearest first, with the name it was reached from. */
+export function reachable(
+  start: string,
+  next: (name: string) => Iterable<string>,
+): ReadonlyMap<string, string | undefined> {
+  const cameFrom = new Map<string, string | undefined>([[start, undefined]])
+  for (const name of cameFrom.keys()) {
+    for (const found of next(name)) if (!cameFrom.has(found)) cameFrom.set(found, name)
+  }
+  return cameFrom
+}
+
+/** An object of fields. A Promise or a Map has none, and must not pass for an empty one. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return (
+    typeof value === "object" && value !== null && !Array.isArray(value) && !(Symbol.toStringTag in value)
+  )
+}

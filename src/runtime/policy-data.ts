@@ -1,0 +1,59 @@
+/** A compiled policy as plain data: what a generated module holds. */
+export interface PolicyData extends RegistryData {
+  /** What the policy's own levels said, for levels at run time to continue from. */
+  readonly enabled?: readonly string[]
+  readonly includeDefaults?: boolean
+  readonly requiredApps?: readonly string[]
+  readonly agents: Readonly<Record<string, AgentData>>
+}
+
+export interface RegistryData {
+  readonly sources: readonly SourceData[]
+  /** Ids, and servers as `name.*`, that once existed. */
+  readonly retired?: readonly string[]
+}
+
+export interface SourceData {
+  readonly server?: string
+  readonly app?: string
+  /** Id to Claude's spelling. */
+  readonly tools: Readonly<Record<string, string>>
+  /** Former name to current name, both without the server. */
+  readonly aliases?: Readonly<Record<string, string>>
+  /** Names, without the server, that once existed. */
+  readonly retired?: readonly string[]
+}
+
+export interface AgentData {
+  readonly tools: readonly string[]
+  /** Its default tools, where the policy's levels made `tools` differ from them. */
+  readonly role?: readonly string[]
+  /** Ids and `server.*`, or the agent that has the same list. */
+  readonly mayEnable?: readonly string[] | { readonly sameAs: string }
+  readonly subagents?: readonly string[]
+  readonly reaches?: readonly string[]
+  readonly confirm?: readonly string[]
+  readonly files?: Files
+  /** Tool id, then argument name. */
+  readonly limits?: Readonly<Record<string, Readonly<Record<string, Limit>>>>
+}
+
+/** Globs for the built-in file tools. `read` and `write` default to the working directory. */
+export interface Files {
+  readonly read?: readonly string[]
+  readonly write?: readonly string[]
+  readonly except?: readonly string[]
+}
+
+/** What one argument may be. Made by `commands`, `paths`, `domains` and `oneOf`. */
+export type Limit =
+  | { readonly commands: readonly string[] }
+  | { readonly paths: readonly string[]; readonly except?: readonly string[] }
+  | { readonly domains: readonly string[] }
+  | { readonly oneOf: readonly (string | number | boolean)[] }
+
+/** Gives the reason to refuse a call, or nothing. */
+export type CallCheck = (tool: string, input: unknown, cwd: string | undefined) => string | undefined
+
+/** Turns an agent's `files` and `limits` into a check. `toolcrib/limits` supplies it. */
+export type Limiter = (agent: AgentData) => CallCheck

@@ -1,0 +1,27 @@
+const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu
+const LONGEST_QUOTE = 200
+
+/** Writes control and invisible characters as escapes, so that outside text cannot steer a terminal. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) =>
+    character
+      .split("")
+      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+      .join(""),
+  )
+}
+
+/** A value as a message shows it: short, on one line, and in quotes if it is text. */
+export function quote(value: unknown): string {
+  if (typeof value === "string") {
+    const short = value.length > LONGEST_QUOTE ? `${value.slice(0, LONGEST_QUOTE)}...` : value
+    return printable(JSON.stringify(short))
+  }
+  if (Array.isArray(value)) return "a list"
+  if (typeof value === "function") return "a function"
+  return typeof value === "object" && value !== null ? "an object" : printable(String(value))
+}
+
+export function quoteAll(values: readonly unknown[]): string {
+  return values.map(quote).join(", ")
+}
