@@ -1,0 +1,117 @@
+// What tsc checks of a policy. Each type here is the type that a field must have, given what was written
+// there: the plain one if all is well, and otherwise a sentence, which no role or list is assignable to.
+// definePolicy repeats every check on the values.
+
+import type { ArgsOf } from "../registry/registry-types.js"
+import type { Certain, Role } from "../registry/role.js"
+import type { Limit } from "../runtime/policy-data.js"
+import type { AgentSpec, RuleSpec } from "./policy.js"
+
+type Field<Spec, Key extends string> = Spec extends { readonly [K in Key]: infer Value } ? Value : never
+type Items<List> = List extends readonly (infer Item)[] ? Item : never
+type Text<Key> = `${Key & (string | number)}`
+type Or<Fault, Plain> = [Fault] extends [never] ? Plain : Fault
+
+type IdsIn<R> = R extends { readonly tools: readonly (infer Id extends string)[] } ? Id : never
+type SureIn<R> = R extends { readonly "~exact"?: [infer Exact] } ? Certain<IdsIn<R>, Exact> : never
+
+type Foreign<R, Ids> = [IdsIn<R>] extends [Ids]
+  ? never
+  : `tool '${Exclude<IdsIn<R>, Ids>}' is not in the registry of this policy`
+
+type UnknownKeys<Spec, Known> = {
+  readonly [Key in Exclude<keyof Spec, Known>]: `unknown key '${Text<Key>}'`
+}
+
+type Binds<Rule, Name> = Rule extends { readonly for: readonly (infer Named)[] }
+  ? Name extends Named
+    ? Rule
+    : never
+  : Rule
+type Because<Rule> = Rule extends { readonly because: infer Why extends string } ? `: ${Why}` : ""
+type Indirect<Rule> = Rule extends { readonly direct: infer Direct }
+  ? [Direct] extends [false]
+    ? Rule
+    : never
+  : Rule
+
+type Broken<Rule, Held, Who extends string> = Rule extends { readonly never: infer Banned }
+  ? `${Who} '${Held & SureIn<Banned>}', which a rule forbids${Because<Rule>}`
+  : never
+
+type Next<Spec> = Items<Field<Spec, "subagents">> | Items<Field<Spec, "reaches">>
+type Reach<Agents, Frontier, Seen = never> = [Frontier] extends [never]
+  ? Seen
+  : Reach<Agents, Exclude<Next<Agents[Frontier & keyof Agents]>, Seen | Frontier>, Seen | Frontier>
+type Starts<Spec> = [Items<Field<Spec, "subagents">>] extends [never] ? never : "Agent"
+type Ceiling<Spec> = SureIn<Field<Spec, "role">> | SureIn<Field<Spec, "mayEnable">> | Starts<Spec>
+
+type BrokenThrough<Agents, Rule, Name extends string, Other> = Other extends keyof Agents
+  ? Broken<Rule, Ceiling<Agents[Other]>, `agent '${Name}' reaches '${Text<Other>}', and that holds`>
+  : never
+
+type RoleField<R, Ids extends string, Rule, Name extends string> = Or<
+  Foreign<R, Ids> | Broken<Rule, SureIn<R>, `agent '${Name}' holds`>,
+  Role
+>
+
+type AgentList<List, Agents, Rule, Name extends string, Own = never> = Or<
+  Own | BrokenThrough<Agents, Indirect<Rule>, Name, Reach<Agents, Items<List>>>,
+  readonly Text<keyof Agents>[]
+>
+
+type LimitsField<Limits, Source, Ids extends string> = {
+  readonly [Tool in Ids]?: { readonly [Argument in ArgsOf<Source, Tool>]?: Limit }
+} & {
+  readonly [Tool in keyof Limits]: Tool extends Ids
+    ? {
+        readonly [Argument in Exclude<
+          keyof Limits[Tool],
+          ArgsOf<Source, Tool>
+        >]: `unknown argument '${Text<Argument>}' of tool '${Tool}'`
+      }
+    : `unknown tool '${Text<Tool>}'`
+}
+
+/** `Rule` is the rules that bind this agent. As an interface, a field costs nothing until it is written. */
+interface CheckedAgent<Spec, Name extends string, Agents, Rule, Source, Ids extends string>
+  extends Pick<AgentSpec, "agentFile"> {
+  /** Its tools by default. */
+  readonly role: RoleField<Field<Spec, "role">, Ids, Rule, Name>
+  /** Further tools that a level may enable. With `role` this is its ceiling: it never holds more. */
+  readonly mayEnable?: RoleField<Field<Spec, "mayEnable">, Ids, Rule, Name>
+  /** The agents it may start. Adds `Agent` to its role. Each runs on its own grant. */
+  readonly subagents?: AgentList<
+    Field<Spec, "subagents">,
+    Agents,
+    Rule,
+    Name,
+    Broken<Rule, Starts<Spec>, `agent '${Name}' holds`>
+  >
+  /** Agents it sets to work in some other way. Grants nothing; counts for rules and reports. */
+  readonly reaches?: AgentList<Field<Spec, "reaches">, Agents, Rule, Name>
+  /** Those of its tools that need approval on each call. */
+  readonly confirm?: Or<Foreign<Field<Spec, "confirm">, Ids>, Role>
+  /** Globs for the built-in file tools. */
+  readonly files?: AgentSpec["files"] &
+    UnknownKeys<Or<Field<Spec, "files">, unknown>, "read" | "write" | "except">
+  /** What arguments may be, by tool and argument. */
+  readonly limits?: LimitsField<Or<Field<Spec, "limits">, unknown>, Source, Ids>
+}
+
+export type CheckedAgents<Agents, Rules, Source, Ids extends string> = {
+  readonly [Name in keyof Agents]: keyof Agents[Name] extends keyof AgentSpec
+    ? CheckedAgent<Agents[Name], Text<Name>, Agents, Binds<Items<Rules>, Text<Name>>, Source, Ids>
+    : AgentSpec & UnknownKeys<Agents[Name], keyof AgentSpec>
+}
+
+type CheckedRule<Rule, Name extends string, Ids> = Omit<RuleSpec<Name>, "never" | "neverTogether"> & {
+  /** No agent has one of these in its ceiling, or gets to an agent that has. */
+  readonly never?: Or<Foreign<Field<Rule, "never">, Ids>, Role>
+  /** No agent gets to a tool from every one of these roles. */
+  readonly neverTogether?: Or<Foreign<Items<Field<Rule, "neverTogether">>, Ids>, readonly Role[]>
+} & UnknownKeys<Rule, keyof RuleSpec>
+
+export type CheckedRules<Rules, Agents, Ids> = {
+  readonly [At in keyof Rules]: CheckedRule<Rules[At], Text<keyof Agents>, Ids>
+}

@@ -1,0 +1,56 @@
+import type { Registry } from "../registry/registry-types.js"
+import type { Role } from "../registry/role.js"
+import type { Files, Limit } from "../runtime/policy-data.js"
+
+export interface AgentSpec<Id extends string = string, Name extends string = string> {
+  /** Its tools by default. */
+  readonly role: Role<Id>
+  /** Further tools that a level may enable. With `role` this is its ceiling: it never holds more. */
+  readonly mayEnable?: Role<Id>
+  /** The agents it may start. Adds `Agent` to its role. Each runs on its own grant. */
+  readonly subagents?: readonly Name[]
+  /** Agents it sets to work in some other way. Grants nothing; counts for rules and reports. */
+  readonly reaches?: readonly Name[]
+  /** Those of its tools that need approval on each call. */
+  readonly confirm?: Role<Id>
+  /** Globs for the built-in file tools. */
+  readonly files?: Files
+  /** What arguments may be, by tool and argument. */
+  readonly limits?: Readonly<Record<string, Readonly<Record<string, Limit>>>>
+  /** A Claude Code agent file whose `tools:` `generate` keeps current. Relative to the config. */
+  readonly agentFile?: string
+}
+
+export interface RuleSpec<Name extends string = string> {
+  /** No agent has one of these in its ceiling, or gets to an agent that has. */
+  readonly never?: Role
+  /** No agent gets to a tool from every one of these roles. */
+  readonly neverTogether?: readonly Role[]
+  /** The agents that the rule binds. All, if omitted. */
+  readonly for?: readonly Name[]
+  /** Shown when the rule is broken. */
+  readonly because?: string
+  /** Look at the agent's own ceiling only. */
+  readonly direct?: boolean
+}
+
+/** A level in the policy. Like all code, it names tools by their current ids. */
+export interface LevelSpec<Id extends string = string> {
+  readonly name?: string | null
+  readonly enabled?: readonly Id[] | null
+  readonly disabled?: readonly Id[] | null
+  /** Nothing else stays in the ceiling. An empty list leaves nothing. */
+  readonly only?: readonly Id[] | null
+  readonly includeDefaults?: boolean | null
+  readonly requiredApps?: readonly string[] | null
+}
+
+/** A checked, frozen policy: what `definePolicy` returns and a config exports. */
+export interface Policy<Id extends string = string, Name extends string = string> {
+  readonly registry: Pick<Registry, "sources" | "retired"> & { readonly all: Role<Id> }
+  readonly agents: Readonly<Record<Name, AgentSpec>>
+  readonly levels: readonly LevelSpec[]
+  readonly rules: readonly RuleSpec[]
+  /** The folder for generated files, relative to the config. */
+  readonly out: string
+}

@@ -1,0 +1,97 @@
+import { expand } from "brace-expansion"
+import { dictionary, isRecord, sorted } from "../runtime/lists.js"
+import type { Limit } from "../runtime/policy-data.js"
+import { inside, type Place } from "../runtime/problems.js"
+import { quote } from "../runtime/text.js"
+import type { AgentSpec } from "./policy.js"
+import type { Reading } from "./reading.js"
+
+export function readLimits(this: Reading, place: Place, value: unknown): AgentSpec["limits"] {
+  const byTool = Object.entries(this.fields(place, value)).map(([tool, limits]) => {
+    const at = inside(place, tool)
+    this.index.check(this, at, tool)
+    const args = this.index.specs.get(tool)?.args
+    const byArgument = Object.entries(this.fields(at, limits)).map(([argument, given]) => {
+      const here = { ...inside(at, argument), where: `the limits on ${quote(tool)} of ${place.where}` }
+      if (args && !args.includes(argument))
+        this.unknown(here, "argument", argument, args, `It takes ${args.join(", ") || "none"}.`)
+      const limit = readLimit(this, here, given)
+      if (tool === "PowerShell" && "commands" in limit) this.add(here, "commands can judge bash syntax only")
+      return [argument, limit] as const
+    })
+    return [tool, dictionary(byArgument)] as const
+  })
+  return dictionary(byTool)
+}
+
+function readLimit(reading: Reading, place: Place, value: unknown): Limit {
+  const kinds = isRecord(value) ? value : {}
+  if ("commands" in kinds) return reading.shape(place, value, { commands: readCommands }, ["commands"])
+  if ("domains" in kinds) return reading.shape(place, value, { domains: readDomains }, ["domains"])
+  if ("oneOf" in kinds) return reading.shape(place, value, { oneOf: readValues }, ["oneOf"])
+  if ("paths" in kinds)
+    return reading.shape(place, value, { paths: readGlobs, except: readExceptions }, ["paths"])
+  reading.expected(place, "commands(), paths(), domains() or oneOf()", value)
+  return { oneOf: [] }
+}
+
+/** Each string in its one standard form, so that two ways to write a limit compile alike. */
+function readEach(
+  reading: Reading,
+  place: Place,
+  value: unknown,
+  expected: string,
+  standard: (text: string) => readonly string[] | false,
+): readonly string[] {
+  return sorted(
+    reading.strings(place, value).flatMap((text) => {
+      const forms = standard(text)
+      if (!forms) reading.expected(place, expected, text)
+      return forms || []
+    }),
+  )
+}
+
+function readCommands(this: Reading, place: Place, value: unknown): readonly string[] {
+  return readEach(this, place, value, 'plain words with no wildcard, such as "git status",', (text) => {
+    const words = text.trim().split(/[ \t]+/)
+    return words.every((word) => /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word)) && [words.join(" ")]
+  })
+}
+
+function readDomains(this: Reading, place: Place, value: unknown): readonly string[] {
+  return readEach(this, place, value, 'a host such as "example.com" or "*.example.com"', (text) => {
+    const [, subdomains = "", host] = /^(\*\.)?([^\s*/:@?#\\]+|\[[\da-f:]+\])$/i.exec(text) ?? []
+    const url = `http://${host}`
+    return host !== undefined && URL.canParse(url) && [subdomains + new URL(url).hostname.replace(/\.$/, "")]
+  })
+}
+
+export function readGlobs(this: Reading, place: Place, value: unknown): readonly string[] {
+  return readEach(this, place, value, 'a glob such as "src/**", with no "!", "~" or backslash,', (text) => {
+    if (/^$|^[!~]|[\\\p{Cc}]/u.test(text)) return false
+    return expand(text).map((glob) =>
+      glob
+        .replace(/^(\.\/)+/, "")
+        .replace(/^\.?$/, "**")
+        .replace(/\/$/, "/**"),
+    )
+  })
+}
+
+/** As in .gitignore, an exception with no slash before its end holds at any depth. */
+export function readExceptions(this: Reading, place: Place, value: unknown): readonly string[] {
+  const anyDepth = (glob: string): string => (/^[^/!~]+\/?$/.test(glob) && glob !== "." ? `**/${glob}` : glob)
+  const globs = readGlobs.call(this, place, this.strings(place, value).map(anyDepth))
+  // The "./" keeps a top-level name from being read as one at any depth the next time.
+  return sorted(globs.map((glob) => (glob.includes("/") ? glob : `./${glob}`)))
+}
+
+function readValues(this: Reading, place: Place, value: unknown): readonly (string | number | boolean)[] {
+  const values = this.list(place, value, (item) => {
+    const plain = typeof item === "string" || typeof item === "boolean" || Number.isFinite(item)
+    if (!plain) this.expected(place, "a string, a number or a boolean", item)
+    return item as string | number | boolean
+  })
+  return Object.freeze([...new Set(values)].sort())
+}

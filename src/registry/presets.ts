@@ -1,0 +1,28 @@
+import { claudeCode } from "./claude-code.js"
+import { registry } from "./registry.js"
+import { mcpServer } from "./source.js"
+
+/** A knowledge graph with its own version control. */
+export const willow = mcpServer("willow", {
+  search_nodes: { tags: ["graph", "read"] },
+  get_context: { tags: ["graph", "read"] },
+  create_node: { tags: ["graph", "write"] },
+  update_node: { tags: ["graph", "write"] },
+  delete_node: { tags: ["graph", "write"] },
+  add_link: { tags: ["graph", "write"] },
+  // Without read or write, so that a role made from either tag brings no VCS tool along.
+  commit: { tags: ["vcs"] },
+  graph_log: { tags: ["vcs"] },
+  show_commit: { tags: ["vcs"] },
+})
+
+/** What a chat agent uses in place of the graph. */
+export const coordinator = mcpServer("coordinator", ["search_memories", "view_image"])
+
+const builtIns = registry([claudeCode])
+
+export const reviewer = builtIns.role(["Read", "Glob", "Grep"])
+export const fixer = builtIns.role(["Read", "Write", "Edit"])
+export const implementer = reviewer.union(fixer)
+export const issueFixer = implementer
+export const generator = builtIns.role([])

@@ -1,0 +1,55 @@
+import type { Role } from "./role.js"
+import type { ToolSource } from "./source-types.js"
+
+type Id<Server, Name> = Server extends string ? `${Server}.${Name & string}` : Name & string
+type Types<Source extends ToolSource> = NonNullable<Source["~types"]>
+type KeysOf<Each> = Each extends unknown ? keyof Each & string : never
+type At<Each, Key> = Each extends unknown ? Each[Key & keyof Each] : never
+
+export type IdOf<Source> = Source extends ToolSource ? Id<Source["server"], Types<Source>["name"]> : never
+
+type Tagged<Source, Tag> = Source extends ToolSource
+  ? Id<Source["server"], At<Types<Source>["tags"], Tag>>
+  : never
+
+type ArgsIn<Source extends ToolSource, Name> = Name extends keyof Types<Source>["args"]
+  ? Types<Source>["args"][Name] & string
+  : Name extends Types<Source>["name"]
+    ? string
+    : never
+
+/** The argument names of a tool: `string` where its source lists none. */
+export type ArgsOf<Source, Tool> = Source extends ToolSource
+  ? Source["server"] extends string
+    ? Tool extends `${Source["server"]}.${infer Name}`
+      ? ArgsIn<Source, Name>
+      : never
+    : ArgsIn<Source, Tool>
+  : never
+
+declare const typo: unique symbol
+
+/** No value has this type. After a wrong name, inference falls back to the whole constraint, and so to this. */
+type Typo = string & { readonly [typo]: true }
+
+/** Every tool that a policy knows, and the way to make roles of them. */
+export interface Registry<Source extends ToolSource = ToolSource, Ids extends string = string> {
+  readonly sources: readonly Source[]
+  /** Ids, and servers as `name.*`, that are gone. */
+  readonly retired: readonly string[]
+  readonly all: Role<Ids>
+  /** A role of these current ids. */
+  role<const Listed extends Ids | Typo = never>(
+    ids: readonly Listed[],
+  ): Typo extends Listed ? Role<Ids, never> : Role<Listed>
+  /** Every tool of one server. */
+  server<Name extends (Source["server"] & string) | Typo>(
+    name: Name,
+  ): Typo extends Name ? Role<Ids, never> : Role<IdOf<Extract<Source, { readonly server: Name }>>>
+  /** Every tool with this tag. */
+  tagged<Tag extends KeysOf<Types<Source>["tags"]> | Typo>(
+    tag: Tag,
+  ): Typo extends Tag ? Role<Ids, never> : Role<Tagged<Source, Tag>>
+  /** A role from unchecked strings: ids, Claude's spellings, aliases and whole servers. */
+  parse(data: unknown): Role<Ids, never>
+}
