@@ -1,0 +1,65 @@
+// The programs of toolcrib/effect, run at once. runSync throws a program's tagged error as it is.
+
+import { runSync } from "effect/Effect"
+import type { Policy } from "../dsl/policy.js"
+import type { Grant, Grants, ToolIdOf } from "../runtime/grant.js"
+import * as compiling from "./compile-policy.js"
+import * as resolving from "./resolve.js"
+import * as sessions from "./sessions.js"
+import type { Connection, SessionOptions, Situation } from "./situation.js"
+import type { ToolConfig } from "./standard-schema.js"
+
+export type { Ignored } from "./ignored.js"
+export { getAvailableTools, type ResolvedToolConfig, validateRequiredApps } from "./resolve.js"
+export type { Connection, SessionOptions, Situation } from "./situation.js"
+export { ToolConfig } from "./standard-schema.js"
+
+/** Checks one level against the registry of `agents`, before it is stored. `json` is a value or JSON text. */
+export function parseToolConfig(json: unknown, agents: Grants): ToolConfig {
+  return runSync(resolving.parseToolConfig(json, agents))
+}
+
+/** Resolves levels, top first, for one grant. */
+export function resolveToolConfig<Id extends string, Link extends Connection>(
+  levels: readonly unknown[],
+  connections: readonly Link[],
+  grant: Grant<Id>,
+): resolving.ResolvedToolConfig<Id, Link> {
+  return runSync(resolving.resolveToolConfig(levels, connections, grant))
+}
+
+/**
+ * Fixes a session's tools: resolves the levels, keeps what is available, then narrows.
+ *
+ * @example
+ * ```ts
+ * import { openSession, restoreSession } from "toolcrib/hierarchy"
+ * import { agents } from "./generated/agents.js"
+ *
+ * const session = openSession(agents.implementer, { levels: [{ name: "org", disabled: ["Write"] }] })
+ * const row = JSON.stringify(session)
+ * restoreSession(agents, JSON.parse(row)).can("Write") // false
+ * ```
+ */
+export function openSession<Id extends string>(
+  grant: Grant<Id>,
+  options?: SessionOptions<NoInfer<Id>>,
+): Grant<Id> {
+  return runSync(sessions.openSession(grant, options))
+}
+
+/** The grant of a stored session: its tools, less those that today's policy, levels or connections take away. */
+export function restoreSession<Agents extends Grants>(
+  agents: Agents,
+  row: unknown,
+  situation?: Situation,
+): Grant<ToolIdOf<Agents>> {
+  return runSync(sessions.restoreSession(agents, row, situation))
+}
+
+/** A policy's grants, as `generate` would write them, without a file. */
+export function compilePolicy<Id extends string, Name extends string>(
+  policy: Policy<Id, Name>,
+): Readonly<Record<Name, Grant<Id>>> {
+  return runSync(compiling.compilePolicy(policy))
+}

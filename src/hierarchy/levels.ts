@@ -1,0 +1,56 @@
+import * as Effect from "effect/Effect"
+import { errorOf, InvalidToolConfigError, type UnknownToolError } from "../runtime/errors.js"
+import { type Agent, type Family, mapTree } from "../runtime/family.js"
+import { applyMarks, type Flags } from "../runtime/flags.js"
+import { NARROWING } from "../runtime/indexed-grant.js"
+import { Marks } from "../runtime/marks.js"
+import { Problems } from "../runtime/problems.js"
+import { type CheckedOptions, placeIn, readOptions } from "./situation.js"
+
+export type LevelError = InvalidToolConfigError | UnknownToolError
+
+export const LISTS = ["enabled", "disabled", "only"] as const
+
+/** What a list of levels comes to, together with those that a family already stands under. */
+export interface Folded {
+  readonly options: CheckedOptions
+  readonly marks: Flags
+  readonly includeDefaults: boolean | undefined
+  readonly requiredApps: readonly string[]
+}
+
+/** Checks levels and folds them. `generate`, `resolveToolConfig` and sessions all run this. */
+export function foldLevels(family: Family, given: unknown): Effect.Effect<Folded, LevelError> {
+  return Effect.suspend(() => {
+    const problems = new Problems()
+    const options = readOptions(problems, given)
+    const marks = new Marks(family.catalog, problems)
+    let { includeDefaults, requiredApps } = family
+
+    for (const [at, level] of options.levels?.entries() ?? []) {
+      if (!level) continue
+      for (const field of LISTS) {
+        const names = level[field]
+        if (names) marks.add(field, names, () => placeIn(given, ["levels", at, field]))
+      }
+      includeDefaults = includeDefaults || (level.includeDefaults ?? includeDefaults)
+      if (level.requiredApps) requiredApps = requiredApps.concat(level.requiredApps)
+    }
+    for (const [key, field] of NARROWING) {
+      const names = options[key]
+      if (names) marks.add(field, names, () => placeIn(given, [key]))
+    }
+    if (problems.found.length > 0) return Effect.fail(errorOf(problems, InvalidToolConfigError))
+    return Effect.succeed({ options, marks: marks.flags, includeDefaults, requiredApps })
+  })
+}
+
+/** `agent` and its subagents under the folded levels. `finish` may take more from each, or leave it out. */
+export function under(
+  { family, agent }: { readonly family: Family; readonly agent: Agent },
+  { marks, includeDefaults, requiredApps }: Folded,
+  finish: (flags: Flags, name: string) => Flags | undefined = (flags) => flags,
+): Family {
+  const flags = mapTree(family, agent, (own, name) => finish(applyMarks(own, marks, includeDefaults), name))
+  return { catalog: family.catalog, agents: family.agents, flags, includeDefaults, requiredApps }
+}

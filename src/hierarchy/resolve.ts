@@ -1,0 +1,83 @@
+import * as Effect from "effect/Effect"
+import { InvalidToolConfigError } from "../runtime/errors.js"
+import { familyOf } from "../runtime/family.js"
+import type { Grant, Grants } from "../runtime/grant.js"
+import { IndexedGrant, stateOf } from "../runtime/indexed-grant.js"
+import { sorted } from "../runtime/lists.js"
+import { connectedApps, distinctApps, isActive, missingApps } from "./apps.js"
+import { type Ignored, ignoredEntries } from "./ignored.js"
+import { parseJson } from "./json.js"
+import { foldLevels, type LevelError, under } from "./levels.js"
+import type { Connection } from "./situation.js"
+import type { ToolConfig } from "./tool-config.js"
+
+/** What levels and connections make of one grant. */
+export interface ResolvedToolConfig<Id extends string = string, Link extends Connection = Connection> {
+  readonly agent: string
+  readonly enabled: readonly Id[]
+  /** The enabled tools whose app is not connected. */
+  readonly unavailable: readonly Id[]
+  readonly required: readonly string[]
+  /** The active ones. */
+  readonly connections: readonly Link[]
+  readonly ignored: readonly Ignored[]
+}
+
+/** Checks one level against the registry of `agents`, before it is stored. `json` is a value or JSON text. */
+export const parseToolConfig: (json: unknown, agents: Grants) => Effect.Effect<ToolConfig, LevelError> =
+  Effect.fnUntraced(function* (json: unknown, agents: Grants) {
+    const level =
+      typeof json === "string" ? yield* parseJson(json, "the level", InvalidToolConfigError) : json
+    const [grant] = Object.values(agents)
+    const family = grant ? stateOf(grant).family : familyOf({ sources: [], agents: {} }, undefined)
+    const { options } = yield* foldLevels(family, { levels: [level] })
+    const given = Object.entries(options.levels?.[0] ?? {}).filter(([, value]) => value != null)
+    return Object.freeze(
+      Object.fromEntries(given.map(([key, value]) => [key, Array.isArray(value) ? sorted(value) : value])),
+    )
+  })
+
+/** Resolves levels, top first, for one grant. */
+export function resolveToolConfig<Id extends string, Link extends Connection>(
+  levels: readonly unknown[],
+  connections: readonly Link[],
+  grant: Grant<Id>,
+): Effect.Effect<ResolvedToolConfig<Id, Link>, LevelError> {
+  const state = stateOf(grant)
+  return Effect.map(foldLevels(state.family, { levels, connections }), (folded) => {
+    const family = under(state, folded)
+    const active = (connections ?? []).filter(isActive)
+    const connected = connectedApps(active)
+    const lacksApp = (id: Id): boolean => {
+      const { app } = family.catalog.toolAt(id).source
+      return app !== undefined && !connected.has(app.toLowerCase())
+    }
+    const enabled = new IndexedGrant(family, grant.name).tools as readonly Id[]
+    return Object.freeze({
+      agent: grant.name,
+      enabled,
+      unavailable: Object.freeze(enabled.filter(lacksApp)),
+      required: distinctApps(folded.requiredApps),
+      connections: Object.freeze(active),
+      ignored: ignoredEntries(state.family, [...family.flags.keys()], folded),
+    })
+  })
+}
+
+/** Is every required app connected? */
+export function validateRequiredApps({ required, connections }: ResolvedToolConfig): {
+  readonly valid: boolean
+  readonly missingApps: readonly string[]
+} {
+  const missing = sorted(missingApps(required, connectedApps(connections)))
+  return Object.freeze({ valid: missing.length === 0, missingApps: missing })
+}
+
+/** The enabled tools, less those whose app is not connected. */
+export function getAvailableTools<Id extends string>({
+  enabled,
+  unavailable,
+}: ResolvedToolConfig<Id>): readonly Id[] {
+  const lacking = new Set(unavailable)
+  return Object.freeze(enabled.filter((id) => !lacking.has(id)))
+}

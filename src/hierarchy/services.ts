@@ -1,0 +1,83 @@
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import { type MissingAppsError, ToolcribError } from "../runtime/errors.js"
+import type { Grant, Grants, Narrowing, ToolIdOf } from "../runtime/grant.js"
+import { printable, quote } from "../runtime/text.js"
+import type { LevelError } from "./levels.js"
+import { openSession, restoreSession } from "./sessions.js"
+import type { Connection, Situation } from "./situation.js"
+import type { RowError } from "./stored-session.js"
+
+/** Loads the levels of a scope, top first. A scope is whatever your platform keys them by, as text. */
+export class Levels extends Context.Service<
+  Levels,
+  { load(scope: string): Effect.Effect<readonly unknown[], unknown> }
+>()("toolcrib/Levels") {}
+
+/** Loads a user's connections. */
+export class Connections extends Context.Service<
+  Connections,
+  { load(user: string): Effect.Effect<readonly Connection[], unknown> }
+>()("toolcrib/Connections") {}
+
+/** A service failed, so no session was opened or restored. `cause` is its error. */
+export class LoadError extends ToolcribError {
+  readonly _tag = "LoadError"
+
+  constructor(
+    readonly what: "levels" | "connections",
+    readonly key: string,
+    cause: unknown,
+  ) {
+    const why = cause instanceof Error ? printable(cause.message) : quote(cause)
+    super(`could not load the ${what} of ${quote(key)}: ${why}`, { cause })
+  }
+}
+
+export interface Whose {
+  readonly scope: string
+  readonly user: string
+}
+
+function load<Item>(
+  what: LoadError["what"],
+  key: string,
+  service: { load(key: string): Effect.Effect<readonly Item[], unknown> },
+): Effect.Effect<readonly Item[], LoadError> {
+  return Effect.suspend(() => service.load(key)).pipe(
+    Effect.catchDefect(Effect.fail),
+    // Elsewhere a missing list means "no levels", which would lift every denial.
+    Effect.filterOrFail(
+      (items) => Array.isArray(items),
+      (items) => new Error(`expected a list but found ${quote(items)}`),
+    ),
+    Effect.mapError((cause) => new LoadError(what, key, cause)),
+  )
+}
+
+/** Asks both services at once. */
+export const loadSituation: (whose: Whose) => Effect.Effect<Situation, LoadError, Levels | Connections> =
+  Effect.fnUntraced(function* ({ scope, user }: Whose) {
+    const levels = load("levels", scope, yield* Levels)
+    const connections = load("connections", user, yield* Connections)
+    return yield* Effect.all({ levels, connections }, { concurrency: 2 })
+  })
+
+/** `openSession` under the levels and connections that the services load. */
+export function openSessionFor<Id extends string>(
+  grant: Grant<Id>,
+  { scope, user, ...narrowing }: Whose & Narrowing<NoInfer<Id>>,
+): Effect.Effect<Grant<Id>, LoadError | LevelError | MissingAppsError, Levels | Connections> {
+  return Effect.flatMap(loadSituation({ scope, user }), (loaded) =>
+    openSession(grant, { ...narrowing, ...loaded }),
+  )
+}
+
+/** `restoreSession` under the levels and connections that the services load. */
+export function restoreSessionFor<Agents extends Grants>(
+  agents: Agents,
+  row: unknown,
+  whose: Whose,
+): Effect.Effect<Grant<ToolIdOf<Agents>>, LoadError | LevelError | RowError, Levels | Connections> {
+  return Effect.flatMap(loadSituation(whose), (loaded) => restoreSession(agents, row, loaded))
+}
