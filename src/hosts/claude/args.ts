@@ -1,0 +1,32 @@
+import type { Grant } from "../../runtime/grant.js"
+import { lineup } from "./agents.js"
+import { approvedInAdvance } from "./approvals.js"
+import { settingsFor } from "./settings.js"
+import { isMcp, Team } from "./team.js"
+
+/**
+ * The same allowlist as flags for the `claude` command. Give them to `spawn` or `execFile`, not to a shell.
+ *
+ * @example
+ * ```ts
+ * import { spawn } from "node:child_process"
+ * import { claudeArgs } from "toolcrib/claude"
+ * import { agents } from "./generated/agents.js"
+ *
+ * spawn("claude", [...claudeArgs(agents.reviewer), "-p", "Review src/"], { stdio: "inherit" })
+ * ```
+ */
+export function claudeArgs(grant: Grant): string[] {
+  const team = new Team(grant, "claudeArgs")
+  const field = team.hookedField()
+  if (field) team.refuse(field, "that needs a hook, which flags cannot carry. Use claudeOptions.")
+  const { agent, agents } = lineup(team)
+  return [
+    ...["--agents", JSON.stringify(agents), "--agent", agent],
+    `--tools=${team.tools.filter((tool) => !isMcp(tool)).join(",")}`,
+    `--allowedTools=${approvedInAdvance(team).join(",")}`,
+    ...["--settings", JSON.stringify(settingsFor(team, {}))],
+    "--setting-sources=",
+    "--strict-mcp-config",
+  ]
+}

@@ -1,0 +1,103 @@
+import type { ChildProcess } from "node:child_process"
+import { once } from "node:events"
+import { createSdkMcpServer, type Options, query, tool } from "@anthropic-ai/claude-agent-sdk"
+import { idOf } from "../../runtime/names.js"
+import { Conversation } from "./conversation.js"
+import { launch } from "./launch.js"
+import { ProbeError } from "./probe-error.js"
+import type { ProbeResult, ProbeScript } from "./probe-types.js"
+import { type ScriptedModel, startScriptedModel } from "./scripted-model.js"
+import { Workspace } from "./workspace.js"
+
+/** Variables that choose a model's address or carry a key. The probe's own always win. */
+const PROVIDER_VARIABLE = /^(ANTHROPIC_|CLAUDE_CODE_(USE_|OAUTH_))|_PROXY$/i
+
+/**
+ * Runs SDK options on the real Claude Agent SDK against a scripted model on 127.0.0.1, and tells what was shown
+ * and what ran. It needs no key and no network. Calls that are allowed really run, in a temporary folder unless
+ * the options have a `cwd`.
+ *
+ * @example
+ * ```ts
+ * import { claudeOptions } from "toolcrib/claude"
+ * import { probeClaude } from "toolcrib/testing"
+ * import { agents } from "./generated/agents.js"
+ *
+ * const { shown, changed } = await probeClaude(claudeOptions(agents.reviewer), {
+ *   calls: [{ tool: "Bash", input: { command: "touch x" } }],
+ * })
+ * // shown is ["Glob", "Grep", "Read"], and changed is {}
+ * ```
+ */
+export async function probeClaude(options: Options, script: ProbeScript = {}): Promise<ProbeResult> {
+  const { calls = [], servers = {}, prompt = "Follow the script.", timeoutMs = 60_000 } = script
+  const conversation = new Conversation(calls)
+  const workspace = new Workspace()
+  const cwd = options.cwd ?? workspace.cwd
+  const served: string[] = []
+  let model: ScriptedModel | undefined
+  let claude: ChildProcess | undefined
+  let stderr = ""
+  let timedOut = false
+  const timer = setTimeout(() => {
+    timedOut = true
+    claude?.kill("SIGKILL")
+  }, timeoutMs)
+
+  try {
+    workspace.fill(script.files)
+    model = await startScriptedModel(conversation, cwd)
+    const ownVariables = Object.entries(options.env ?? {}).filter(([name]) => !PROVIDER_VARIABLE.test(name))
+    const messages = query({
+      prompt: `${prompt} ${conversation.marker}`,
+      options: {
+        settingsDelivery: "argv",
+        ...options,
+        cwd,
+        env: { ...Object.fromEntries(ownVariables), ...workspace.environment(model.url) },
+        mcpServers: { ...options.mcpServers, ...standIns(servers, served) },
+        spawnClaudeCodeProcess(spawning) {
+          const bypassing = spawning.args.some((arg) =>
+            /bypassPermissions$|dangerously-skip-permissions$/.test(arg),
+          )
+          const child = launch(spawning, workspace.root, bypassing)
+          child.stderr.on("data", (data: Buffer) => {
+            stderr += data
+            options.stderr?.(String(data))
+          })
+          claude = child
+          return child
+        },
+      },
+    })
+    let structuredOutput: unknown
+    for await (const message of messages) {
+      if (message.type === "result" && message.subtype === "success")
+        structuredOutput ??= message.structured_output
+    }
+    if (!conversation.started) throw new Error("Claude ended without asking the model")
+    return { ...conversation.report(), served, changed: workspace.changes(), structuredOutput }
+  } catch (cause) {
+    const why = timedOut ? `it took more than ${timeoutMs} ms` : (cause as Error).message
+    throw new ProbeError(`the probe did not finish: ${why}\n${stderr}`.trim(), { cause })
+  } finally {
+    clearTimeout(timer)
+    if (claude?.kill("SIGKILL")) await once(claude, "exit")
+    model?.close()
+    workspace.remove()
+  }
+}
+
+function standIns(servers: NonNullable<ProbeScript["servers"]>, served: string[]): Options["mcpServers"] {
+  const standIn = (server: string, name: string) =>
+    tool(name, `A stand-in for ${name}.`, {}, async () => {
+      served.push(idOf(server, name))
+      return { content: [{ type: "text", text: `${name} ran` }] }
+    })
+  return Object.fromEntries(
+    Object.entries(servers).map(([name, tools]) => [
+      name,
+      createSdkMcpServer({ name, tools: tools.map((each) => standIn(name, each)) }),
+    ]),
+  )
+}
