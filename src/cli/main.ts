@@ -1,0 +1,53 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module"
+import { Command } from "commander"
+import { addMcpCommands } from "./mcp-commands.js"
+import { addReviewCommands } from "./review-commands.js"
+import { type GlobalOptions, run } from "./run.js"
+
+// Each command's module is loaded when it runs, so that none pays for another's dependencies.
+
+const { version }: { version: string } = createRequire(import.meta.url)("../../package.json")
+
+const program = new Command("toolcrib")
+  .description("Typed tool permissions for AI agents.")
+  .version(version)
+  .option("-c, --config <file>", "the config (default: the nearest toolcrib.config.ts)")
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : 2))
+
+const globals = (): GlobalOptions => program.opts()
+
+program
+  .command("init")
+  .description("write a first config")
+  .action(async () => run((await import("./init.js")).initCommand(globals())))
+
+program
+  .command("generate")
+  .description("write the generated files")
+  .option("-w, --watch", "write them again whenever the config changes")
+  .action(async ({ watch }: { watch?: boolean }) => {
+    const command = watch
+      ? (await import("./watch.js")).watchCommand
+      : (await import("./generate.js")).generateCommand
+    await run(command(globals()))
+  })
+
+program
+  .command("check")
+  .description("fail if the policy is wrong or the generated files are stale")
+  .action(async () => run((await import("./generate.js")).checkCommand(globals())))
+
+addMcpCommands(program)
+addReviewCommands(program)
+
+// A reader that has had enough, such as head, is no fault.
+process.stdout.on("error", (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === "EPIPE" ? undefined : 2),
+)
+
+await program.parseAsync().catch((error: unknown) => {
+  console.error(error)
+  process.exitCode = 2
+})

@@ -1,0 +1,31 @@
+import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { setTimeout } from "node:timers/promises"
+import { watch } from "chokidar"
+import * as Effect from "effect/Effect"
+import { requireConfig } from "../project/config.js"
+import { filesBehind } from "../project/imports.js"
+import { say, shortPath } from "./output.js"
+import type { GlobalOptions, Outcome } from "./run.js"
+
+/** An editor saves in several steps. */
+const SETTLE_MS = 60
+
+export function watchCommand({ config }: GlobalOptions): Outcome {
+  return Effect.flatMap(requireConfig(config), (file) => Effect.promise(() => generateOnChange(file)))
+}
+
+async function generateOnChange(config: string): Promise<never> {
+  const watcher = watch(filesBehind(config) as string[], { ignoreInitial: true })
+  await once(watcher, "ready")
+  say(`Watching ${shortPath(config)} and the files it imports.`)
+  for (;;) {
+    const changed = new Promise((resolve) => watcher.once("all", resolve))
+    watcher.add([...filesBehind(config)])
+    // In a process of its own, because Node never loads a module a second time.
+    const args = [process.argv[1] as string, "generate", "--config", config]
+    await once(spawn(process.execPath, args, { stdio: "inherit" }), "exit")
+    await changed
+    await setTimeout(SETTLE_MS)
+  }
+}

@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs"
+import { dirname, join, resolve } from "node:path"
+import * as Effect from "effect/Effect"
+import { up } from "empathic/find"
+import { createJiti } from "jiti"
+import type { Policy } from "../dsl/policy.js"
+import { readPolicy } from "../dsl/read-policy.js"
+import { compileData } from "../hierarchy/compile.js"
+import type { PolicyData } from "../runtime/policy-data.js"
+import { configFailure } from "./config-failure.js"
+import { CannotRunError, ProjectError } from "./project-error.js"
+
+export const CONFIG_NAME = "toolcrib.config.ts"
+
+/** A config that loaded, and what it compiles to. */
+export interface Project {
+  readonly config: string
+  readonly policy: Policy
+  readonly data: PolicyData
+  /** The folder for generated files. */
+  readonly out: string
+  /** The generated module of grants. */
+  readonly agentsModule: string
+}
+
+/** The config that was named, or else the nearest one from the working directory upward, if there is any. */
+export function findConfig(named: string | undefined): string | undefined {
+  return named === undefined ? up(CONFIG_NAME) : resolve(named)
+}
+
+export function requireConfig(named: string | undefined): Effect.Effect<string, CannotRunError> {
+  const config = findConfig(named)
+  if (config !== undefined && existsSync(config)) return Effect.succeed(config)
+  const lacking = named ?? `${CONFIG_NAME} here or in a folder above`
+  return Effect.fail(new CannotRunError(`found no ${lacking}. Run toolcrib init, or name one with --config.`))
+}
+
+/** Runs a TypeScript module of the project with no build step, and gives its default export. */
+export function importDefault(file: string): Effect.Effect<unknown, ProjectError> {
+  return Effect.tryPromise({
+    try: async () => {
+      const module = await createJiti(file, { interopDefault: false }).import<{ default?: unknown }>(file)
+      return module.default
+    },
+    catch: (error) => configFailure(file, error),
+  })
+}
+
+export const loadProject: (
+  named: string | undefined,
+) => Effect.Effect<Project, ProjectError | CannotRunError> = Effect.fnUntraced(function* (
+  named: string | undefined,
+) {
+  const config = yield* requireConfig(named)
+  const exported = yield* importDefault(config)
+  if (exported === undefined) {
+    const hint = "End it with export default definePolicy({ ... })."
+    return yield* Effect.fail(new ProjectError([{ file: config, message: "it has no default export", hint }]))
+  }
+  // Checked again, since nothing makes a config call definePolicy.
+  const policy = yield* Effect.try({
+    try: () => readPolicy(exported),
+    catch: (error) => configFailure(config, error),
+  })
+  const data = yield* Effect.mapError(compileData(policy), (error) => configFailure(config, error))
+  const out = resolve(dirname(config), policy.out)
+  return { config, policy, data, out, agentsModule: join(out, "agents.ts") }
+})
