@@ -1,0 +1,75 @@
+import { execFile } from "node:child_process"
+import {
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs"
+import { tmpdir } from "node:os"
+import { dirname, join } from "node:path"
+import { fileURLToPath } from "node:url"
+import { onTestFinished } from "vitest"
+
+export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url))
+export const CLI = join(REPOSITORY, "dist/bin/toolcrib.js")
+
+/** An empty folder that is removed when the test ends. */
+export function temporaryFolder() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "toolcrib-test-")))
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
+  return folder
+}
+
+/** An environment built from nothing. */
+export function cleanEnv(home, more = {}) {
+  return { PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`, HOME: home, ...more }
+}
+
+/** Runs a program to its end, whatever its exit code. */
+export function exec(program, args, options) {
+  return new Promise((resolve) => {
+    const child = execFile(program, args, { maxBuffer: 2 ** 28, ...options }, (error, stdout, stderr) =>
+      resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
+    )
+    child.stdin.end()
+  })
+}
+
+/** A user's project with toolcrib installed, removed when the test ends. */
+export function project(files = {}) {
+  const root = temporaryFolder()
+  mkdirSync(join(root, "node_modules"))
+  symlinkSync(REPOSITORY, join(root, "node_modules/toolcrib"))
+  const write = (more) => {
+    for (const [name, text] of Object.entries(more)) {
+      mkdirSync(dirname(join(root, name)), { recursive: true })
+      writeFileSync(join(root, name), text)
+    }
+  }
+  write({ "package.json": '{ "type": "module" }', ...files })
+  return {
+    root,
+    write,
+    read: (name) => readFileSync(join(root, name), "utf8"),
+    toolcrib: (args, { cwd = ".", env = {} } = {}) =>
+      exec(process.execPath, [CLI, ...args], { cwd: join(root, cwd), env: cleanEnv(root, env) }),
+  }
+}
+
+/** Type-checks files of a project. `compiler` is typescript, typescript-6 or typescript-5. */
+export function typeCheck(user, files, { compiler = "typescript", options = {} } = {}) {
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    target: "es2022",
+    module: "nodenext",
+    types: [],
+    ...options,
+  }
+  user.write({ "tsconfig.json": JSON.stringify({ compilerOptions, files }) })
+  const tsc = join(REPOSITORY, "node_modules", compiler, "bin/tsc")
+  return exec(process.execPath, [tsc, "--pretty", "false"], { cwd: user.root, env: cleanEnv(user.root) })
+}
