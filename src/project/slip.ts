@@ -1,0 +1,31 @@
+const SHORTEST = 4
+
+function squeezed(name: string): string {
+  return name.toLowerCase().replace(/[-_. ]/g, "")
+}
+
+/**
+ * The candidate that differs from `name` only by case, separators and one slip of the hand. Stricter than
+ * `nearest`, for names that may well be right: `gitlab` is no slip for `github`, nor `db2` for `db1`.
+ */
+export function slipOf(name: string, candidates: Iterable<string>): string | undefined {
+  const typed = squeezed(name)
+  const all = [...candidates]
+  return (
+    all.find((each) => squeezed(each) === typed) ?? all.find((each) => oneSlipApart(typed, squeezed(each)))
+  )
+}
+
+function oneSlipApart(a: string, b: string): boolean {
+  const shorter = Math.min(a.length, b.length)
+  if (shorter < SHORTEST) return false
+  let head = 0
+  let tail = 0
+  while (head < shorter && a[head] === b[head]) head++
+  while (head + tail < shorter && a.at(-1 - tail) === b.at(-1 - tail)) tail++
+  const [left, right] = [a.slice(head, a.length - tail), b.slice(head, b.length - tail)]
+  const swapped = left.length === 2 && right === `${left[1]}${left[0]}`
+  // Another first letter makes another word: notion, motion.
+  if (head === 0 && left.length === 1 && right.length === 1) return false
+  return (swapped || (left.length <= 1 && right.length <= 1)) && !/\d/.test(left + right)
+}
