@@ -1,8 +1,11 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
+import { existsSync } from "node:fs"
+import { dirname, join } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { watch } from "chokidar"
 import * as Effect from "effect/Effect"
+import { AGENTS_FOLDER } from "../project/claude-folder.js"
 import { requireConfig } from "../project/config.js"
 import { filesBehind } from "../project/imports.js"
 import { say, shortPath } from "./output.js"
@@ -15,13 +18,18 @@ export function watchCommand({ config }: GlobalOptions): Outcome {
   return Effect.flatMap(requireConfig(config), (file) => Effect.promise(() => generateOnChange(file)))
 }
 
+function inputsOf(config: string): string[] {
+  const agents = join(dirname(config), AGENTS_FOLDER)
+  return [...filesBehind(config), ...(existsSync(agents) ? [agents] : [])]
+}
+
 async function generateOnChange(config: string): Promise<never> {
-  const watcher = watch(filesBehind(config) as string[], { ignoreInitial: true })
+  const watcher = watch(inputsOf(config), { ignoreInitial: true })
   await once(watcher, "ready")
   say(`Watching ${shortPath(config)} and the files it imports.`)
   for (;;) {
     const changed = new Promise((resolve) => watcher.once("all", resolve))
-    watcher.add([...filesBehind(config)])
+    watcher.add(inputsOf(config))
     // In a process of its own, because Node never loads a module a second time.
     const args = [process.argv[1] as string, "generate", "--config", config]
     await once(spawn(process.execPath, args, { stdio: "inherit" }), "exit")

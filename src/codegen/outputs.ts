@@ -14,9 +14,18 @@ export interface StaleFile {
 
 export type OutputError = ProjectError | CannotRunError
 
-/** The generated files that are out of date. Writes nothing. */
+/** The generated files and agent files that are out of date. Writes nothing. */
 export const staleFiles: (project: Project) => Effect.Effect<readonly StaleFile[], OutputError> =
-  Effect.fnUntraced(function* ({ agentsModule: file, data }: Project) {
+  Effect.fnUntraced(function* (project: Project) {
+    const stale = yield* staleModule(project)
+    if (Object.values(project.policy.agents).every((agent) => agent.agentFile === undefined)) return stale
+    // Loaded here, so that a policy with no agent file does not pay for the YAML parser.
+    const { staleAgentFiles } = yield* Effect.promise(() => import("./agent-files.js"))
+    return [...stale, ...(yield* staleAgentFiles(project))]
+  })
+
+const staleModule: (project: Project) => Effect.Effect<readonly StaleFile[], OutputError> = Effect.fnUntraced(
+  function* ({ agentsModule: file, data }: Project) {
     const before = yield* (yield* Files).read(file)
     const text = emitAgentsModule(data)
     if (before === undefined) return [{ file, why: "has not been generated", text }]
@@ -35,7 +44,8 @@ export const staleFiles: (project: Project) => Effect.Effect<readonly StaleFile[
         text,
       },
     ]
-  })
+  },
+)
 
 /** Brings the generated files up to date, and names those it wrote. All texts are made before any is written. */
 export const generate: (project: Project) => Effect.Effect<readonly string[], OutputError> =
