@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module"
-import { Command } from "commander"
+import { Command, Option } from "commander"
 import { addMcpCommands } from "./mcp-commands.js"
 import { addReviewCommands } from "./review-commands.js"
 import { type GlobalOptions, run } from "./run.js"
@@ -20,7 +20,7 @@ const globals = (): GlobalOptions => program.opts()
 
 program
   .command("init")
-  .description("write a first config")
+  .description("write a first config, from .claude/agents if there is one")
   .action(async () => run((await import("./init.js")).initCommand(globals())))
 
 program
@@ -38,6 +38,17 @@ program
   .command("check")
   .description("fail if the policy is wrong or the generated files are stale")
   .action(async () => run((await import("./generate.js")).checkCommand(globals())))
+
+program
+  .command("lint")
+  .description("check hand-written Claude Code settings and agent files")
+  .argument("[path...]", "files or folders (default: the nearest .claude)")
+  .addOption(new Option("--format <format>", "how to print the findings").choices(["text", "json"]))
+  .option("--strict", "fail on warnings too")
+  .option("--out <dir>", "the folder for generated files, with the synced servers (default: generated)")
+  .action(async (paths: string[], _flags: unknown, command: Command) =>
+    run((await import("./lint.js")).lintCommand(paths, command.optsWithGlobals())),
+  )
 
 addMcpCommands(program)
 addReviewCommands(program)

@@ -1,0 +1,64 @@
+import { dirname, relative, resolve } from "node:path"
+import * as Effect from "effect/Effect"
+import { CLAUDE_FOLDER, claudeFilesAt, claudeRoot } from "../project/claude-folder.js"
+import { CannotRunError } from "../project/project-error.js"
+import { type LintResult, lint } from "../review/lint/lint.js"
+import { quoteAll } from "../runtime/text.js"
+import { count, formatFinding, say, shortPath } from "./output.js"
+import type { GlobalOptions, Outcome } from "./run.js"
+
+export interface LintFlags extends GlobalOptions {
+  readonly format?: "text" | "json"
+  readonly strict?: boolean
+  readonly out?: string
+}
+
+export const lintCommand: (paths: readonly string[], flags: LintFlags) => Outcome = Effect.fnUntraced(
+  function* (paths: readonly string[], { config, format, strict, out }: LintFlags) {
+    const root = claudeRoot(config === undefined ? process.cwd() : dirname(resolve(config)))
+    const found = yield* Effect.forEach(paths.length > 0 ? paths : [root], (path) =>
+      claudeFilesAt(resolve(path)),
+    )
+    const empty = paths.find((_, at) => found[at]?.length === 0)
+    if (empty !== undefined)
+      return yield* Effect.fail(new CannotRunError(`found no settings or agent file in ${empty}`))
+
+    const result = yield* lint([...new Set(found.flat())], { root, out: out && resolve(out) })
+    say(format === "json" ? asJson(result) : asText(result))
+    return result.findings.some(({ severity }) => strict || severity === "error") ? 1 : 0
+  },
+)
+
+function asJson({ files, findings, skipped, ...rest }: LintResult): string {
+  const short = (file: string): string => relative(process.cwd(), file)
+  const placed = findings.map((finding) => ({ ...finding, file: short(finding.file) }))
+  return JSON.stringify(
+    { files: files.map(short), findings: placed, skipped: skipped.map(short), ...rest },
+    null,
+    2,
+  )
+}
+
+function asText({ files, findings, skipped, unknownServers, unsyncedServers }: LintResult): string {
+  if (files.length === 0)
+    return `Nothing to check: found no settings or agent file in a ${CLAUDE_FOLDER} folder.`
+  const errors = findings.filter(({ severity }) => severity === "error").length
+  const verdict =
+    findings.length > 0
+      ? `${count(errors, "error")} and ${count(findings.length - errors, "warning")}`
+      : "No problems"
+  return [
+    ...findings.map((finding) =>
+      formatFinding({ ...finding, message: `${finding.severity}: ${finding.message}` }, process.stdout),
+    ),
+    ...(findings.length > 0 ? [""] : []),
+    `${verdict} in ${count(files.length - skipped.length, "file")}.`,
+    ...(skipped.length > 0 ? [`Skipped, as no agent file: ${skipped.map(shortPath).join(", ")}.`] : []),
+    ...(unknownServers.length > 0
+      ? [`Not checked, since .mcp.json does not have them: ${quoteAll(unknownServers)}.`]
+      : []),
+    ...(unsyncedServers.length > 0
+      ? [`To check the tools of ${quoteAll(unsyncedServers)} too, run toolcrib sync.`]
+      : []),
+  ].join("\n")
+}

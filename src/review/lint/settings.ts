@@ -1,0 +1,97 @@
+import { getNodeValue, type Node } from "jsonc-parser"
+import type { ClaudeNames } from "../../project/claude-names.js"
+import { IGNORED, type SettingsFile } from "../../project/settings-file.js"
+import { slipOf } from "../../project/slip.js"
+import { quote } from "../../runtime/text.js"
+import { judgeAmongDenials, judgeRule, RULE_LISTS } from "./permission-rules.js"
+import { error, type Remark, type Report, warning } from "./report.js"
+import { MISNOMERS, PERMISSIONS, SETTINGS, type Shape } from "./settings-shape.js"
+
+type Add = (node: Node, remark: Remark | undefined) => void
+
+export function lintSettings(
+  report: Report,
+  { root, locate, fault }: SettingsFile,
+  names: ClaudeNames,
+): void {
+  if (fault) report.add(fault, error(fault.message, fault.hint))
+  if (!root) return
+  const add: Add = (node, remark) => remark && report.add(locate(node.offset), remark)
+  if (root.type !== "object") {
+    add(root, error(`expected an object, ${IGNORED}`, 'Write { "permissions": { ... } }.'))
+    return
+  }
+
+  const permissions = readObject(add, root, SETTINGS, judgeSettingsKey).get("permissions")
+  if (permissions?.type !== "object") return
+  const lists = readObject(add, permissions, PERMISSIONS, judgePermissionsKey)
+  const rulesOf = (list: string): Node[] =>
+    (lists.get(list)?.type === "array" && lists.get(list)?.children) || []
+  const denied = new Set<string>(rulesOf("deny").map((node) => node.value))
+  for (const list of RULE_LISTS) {
+    for (const node of rulesOf(list)) {
+      const remark =
+        node.type === "string"
+          ? (judgeRule(list, node.value, (name) => report.meaningOf(names, name)) ??
+            judgeAmongDenials(list, node.value, denied))
+          : error(
+              `Claude skips ${quote(getNodeValue(node))}: a rule is a string`,
+              "Write Tool or Tool(scope), in quotes.",
+            )
+      add(node, remark)
+    }
+  }
+}
+
+/** The values that count, by key, after reporting what is wrong with each key and value. */
+function readObject(
+  add: Add,
+  object: Node,
+  shapes: ReadonlyMap<string, Shape>,
+  judgeKey: (key: string) => Remark | undefined,
+): ReadonlyMap<string, Node> {
+  const values = new Map<string, Node>()
+  for (const { children: [key, value] = [] } of object.children?.toReversed() ?? []) {
+    if (!key || !value) continue
+    const shape = shapes.get(key.value)
+    if (!shape) add(key, judgeKey(key.value))
+    else if (values.has(key.value))
+      add(key, error(`${quote(key.value)} is set again below, and only that counts`, "Merge the two."))
+    else {
+      values.set(key.value, value)
+      if (shape.fits(getNodeValue(value))) continue
+      const found = value.children ? "this" : quote(value.value)
+      add(value, error(`${key.value} cannot be ${found}, ${IGNORED}`, `Write ${shape.expected}.`))
+    }
+  }
+  return values
+}
+
+const PERMISSION_KEYS = [...PERMISSIONS.keys(), ...MISNOMERS.keys()]
+
+function permissionKeyFor(key: string): string | undefined {
+  const meant = slipOf(key, PERMISSION_KEYS)
+  return meant && (MISNOMERS.get(meant) ?? meant)
+}
+
+function wrongKey(key: string, hint: string): Remark {
+  return error(`wrong key ${quote(key)}, which Claude ignores`, hint)
+}
+
+function judgeSettingsKey(key: string): Remark | undefined {
+  // The one key that Claude reads in both places.
+  if (key === "disableAutoMode") return undefined
+  if (key === "mcpServers") return wrongKey(key, "Move the servers to .mcp.json.")
+  if (key === "agents") return wrongKey(key, "Give each agent a file in .claude/agents.")
+  const setting = slipOf(key, SETTINGS.keys())
+  if (setting) return wrongKey(key, `Write ${quote(setting)}.`)
+  const meant = permissionKeyFor(key)
+  return meant ? wrongKey(key, `Write it as ${quote(meant)} inside "permissions".`) : undefined
+}
+
+function judgePermissionsKey(key: string): Remark | undefined {
+  const meant = permissionKeyFor(key)
+  if (meant) return wrongKey(key, `Write ${quote(meant)}.`)
+  if (/^(\$|_|\/\/|comment)/.test(key)) return undefined
+  return warning(`unknown key ${quote(key)} in permissions`, 'Rules go under "allow", "ask" and "deny".')
+}
