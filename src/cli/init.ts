@@ -1,10 +1,18 @@
-import { resolve } from "node:path"
+import { dirname, join, resolve } from "node:path"
 import * as Effect from "effect/Effect"
+import { adoptedConfig } from "../codegen/adopted-config.js"
+import { type Adoption, adopt } from "../codegen/adoption.js"
 import { FIRST_CONFIG } from "../codegen/first-config.js"
+import { knownServers } from "../codegen/known-servers.js"
+import { AgentFile, readAgentFile } from "../project/agent-file.js"
+import { AGENTS_FOLDER, agentFilesIn } from "../project/claude-folder.js"
+import { ClaudeNames } from "../project/claude-names.js"
 import { CONFIG_NAME } from "../project/config.js"
 import { Files } from "../project/files.js"
-import { ProjectError } from "../project/project-error.js"
-import { say, shortPath } from "./output.js"
+import { type Finding, ProjectError } from "../project/project-error.js"
+import { lint } from "../review/lint/lint.js"
+import { quote } from "../runtime/text.js"
+import { count, formatFinding, say, shortPath } from "./output.js"
 import type { GlobalOptions, Outcome } from "./run.js"
 
 export const initCommand: (options: GlobalOptions) => Outcome = Effect.fnUntraced(function* ({
@@ -15,7 +23,46 @@ export const initCommand: (options: GlobalOptions) => Outcome = Effect.fnUntrace
   if ((yield* files.read(file)) !== undefined) {
     return yield* Effect.fail(new ProjectError([{ file, message: "already exists, and was left as it is" }]))
   }
-  yield* files.write(file, FIRST_CONFIG)
-  say(`Wrote ${shortPath(file)}. Edit it, then run toolcrib generate.`)
+
+  const folder = dirname(file)
+  const own = yield* agentFilesIn(join(folder, AGENTS_FOLDER))
+  const root = own.length > 0 ? folder : process.cwd()
+  const paths = own.length > 0 ? own : yield* agentFilesIn(join(root, AGENTS_FOLDER))
+  const out = join(folder, "generated")
+  const agents = (yield* Effect.forEach(paths, readAgentFile)).filter((read) => read instanceof AgentFile)
+  const adoption =
+    agents.length > 0 && adopt(agents, new ClaudeNames((yield* knownServers(root, out)).servers))
+  const { findings } = yield* lint(paths, { root, out })
+
+  yield* files.write(file, adoption ? adoptedConfig(adoption, folder) : FIRST_CONFIG)
+  // What has no effect in a file is not carried over, and what is wider than it looks is carried as it is.
+  tell(
+    "These do not do what they say. The config follows what Claude does:",
+    findings.filter(({ severity }) => severity === "error"),
+  )
+  if (adoption)
+    tell(
+      "These agents have a role but no agentFile, so generate leaves their files alone:",
+      ungoverned(adoption),
+    )
+  const from = adoption
+    ? ` with ${count(adoption.agents.length, "agent")} from ${shortPath(join(root, AGENTS_FOLDER))}`
+    : ""
+  say(`Wrote ${shortPath(file)}${from}. Edit it, then run toolcrib generate.`)
   return 0 as const
 })
+
+function ungoverned({ agents }: Adoption): Finding[] {
+  return agents
+    .filter(({ obstacles }) => obstacles.length > 0)
+    .map(({ agent, obstacles }) => ({
+      ...agent.at("name"),
+      message: `agent ${quote(agent.name)}: ${obstacles.join("; ")}`,
+      hint: "Settle that, then uncomment its agentFile in the config.",
+    }))
+}
+
+function tell(heading: string, findings: readonly Finding[]): void {
+  if (findings.length > 0)
+    say([heading, ...findings.map((finding) => formatFinding(finding, process.stdout)), ""].join("\n"))
+}

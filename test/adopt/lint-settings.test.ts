@@ -1,0 +1,221 @@
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
+import { probeClaude } from "toolcrib/testing"
+import { expect, test } from "vitest"
+import { PERMISSIONS, SETTINGS as SHAPES } from "../../dist/review/lint/settings-shape.js"
+import { cleanEnv, exec, project, REPOSITORY } from "../support/project.js"
+import { lintOf, mcpJson, SETTINGS, synced } from "./support.js"
+
+const SERVERS = { ".mcp.json": mcpJson("github"), ...synced("notes", ["search", "get_one"]) }
+
+const WRONG = [
+  ["deny", "Write(.env)", 'error "Write(.env)" has no effect', '"Edit(.env)"'],
+  ["allow", "MultiEdit(src/**)", "has no effect", '"Edit(src/**)"'],
+  ["deny", "Grep(.env)", "has no effect", '"Read(.env)"'],
+  ["deny", "Read(*.{pem,key})", "braces", "each name"],
+  ["allow", "Read(src:*)", 'Claude skips "Read(src:*)"', '"Read(src/**)"'],
+  ["deny", "mcp__githb__delete_file", 'error unknown server "githb"', 'Did you mean "github"?'],
+  ["deny", "mcp__notes__serch", 'has no tool "serch"', '"mcp__notes__search"'],
+  ["deny", "mcp__notes__delete_*", 'has no tool "delete_*"', ""],
+  ["deny", "mcp__Google Sheets__x", "unknown tool", '"mcp__Google_Sheets__x"'],
+  ["deny", "bash(rm:*)", 'wrong case in "bash"', '"Bash"'],
+  ["ask", "Webfetch", "wrong case", '"WebFetch"'],
+  ["deny", "Bsh", 'unknown tool "Bsh"', '"Bash"'],
+  ["allow", "LS", 'retired tool "LS"', ""],
+  ["deny", "Bash(rm:*", "malformed", ""],
+  ["deny", "Bash()", "empty", '"Bash"'],
+  ["deny", "", "empty", ""],
+  ["deny", "Bash (rm:*)", "spaces", '"Bash(rm:*)"'],
+  ["deny", "Write, Edit", "spaces and commas", "one rule"],
+  ["deny", 3, "a rule is a string", ""],
+  ["allow", "*", 'takes "*" only after', ""],
+  ["allow", "mcp__*", 'takes "*" only after', ""],
+  ["allow", "mcp__github__x(*)", "an MCP rule takes a scope only", '"mcp__github__x"'],
+  ["deny", "mcp__github(repo:x)", "an MCP rule takes a scope only", ""],
+  ["allow", "WebFetch(https://example.com/a)", "takes a domain", '"WebFetch(domain:example.com)"'],
+  ["allow", "WebSearch(a*)", "no wildcard", ""],
+  ["deny", "Bash(:*)", "no command", ""],
+  ["deny", "Bash(rm *.log:*)", "no wildcard", '"Bash(rm *.log*)"'],
+  ["allow", "Bash(git *)", 'warning "Bash(git *)" approves any program', "git status"],
+  ["allow", "Bash(git:*)", "warning", "git status"],
+  ["allow", "Read", 'warning "Read" also approves files outside', ""],
+  ["allow", "Write(*)", "also approves files outside", '"Edit(./**)"'],
+  ["allow", "Read(./docs/**)", 'warning "Read(./docs/**)" does not confine', ""],
+  ["deny", "Edit", "Write still changes files", ""],
+  ["deny", "Read", "Bash still runs cat", ""],
+]
+
+const FINE = {
+  $schema: "https://example.com/schema.json",
+  somethingNew: 1,
+  env: { A: 1 },
+  hooks: { PreToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: "x" }] }] },
+  permissions: {
+    allow: [
+      ...["Bash(git status:*)", "Bash(git diff *)", "Bash(echo (a))", "Bash(mkdir -p bin*)", "Bash(gitk:*)"],
+      ...["Edit(./src/**)", "Read(~/.zshrc)", "Read(//tmp/**)", "WebSearch", "WebFetch(domain:example.com)"],
+      ...[
+        "Task",
+        "Agent(Explore)",
+        "Skill(commit)",
+        "mcp__github",
+        "mcp__notes__*",
+        "mcp__notes__get_*",
+        "mcp__other__x",
+      ],
+    ],
+    ask: ["Bash(git push:*)"],
+    deny: [
+      "Read(.env*)",
+      "Bash(curl * | bash)",
+      "Note*",
+      "mcp__*__drop",
+      "mcp__github__x(repo:y)",
+      "Edit",
+      "Write(*)",
+    ],
+    defaultMode: "auto",
+  },
+}
+
+const numbered = (texts) => Object.fromEntries(texts.map((text, at) => [`.claude/settings.${at}.json`, text]))
+const toldOf = (findings, at) =>
+  findings
+    .filter(({ file }) => file === `.claude/settings.${at}.json`)
+    .map((each) => [`${each.line}:${each.column} ${each.severity} ${each.message}`, each.hint])
+
+test("each wrong rule is told once, with its place and its fix", async () => {
+  const texts = WRONG.map(([list, rule]) => JSON.stringify({ permissions: { [list]: [rule] } }, null, 2))
+  const { findings } = await lintOf({ ...SERVERS, ...numbered(texts) })
+  for (const [at, [, rule, told, hint]] of WRONG.entries()) {
+    expect
+      .soft(toldOf(findings, at), String(rule))
+      .toEqual([[expect.stringContaining(told), expect.stringContaining(hint)]])
+    expect.soft(toldOf(findings, at)[0]?.[0]).toMatch(/^4:7 /)
+  }
+})
+
+test("each wrong key or value is told once, with its place and its fix", async () => {
+  const cases = [
+    ['{ // no\n"permissions": {} }', "1:3 error JSON has no comments, so Claude ignores this whole file", ""],
+    ['{ "permissions": { "deny": ["Bash",\n] } }', "1:35 error JSON has no trailing commas", ""],
+    ["{ 'permissions': {} }", "1:3 error this is not JSON", ""],
+    ["[]", "1:1 error expected an object", ""],
+    ['{ "allowedTools": [] }', '1:3 error wrong key "allowedTools"', '"allow" inside "permissions"'],
+    ['{ "deny": [] }', "1:3 error wrong key", '"deny" inside'],
+    ['{ "permission": {} }', "1:3 error wrong key", '"permissions"'],
+    ['{ "mcpServers": {} }', "1:3 error wrong key", ".mcp.json"],
+    ['{ "permissions": { "denied": [] } }', "1:20 error wrong key", '"deny"'],
+    ['{ "permissions": { "Deny": [] } }', "1:20 error wrong key", '"deny"'],
+    ['{ "permissions": { "bash": [] } }', "1:20 warning unknown key", ""],
+    ['{ "permissions": { "deny": ["Bash"], "deny": [] } }', '1:20 error "deny" is set again', ""],
+    [
+      '{ "permissions": { "deny": "Bash" } }',
+      '1:28 error deny cannot be "Bash", so Claude ignores',
+      "a list",
+    ],
+    ['{ "permissions": { "defaultMode": "ask" } }', "1:35 error defaultMode cannot be", '"dontAsk"'],
+    [
+      '{ "permissions": { "allow": ["Bash(ls)"], "deny": ["Bash"] } }',
+      '1:30 error "Bash(ls)" has no effect: "Bash" is denied',
+      "",
+    ],
+  ]
+  const { findings } = await lintOf(numbered(cases.map(([text]) => text)))
+  for (const [at, [text, told, hint]] of cases.entries())
+    expect
+      .soft(toldOf(findings, at), text)
+      .toEqual([[expect.stringContaining(told), expect.stringContaining(hint)]])
+})
+
+test("sound settings raise no alarm, however they are saved", async () => {
+  const text = JSON.stringify(FINE, null, "\t")
+  const texts = [
+    text,
+    `\uFEFF${text.replaceAll("\n", "\r\n")}`,
+    Buffer.from(`\uFEFF${text}`, "utf16le"),
+    "",
+    "{}",
+  ]
+  expect(await lintOf({ ...SERVERS, ...numbered(texts) })).toMatchObject({
+    code: 0,
+    findings: [],
+    unknownServers: ["other"],
+  })
+})
+
+test("no key that the SDK declares is called wrong", async () => {
+  const types = readFileSync(join(REPOSITORY, "node_modules/@anthropic-ai/claude-agent-sdk/sdk.d.ts"), "utf8")
+  const [settings] = /^export declare interface Settings \{.*?^\}/ms.exec(types)
+  const [permissions] = /^ {4}permissions\?: \{.*?^ {4}\}/ms.exec(settings)
+  const keys = (text, pattern) =>
+    Object.fromEntries([...text.matchAll(pattern)].map(([, key]) => [key, null]))
+  const all = { ...keys(settings, /^ {4}(\w+)\?:/gm), permissions: keys(permissions, /^ {8}(\w+)\?:/gm) }
+  expect(Object.keys(all).length).toBeGreaterThan(100)
+  const { findings } = await lintOf({ [SETTINGS]: JSON.stringify(all) })
+  expect(findings.filter(({ message }) => / key /.test(message))).toEqual([])
+})
+
+/** The permissions that the SDK's own reader makes of each text. */
+async function loadedBySdk(texts) {
+  const user = project({ "texts.json": JSON.stringify(texts), [SETTINGS]: "" })
+  const script = `import { readFileSync, writeFileSync } from "node:fs"
+    import { resolveSettings } from "@anthropic-ai/claude-agent-sdk"
+    const [cwd] = process.argv.slice(1), loaded = []
+    for (const text of JSON.parse(readFileSync(cwd + "/texts.json", "utf8"))) {
+      writeFileSync(cwd + "/${SETTINGS}", text)
+      loaded.push((await resolveSettings({ cwd, settingSources: ["project"] })).effective.permissions)
+    }
+    console.log(JSON.stringify(loaded))`
+  const args = ["--input-type=module", "-e", script, user.root]
+  return JSON.parse(
+    (await exec(process.execPath, args, { cwd: REPOSITORY, env: cleanEnv(user.root) })).stdout,
+  )
+}
+
+test("lint says that a file is ignored exactly when the SDK ignores it", async () => {
+  const values = [null, true, 3, "x", [], ["x"], {}]
+  const texts = values
+    .flatMap((value) => [
+      ...[...SHAPES.keys()].map((key) => ({ permissions: {}, [key]: value })),
+      ...[...PERMISSIONS.keys()].map((key) => ({ permissions: { [key]: value } })),
+      { permissions: {}, hooks: { PreToolUse: value } },
+      { permissions: {}, hooks: { PostToolUse: value } },
+    ])
+    .map((settings) => JSON.stringify(settings))
+  const [loaded, { findings }] = [await loadedBySdk(texts), await lintOf(numbered(texts))]
+  const ignored = texts.filter((_, at) =>
+    toldOf(findings, at).some(([told]) => /ignores this whole file/.test(told)),
+  )
+  expect(ignored).toEqual(texts.filter((_, at) => loaded[at] === null))
+})
+
+test("the SDK skips each rule that lint says it skips, and keeps each sound one", async () => {
+  const skipped = WRONG.map(([list, rule]) => JSON.stringify({ permissions: { [list]: [rule] } }))
+  const { findings } = await lintOf(numbered(skipped))
+  const [fine, ...loaded] = await loadedBySdk([JSON.stringify(FINE), ...skipped])
+  expect(fine).toEqual(FINE.permissions)
+  const said = WRONG.flatMap(([list], at) =>
+    /Claude skips/.test(toldOf(findings, at)[0]?.[0]) ? loaded[at][list] : [],
+  )
+  expect(said).toEqual([])
+  expect(findings.filter(({ message }) => /Claude skips/.test(message)).length).toBeGreaterThan(10)
+})
+
+test.each([
+  ["Write(.env)", { ".env": "x" }],
+  ["Edit(.env)", {}],
+])("on the real SDK, a write to .env under deny %s changes %j", async (rule, expected) => {
+  const { changed } = await probeClaude(
+    {
+      settingSources: ["project"],
+      permissionMode: "bypassPermissions",
+      allowDangerouslySkipPermissions: true,
+    },
+    {
+      files: { [SETTINGS]: JSON.stringify({ permissions: { deny: [rule] } }) },
+      calls: [{ tool: "Write", input: { file_path: "$CWD/.env", content: "x" } }],
+    },
+  )
+  expect(changed).toEqual(expected)
+})
