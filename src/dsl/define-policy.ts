@@ -24,7 +24,7 @@ export function definePolicy<
   Source,
   Ids extends string,
   const Agents extends CheckedAgents<Agents, Rules, Source, Ids>,
-  const Rules extends CheckedRules<Rules, Agents, Ids> & readonly unknown[] = [],
+  const Rules extends CheckedRules<Rules, Agents, Ids> & readonly unknown[],
 >(policy: {
   readonly registry: { readonly sources: readonly Source[]; readonly all: Role<Ids> }
   readonly agents: Agents

@@ -99,7 +99,13 @@ interface CheckedAgent<Spec, Name extends string, Agents, Rule, Source, Ids exte
   readonly limits?: LimitsField<Or<Field<Spec, "limits">, unknown>, Source, Ids>
 }
 
-export type CheckedAgents<Agents, Rules, Source, Ids extends string> = {
+/** While it completes a key, the editor infers nothing from the argument, and offers the keys of `Shape`. */
+type WhileTyping<Inferred, Shape> = unknown extends Inferred ? Shape : unknown
+
+export type CheckedAgents<Agents, Rules, Source, Ids extends string> = WhileTyping<
+  Agents,
+  Record<string, CheckedAgent<unknown, string, Record<string, unknown>, never, Source, Ids>>
+> & {
   readonly [Name in keyof Agents]: keyof Agents[Name] extends keyof AgentSpec
     ? CheckedAgent<Agents[Name], Text<Name>, Agents, Binds<Items<Rules>, Text<Name>>, Source, Ids>
     : AgentSpec & UnknownKeys<Agents[Name], keyof AgentSpec>
@@ -112,6 +118,6 @@ type CheckedRule<Rule, Name extends string, Ids> = Omit<RuleSpec<Name>, "never" 
   readonly neverTogether?: Or<Foreign<Items<Field<Rule, "neverTogether">>, Ids>, readonly Role[]>
 } & UnknownKeys<Rule, keyof RuleSpec>
 
-export type CheckedRules<Rules, Agents, Ids> = {
+export type CheckedRules<Rules, Agents, Ids> = WhileTyping<Rules, readonly RuleSpec[]> & {
   readonly [At in keyof Rules]: CheckedRule<Rules[At], Text<keyof Agents>, Ids>
 }

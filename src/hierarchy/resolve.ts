@@ -44,6 +44,11 @@ export function resolveToolConfig<Id extends string, Link extends Connection>(
   grant: Grant<Id>,
 ): Effect.Effect<ResolvedToolConfig<Id, Link>, LevelError> {
   const state = stateOf(grant)
+  // Levels that failed to load must not pass for no levels, which would lift every denial.
+  if (levels == null) {
+    const message = `expected a list of levels but found ${levels}`
+    return Effect.fail(new InvalidToolConfigError([{ path: ["levels"], message }]))
+  }
   return Effect.map(foldLevels(state.family, { levels, connections }), (folded) => {
     const family = under(state, folded)
     const active = (connections ?? []).filter(isActive)

@@ -1,4 +1,5 @@
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 
 export const MOST_LEVELS = 1000
 export const MOST_NAMES = 50_000
@@ -8,14 +9,19 @@ export const omissible = <Value extends Schema.Top>(value: Value) => Schema.opti
 
 export const Names = Schema.Array(Schema.String).check(Schema.isMaxLength(MOST_NAMES))
 
-const fields = {
-  name: omissible(Schema.String).annotate({ description: "What messages call this level." }),
-  enabled: omissible(Names).annotate({ description: "Tools to turn on, within each agent's ceiling." }),
-  disabled: omissible(Names).annotate({ description: "Tools to deny. No lower level undoes it." }),
-  only: omissible(Names).annotate({ description: "Deny every other tool. An empty list denies all." }),
-  includeDefaults: omissible(Schema.Boolean).annotate({ description: "Whether agents keep their roles." }),
-  requiredApps: omissible(Names).annotate({ description: "Apps that a session must be connected to." }),
+const names = (description: string) => Names.annotate({ description })
+
+/** The fields of a level, each as it is when it is given. */
+export const LEVEL_FIELDS = {
+  name: Schema.String.annotate({ description: "What messages call this level." }),
+  enabled: names("Tools to turn on, within each agent's ceiling."),
+  disabled: names("Tools to deny. No lower level undoes it."),
+  only: names("Deny every other tool. An empty list denies all."),
+  includeDefaults: Schema.Boolean.annotate({ description: "Whether agents keep their roles." }),
+  requiredApps: names("Apps that a session must be connected to."),
 }
+
+const fields = Struct.map(Struct.map(LEVEL_FIELDS, Schema.NullOr), Schema.optional)
 
 export const LEVEL_KEYS: readonly string[] = Object.keys(fields)
 

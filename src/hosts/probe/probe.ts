@@ -47,7 +47,10 @@ export async function probeClaude(options: Options, script: ProbeScript = {}): P
   try {
     workspace.fill(script.files)
     model = await startScriptedModel(conversation, cwd)
-    const ownVariables = Object.entries(options.env ?? {}).filter(([name]) => !PROVIDER_VARIABLE.test(name))
+    // Options often spread process.env. What came from there is left out again.
+    const ownVariables = Object.entries(options.env ?? {}).filter(
+      ([name, value]) => value !== process.env[name] && !PROVIDER_VARIABLE.test(name),
+    )
     const messages = query({
       prompt: `${prompt} ${conversation.marker}`,
       options: {

@@ -1,0 +1,267 @@
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { commands, domains, oneOf, paths } from "toolcrib"
+import { defineGrants } from "toolcrib/runtime"
+import { describe, expect, test } from "vitest"
+import { grantOf, tools } from "../support/grants.js"
+import { temporaryFolder } from "../support/project.js"
+
+const TOOL = "github.createIssue"
+const judge = (limit) => {
+  const grant = grantOf([TOOL], { limits: { [TOOL]: { value: limit } } })
+  return (value, cwd) => grant.decide(TOOL, { value }, { cwd }).verdict
+}
+const table = (allowed, denied) => [
+  ...allowed.map((value) => [value, "allow"]),
+  ...denied.map((value) => [value, "deny"]),
+]
+
+describe("commands", () => {
+  const verdict = judge(commands(["git status", "git  diff", "git log", "head"]))
+  test.each(
+    table(
+      [
+        "git status",
+        "git diff | head",
+        'git diff "a;b"',
+        "git diff 'a $(b) `c`' \\$HOME",
+        "git status && git diff || head; head &",
+        "git status\ngit diff",
+        "git diff 2>&1 |& head >&2",
+        `"git" 'sta'tus`,
+        "git diff *.ts src/{a,b}.ts ~/x HEAD@{1} HEAD^ a=b",
+        "git log --grep='a$' --format=$'%h\\t%s'",
+        "git log \\\n  --oneline",
+        "git status # && touch x",
+      ],
+      [
+        "git log && touch x",
+        "git log; touch x",
+        "git log\ntouch x",
+        "git log & touch x",
+        "git log | sh",
+        "git statusx",
+        "git",
+        "git -C . status",
+        '"git status"',
+        "/usr/bin/git status",
+        "git st*",
+        "git log $(touch x)",
+        'git log "`touch x`"',
+        "git log $HOME",
+        // biome-ignore lint/suspicious/noTemplateCurlyInString: shell syntax
+        "git log ${x:=y}",
+        "git log $((1))",
+        "git log $[1]",
+        "git log <(touch x)",
+        "git log {a,$(touch x)}",
+        "git log {$,}HOME",
+        "git log [$(touch x)]",
+        'git log "$\\\n(touch x)"',
+        "git log @(a)",
+        "PAGER=sh git log",
+        "git log > x",
+        "git log >& x",
+        "git log >&1x",
+        "git log &> x",
+        "git log 2>/dev/null",
+        "git log {fd}>&1",
+        "head < .env",
+        "head <<EOF\n$(touch x)\nEOF",
+        "head <<< x",
+        "head() { touch x; }; head",
+        "(git log)",
+        "{ git log; }",
+        "time git log",
+        "if head; then head; fi",
+        "git log 'open",
+        "git log &&",
+        "git log\r",
+        "",
+        "# nothing",
+        `git log ${"a".repeat(65_536)}`,
+        `git log ${"$(".repeat(20_000)}`,
+        ["git status"],
+        undefined,
+      ],
+    ),
+  )("line %#", (line, expected) => expect(verdict(line), String(line).slice(0, 80)).toBe(expected))
+
+  test("an empty list allows nothing", () => expect(judge(commands([]))("ls")).toBe("deny"))
+})
+
+describe("domains", () => {
+  const verdict = judge(domains(["Example.com", "*.docs.test", "bücher.test"]))
+  test.each(
+    table(
+      [
+        "https://example.com/a?b",
+        "HTTP://EXAMPLE.COM.:8080",
+        "https://a.b.docs.test",
+        "https://xn--bcher-kva.test",
+        ["https://example.com"],
+      ],
+      [
+        "https://sub.example.com",
+        "https://docs.test",
+        "https://xdocs.test",
+        "https://example.com.other.test",
+        "https://example.com@other.test",
+        "https://other.test/example.com",
+        "https://example.com\\@other.test",
+        "https://exam\nple.com",
+        "https:example.com",
+        "ftp://example.com",
+        "file://example.com/x",
+        "example.com",
+        ["https://example.com", "https://other.test"],
+      ],
+    ),
+  )("%j: %s", (url, expected) => expect(verdict(url)).toBe(expected))
+})
+
+describe("oneOf", () => {
+  const verdict = judge(oneOf(["acme", 1, false]))
+  test.each(
+    table(
+      ["acme", 1, false, ["acme", 1]],
+      ["Acme", "1", 0, null, undefined, [], [["acme"]], ["acme", "x"], {}, Array(1001).fill(1)],
+    ),
+  )("value %#", (value, expected) => expect(verdict(value)).toBe(expected))
+})
+
+function tree() {
+  const root = temporaryFolder()
+  const cwd = join(root, "work")
+  for (const folder of ["docs/deep", "docs/private", "other/inner"])
+    mkdirSync(join(cwd, folder), { recursive: true })
+  for (const file of ["docs/a.md", "docs/.env", "other/b.md", "README.md"]) writeFileSync(join(cwd, file), "")
+  const links = {
+    "docs/out": "../other",
+    "docs/inner": "../other/inner",
+    "docs/dangling": "../made",
+    "docs/loop": "loop",
+    "docs/env": ".env",
+    in: "docs/deep",
+    "../alias": "work",
+  }
+  for (const [link, target] of Object.entries(links)) symlinkSync(target, join(cwd, link))
+  return cwd
+}
+
+describe("paths", () => {
+  const verdict = judge(paths(["./docs/**", "*.md", "app/(auth)/**"], { except: [".env", "docs/private"] }))
+  test.each(
+    table(
+      [
+        "docs",
+        "docs/a.md",
+        "docs/.hidden",
+        "docs/new/file",
+        "other/../docs/a.md",
+        "in/x",
+        "README.md",
+        "$CWD/docs/a.md",
+        "../alias/docs/a.md",
+        "app/(auth)/x",
+        ["docs/a.md"],
+      ],
+      [
+        ".",
+        "other/b.md",
+        "docsx/a",
+        "app/auth/x",
+        "docs/../other/b.md",
+        "docs/out/b.md",
+        "docs/out/new/file",
+        "docs/inner/../b.md",
+        "in/../x",
+        "docs/missing/../out/b.md",
+        "docs/dangling",
+        "docs/loop",
+        "docs/a.md/x",
+        "docs/.env",
+        "docs/.ENV",
+        "docs/deep/.env",
+        "docs/env",
+        "docs/private",
+        "docs/private/.x/y",
+        "docs/private/a\nb",
+        "docs/.env ",
+        "../x.md",
+        "~/x.md",
+        "~.md",
+        "file:///x.md",
+        "docs/a\0",
+        "",
+        `docs/${"a/".repeat(2048)}`,
+        ["docs/a.md", "other/b.md"],
+      ],
+    ),
+  )("path %#", (path, expected) => {
+    const cwd = tree()
+    for (const from of [cwd, join(cwd, "../alias")]) {
+      expect(verdict(typeof path === "string" ? path.replace("$CWD", cwd) : path, from), String(path)).toBe(
+        expected,
+      )
+    }
+  })
+
+  test("a link put in place of an allowed folder does not move what is allowed", () => {
+    expect(judge(paths(["docs/out/**"]))("docs/out/b.md", tree())).toBe("deny")
+  })
+
+  test("an exception holds for the folder that its link leads to", () => {
+    expect(judge(paths(["**"], { except: ["docs/out/**"] }))("other/b.md", tree())).toBe("deny")
+  })
+})
+
+describe("files", () => {
+  const grant = grantOf(["Read", "Glob", "Grep", "Write", "Edit", "NotebookEdit"], {
+    files: { read: ["docs/**", "other/*.md"], write: [], except: [".env"] },
+  })
+  test.each([
+    ["Read", { file_path: "other/b.md" }, "allow"],
+    ["Read", { file_path: "README.md" }, "deny"],
+    ["Read", {}, "deny"],
+    ["Write", { file_path: "docs/a.md" }, "deny"],
+    ["Edit", { file_path: "docs/a.md" }, "deny"],
+    ["NotebookEdit", { notebook_path: "docs/a.md" }, "deny"],
+    ["Grep", { path: "docs" }, "allow"],
+    ["Grep", { path: "other/b.md" }, "allow"],
+    ["Grep", { path: "other" }, "deny"],
+    ["Grep", { path: "docs/.env" }, "deny"],
+    ["Grep", {}, "deny"],
+    ["Glob", { path: "docs", pattern: "**/*.md" }, "allow"],
+    ["Glob", { pattern: "*" }, "deny"],
+    ["Glob", { path: "docs", pattern: "../*" }, "deny"],
+    ["Glob", { path: "docs", pattern: "/*" }, "deny"],
+  ])("%s %j: %s", (tool, input, expected) =>
+    expect(grant.decide(tool, input, { cwd: tree() }).verdict).toBe(expected),
+  )
+
+  test("read and write default to the working directory, which defaults to the process's", () => {
+    const open = grantOf(["Read", "Write"], { files: {} })
+    const verdicts = (tool) => ["x", "../x"].map((file_path) => open.decide(tool, { file_path }).verdict)
+    expect([...verdicts("Read"), ...verdicts("Write")]).toEqual(["allow", "deny", "allow", "deny"])
+  })
+})
+
+test("a limit comes before approval, under any name of the tool, and a refusal says what is allowed", () => {
+  const grant = grantOf([TOOL], { confirm: tools.all, limits: { [TOOL]: { owner: oneOf(["acme"]) } } })
+  expect(grant.decide("mcp__github__openIssue", { owner: "acme" }).verdict).toBe("confirm")
+  for (const input of [{ owner: "x" }, {}, null, "acme", Object.create({ owner: "acme" })]) {
+    expect(grant.decide("mcp__github__openIssue", input)).toEqual({
+      verdict: "deny",
+      reason: expect.stringContaining('Allowed: one of "acme"'),
+    })
+  }
+})
+
+test("a generated module that lost its limiter refuses", () => {
+  const { a } = defineGrants({
+    sources: [{ tools: { Bash: "Bash" } }],
+    agents: { a: { tools: ["Bash"], limits: { Bash: { command: { commands: ["ls"] } } } } },
+  })
+  expect(a.decide("Bash", { command: "ls" }).verdict).toBe("deny")
+})

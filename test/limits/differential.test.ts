@@ -1,0 +1,188 @@
+import { spawnSync } from "node:child_process"
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs"
+import { dirname, join, relative, resolve } from "node:path"
+import fc from "fast-check"
+import { commands } from "toolcrib"
+import { expect, test } from "vitest"
+import { grantOf } from "../support/grants.js"
+import { temporaryFolder } from "../support/project.js"
+
+const seed = Number(process.env.FUZZ_SEED ?? 20270102)
+const numRuns = Number(process.env.FUZZ_RUNS ?? 12_000)
+
+test("a command line that decide allows runs only allowed commands in bash, and writes no file", () => {
+  const root = temporaryFolder()
+  const [bin, cwd, log] = ["bin", "work", "log"].map((name) => join(root, name))
+  for (const folder of [bin, cwd]) mkdirSync(folder)
+  for (const name of ["git", "head", "touch", "x"]) {
+    writeFileSync(join(bin, name), `#!/bin/sh\nprintf '%s %s\\0' ${name} "$*" >> ${log}\n`, { mode: 0o755 })
+  }
+  const grant = grantOf(["Bash"], { limits: { Bash: { command: commands(["git log", "head"]) } } })
+
+  const piece = fc.constantFrom(
+    ...[
+      "git log ",
+      "head ",
+      "git ",
+      "log",
+      "touch x",
+      "x",
+      "1",
+      "2",
+      "-",
+      "a=b",
+      "HOME",
+      "$HOME",
+      "$(touch x)",
+      "`touch x`",
+    ],
+    ...[
+      " ",
+      " ",
+      "\t",
+      "\n",
+      "\\\n",
+      "\\",
+      "\\\\",
+      "'",
+      "'",
+      '"',
+      '"',
+      "$'",
+      '$"',
+      "$",
+      "`",
+      "#",
+      " #",
+      "!",
+      "~",
+      "=",
+      "\u00a0",
+    ],
+    ...[
+      ";",
+      "&",
+      "&&",
+      "|",
+      "||",
+      "|&",
+      ">",
+      "<",
+      ">&",
+      "<&",
+      "2>&1",
+      "<<",
+      "(",
+      ")",
+      "{",
+      "}",
+      ",",
+      "..",
+      "[",
+      "]",
+      "*",
+      "?",
+      "@",
+    ],
+  )
+  const line = fc
+    .tuple(fc.constantFrom("git log ", "head ", "head", ""), fc.array(piece, { maxLength: 9 }))
+    .map(([first, rest]) => first + rest.join(""))
+
+  const allowed = [...new Set(fc.sample(line, { seed, numRuns }))].filter(
+    (command) => grant.decide("Bash", { command }).verdict === "allow",
+  )
+  expect(allowed.length).toBeGreaterThan(numRuns / 20)
+  for (const command of allowed) {
+    writeFileSync(log, "")
+    // No tilde expands to HOME_OF_X, so it shows only if a variable was read.
+    const env = { PATH: bin, HOME: "/", x: "HOME_OF_X" }
+    const { stderr } = spawnSync("/bin/bash", ["--norc", "-c", command], {
+      cwd,
+      env,
+      encoding: "utf8",
+      input: "",
+    })
+    const ran = readFileSync(log, "utf8").split("\0").slice(0, -1)
+    const why = JSON.stringify(command)
+    expect(
+      ran.filter((each) => !/^(git log( |$)|head )/.test(each) || each.includes("HOME_OF_X")),
+      why,
+    ).toEqual([])
+    expect(stderr, why).not.toMatch(/not found|No such file|Is a directory/)
+    expect(readdirSync(cwd), why).toEqual([])
+  }
+}, 600_000)
+
+test("a path that decide allows is written only inside the allowed folder, by the system and by a tool that tidies it", () => {
+  const root = temporaryFolder()
+  const cwd = join(root, "a/b/c/d/e/f/work")
+  for (const folder of ["src/in", "src/secret", "lib/in"]) mkdirSync(join(cwd, folder), { recursive: true })
+  const links = {
+    "src/out": "../lib/in",
+    "src/up": "..",
+    "lib/back": "../src/in",
+    "src/gone": "../lib/new",
+    "src/in/hid": "../secret",
+    "src/abs": join(cwd, "lib"),
+    "src/ok": "in/new",
+    "src/env": ".env",
+  }
+  for (const [link, target] of Object.entries(links)) symlinkSync(target, join(cwd, link))
+  const grant = grantOf(["Write"], { files: { write: ["src/**"], except: ["src/secret/**", ".env"] } })
+
+  const segment = fc.constantFrom(
+    "src",
+    "lib",
+    "in",
+    "secret",
+    "..",
+    "..",
+    ".",
+    "",
+    "new",
+    ".env",
+    "work",
+    "out",
+    "up",
+    "back",
+    "gone",
+    "hid",
+    "abs",
+    "ok",
+    "env",
+  )
+  const path = fc
+    .tuple(fc.constantFrom("src", "lib", `${cwd}/src`), fc.array(segment, { minLength: 1, maxLength: 5 }))
+    .map((parts) => parts.flat().join("/"))
+
+  let written = 0
+  for (const file_path of new Set(fc.sample(path, { seed, numRuns }))) {
+    if (grant.decide("Write", { file_path }, { cwd }).verdict !== "allow") continue
+    for (const target of [
+      file_path.startsWith("/") ? file_path : `${cwd}/${file_path}`,
+      resolve(cwd, file_path),
+    ]) {
+      if (!existsSync(dirname(target)) || existsSync(target) || target.endsWith("/")) continue
+      try {
+        writeFileSync(target, "")
+      } catch {
+        continue
+      }
+      const real = realpathSync.native(target)
+      rmSync(real)
+      written++
+      expect(relative(cwd, real), file_path).toMatch(/^src\/(?!secret\/)(?!(.*\/)?\.env$)/)
+    }
+  }
+  expect(written).toBeGreaterThan(numRuns / 50)
+}, 600_000)
