@@ -1,3 +1,52 @@
-import type { Command } from "commander"
+import { type Command, Option } from "commander"
+import { run } from "./run.js"
 
-export function addReviewCommands(_program: Command): void {}
+function format(...choices: string[]): Option {
+  return new Option("-f, --format <format>", "how to print it").choices(choices).default(choices[0])
+}
+
+function gather(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value]
+}
+
+export function addReviewCommands(program: Command): void {
+  program
+    .command("show")
+    .description("show who holds what")
+    .argument("[agent]", "only this agent, in full")
+    .addOption(format("text", "json", "markdown", "html"))
+    .action(async (agent: string | undefined, _, command: Command) =>
+      run((await import("./show.js")).showCommand(agent, command.optsWithGlobals())),
+    )
+
+  program
+    .command("explain")
+    .description("say whether an agent may call a tool, and why")
+    .argument("<agent>")
+    .argument("<tool>", "an id, Claude's spelling or an alias")
+    .option("--input <json>", "the arguments of the call")
+    .option("--level <file>", "a level as JSON; repeat it, top first", gather)
+    .option("--connected <app>", "an app with an active connection; repeat it for more", gather)
+    .addOption(format("text", "json"))
+    .action(async (agent: string, tool: string, _, command: Command) =>
+      run((await import("./explain.js")).explainCommand(agent, tool, command.optsWithGlobals())),
+    )
+
+  program
+    .command("diff")
+    .description("say who gains and loses what since a commit; fail on any gain")
+    .argument("[git-ref]", "the commit to compare with", "HEAD")
+    .addOption(format("text", "json", "markdown"))
+    .action(async (ref: string, _, command: Command) =>
+      run((await import("./diff.js")).diffCommand(ref, command.optsWithGlobals())),
+    )
+
+  program
+    .command("verify")
+    .description("compare each grant with what the installed Claude Agent SDK shows")
+    .argument("[agent...]", "only these agents")
+    .addOption(format("text", "json"))
+    .action(async (agents: string[], _, command: Command) =>
+      run((await import("./verify.js")).verifyCommand(agents, command.optsWithGlobals())),
+    )
+}

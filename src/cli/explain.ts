@@ -1,0 +1,82 @@
+import { resolve } from "node:path"
+import * as Effect from "effect/Effect"
+import { parseJson } from "../hierarchy/json.js"
+import { parseToolConfig } from "../hierarchy/resolve.js"
+import type { ToolConfig } from "../hierarchy/tool-config.js"
+import { limiter } from "../limits/limiter.js"
+import { loadProject } from "../project/config.js"
+import { Files } from "../project/files.js"
+import { CannotRunError, ProjectError } from "../project/project-error.js"
+import { type Explanation, explain, type Question } from "../review/explain.js"
+import { grantNamed, toolNamed } from "../review/named.js"
+import { defineGrants } from "../runtime/define-grants.js"
+import { InvalidToolConfigError } from "../runtime/errors.js"
+import type { Grants } from "../runtime/grant.js"
+import { stateOf } from "../runtime/indexed-grant.js"
+import { isRecord } from "../runtime/lists.js"
+import { PROBLEMS_SHOWN } from "../runtime/problems.js"
+import { printable, quote } from "../runtime/text.js"
+import { coloursFor, say } from "./output.js"
+import { asJson } from "./reports/json.js"
+import { hanging } from "./reports/terminal.js"
+import type { GlobalOptions, Outcome } from "./run.js"
+
+interface ExplainOptions extends GlobalOptions {
+  readonly input?: string
+  readonly level?: readonly string[]
+  readonly connected?: readonly string[]
+  readonly format: "text" | "json"
+}
+
+export const explainCommand: (agent: string, tool: string, options: ExplainOptions) => Outcome =
+  Effect.fnUntraced(function* (agent: string, tool: string, options: ExplainOptions) {
+    const { policy, data } = yield* loadProject(options.config)
+    const grants: Grants = defineGrants(data, limiter)
+    const grant = yield* grantNamed(grants, agent)
+    const explanation = yield* explain(policy, {
+      grant,
+      tool: yield* toolNamed(stateOf(grant).family.catalog, tool),
+      input: options.input === undefined ? undefined : yield* readInput(options.input),
+      levels: yield* Effect.forEach(options.level ?? [], (file) => readLevel(file, grants)),
+      connections: (options.connected ?? []).map((app) => ({ app, status: "active" })),
+    })
+    say(options.format === "json" ? asJson(explanation) : explanationText(explanation))
+    return 0 as const
+  })
+
+function readInput(text: string): Effect.Effect<Question["input"], CannotRunError> {
+  return parseJson(text, "--input", InvalidToolConfigError).pipe(
+    Effect.mapError(({ message }) => new CannotRunError(message)),
+    Effect.filterOrFail(
+      isRecord,
+      (value) => new CannotRunError(`--input must be an object of arguments, not ${quote(value)}.`),
+    ),
+  )
+}
+
+/** A level with no name goes by that of its file. */
+const readLevel: (name: string, grants: Grants) => Effect.Effect<ToolConfig, CannotRunError | ProjectError> =
+  Effect.fnUntraced(function* (name: string, grants: Grants) {
+    const file = resolve(name)
+    const text = yield* (yield* Files).read(file)
+    if (text === undefined) return yield* Effect.fail(new CannotRunError(`found no level file ${name}.`))
+    const level = yield* Effect.mapError(
+      parseToolConfig(text, grants),
+      ({ problems }) =>
+        new ProjectError(
+          problems.slice(0, PROBLEMS_SHOWN).map(({ message, hint }) => ({ file, message, hint })),
+        ),
+    )
+    return { name, ...level }
+  })
+
+function explanationText({ agent, tool, verdict, reason, chain }: Explanation): string {
+  const { bold, green, yellow, red } = coloursFor(process.stdout)
+  const colour = { allow: green, confirm: yellow, limited: yellow, deny: red }[verdict]
+  return [
+    `${bold(colour(verdict))}  ${printable(agent)} calls ${printable(tool)}`,
+    hanging("", reason),
+    "",
+    ...chain.map(({ kind, text }) => hanging(`  ${kind.padEnd(10)}`, text)),
+  ].join("\n")
+}

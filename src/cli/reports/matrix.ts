@@ -1,0 +1,83 @@
+import { describeWay } from "../../review/access.js"
+import { groupBy } from "../../review/group-by.js"
+import type { Holding, Overview, ToolOverview } from "../../review/show.js"
+import { quote, quoteAll } from "../../runtime/text.js"
+import { count } from "../output.js"
+
+/** A tool of the agent's own, or else the way to an agent that has it. */
+export type Cell = Holding | { readonly through: readonly string[] }
+
+export interface Row {
+  readonly tool: ToolOverview
+  /** By position of the agent. Empty if nobody has the tool. */
+  readonly cells: readonly (Cell | undefined)[]
+}
+
+export const MARKS = {
+  held: { sign: "●", meaning: "held" },
+  enable: { sign: "○", meaning: "may be enabled" },
+  reached: { sign: "→", meaning: "through another agent" },
+  limited: { sign: "*", meaning: "limited" },
+  confirm: { sign: "?", meaning: "needs approval" },
+  both: { sign: "!", meaning: "limited and needs approval" },
+}
+
+export type Mark = keyof typeof MARKS
+
+/** How the agent stands with the tool, then the conditions if there are any. */
+export function marksOf(cell: Cell): readonly Mark[] {
+  if ("through" in cell) return ["reached"]
+  const standing = cell.held ? "held" : "enable"
+  if (cell.limits.length > 0) return [standing, cell.confirm ? "both" : "limited"]
+  return cell.confirm ? [standing, "confirm"] : [standing]
+}
+
+export function signsOf(cell: Cell): string {
+  return marksOf(cell).reduce((signs, mark) => signs + MARKS[mark].sign, "")
+}
+
+export function describeCell(cell: Cell): string {
+  if ("through" in cell) return describeWay(cell.through)
+  return [MARKS[cell.held ? "held" : "enable"].meaning, ...conditionsOf(cell)].join("; ")
+}
+
+export function conditionsOf({ confirm, limits }: Holding): readonly string[] {
+  return confirm ? [MARKS.confirm.meaning, ...limits] : limits
+}
+
+/** One row for each tool. Those with no server come first. */
+export function rowsOf({ tools, agents }: Overview): readonly Row[] {
+  const rows = new Map(tools.map((tool) => [tool.id, { tool, cells: [] as Cell[] }]))
+  for (const [at, agent] of agents.entries()) {
+    const put = (id: string, cell: Cell): void => {
+      const { cells } = rows.get(id) as { cells: Cell[] }
+      cells[at] ??= cell
+    }
+    for (const holding of agent.tools) put(holding.tool, holding)
+    for (const way of agent.reached) for (const id of way.tools) put(id, way)
+  }
+  const bare = (row: Row): number => Number(row.tool.server === undefined)
+  return [...rows.values()].sort((a, b) => bare(b) - bare(a))
+}
+
+export function isUsed(row: Row): boolean {
+  return row.cells.length > 0
+}
+
+export function limitsOf({ agents }: Overview): readonly (readonly [string, string, string])[] {
+  return agents.flatMap(({ name, tools }) =>
+    tools.flatMap(({ tool, limits }) => limits.map((limit) => [name, tool, limit] as const)),
+  )
+}
+
+export function linkSentences({ links }: Overview): readonly string[] {
+  return Array.from(
+    groupBy(links, ({ from, by }) => `${quote(from)} ${by === "subagents" ? "starts" : "reaches"}`),
+    ([start, group]) => `${start} ${quoteAll(group.map(({ to }) => to))}`,
+  )
+}
+
+export function summaryOf({ agents, tools, requiredApps }: Overview): string {
+  const apps = requiredApps.length > 0 ? ` A session needs a connection to ${quoteAll(requiredApps)}.` : ""
+  return `${count(agents.length, "agent")}, ${count(tools.length, "tool")}.${apps}`
+}

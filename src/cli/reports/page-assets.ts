@@ -1,0 +1,55 @@
+export const STYLE = `
+:root { color-scheme: light dark; --page: #fff; --ink: #1f2328; --soft: #59636e; --line: #d8dee4; --shade: #f3f5f8;
+  --held: #1a7f37; --enable: #9a6700; --reached: #0969da; --condition: #bc2c5c }
+@media (prefers-color-scheme: dark) {
+  :root { --page: #0d1117; --ink: #e6edf3; --soft: #9198a1; --line: #30363d; --shade: #1a2029;
+    --held: #3fb950; --enable: #d29922; --reached: #58a6ff; --condition: #ff7bab }
+}
+body { margin: 20px 24px; background: var(--page); color: var(--ink); font: 14px/1.4 system-ui, sans-serif }
+h1 { margin: 0; font-size: 20px }
+h2 { margin: 14px 0 6px; font-size: 15px }
+p { margin: 6px 0; color: var(--soft) }
+main { display: flex; flex-wrap: wrap; align-items: start; gap: 8px 40px }
+aside { flex: 1 1 340px; min-width: 0; overflow-x: auto }
+.controls, .legend { display: flex; flex-wrap: wrap; align-items: center; gap: 6px 14px }
+.controls { margin: 10px 0 }
+input[type=search] { padding: 5px 8px; border: 1px solid var(--line); border-radius: 5px; font: inherit }
+table { border-spacing: 0 }
+th, td { padding: 3px 10px 3px 0; border-bottom: 1px solid var(--line); text-align: left; font-weight: normal }
+#matrix th, #limits th, text { font: 13px ui-monospace, monospace }
+#matrix thead th { position: sticky; top: 0; z-index: 1; background: var(--page); vertical-align: bottom }
+#matrix thead th + th { padding: 6px 0 }
+#matrix thead span { display: block; margin: auto; writing-mode: vertical-rl; rotate: 180deg; white-space: nowrap }
+#matrix tbody th { position: sticky; left: 0; background: var(--page); white-space: nowrap }
+#matrix td { min-width: 24px; padding: 2px 0 2px 10px; border-left: 1px solid var(--line); white-space: nowrap }
+#matrix tbody tr:hover > * { background: var(--shade) }
+small { color: var(--soft) }
+.held { color: var(--held) } .enable { color: var(--enable) } .reached { color: var(--reached) }
+.limited, .confirm, .both { color: var(--condition) }
+rect { fill: var(--shade); stroke: var(--line) } text { fill: var(--ink) } polygon { fill: var(--reached) }
+path { fill: none; stroke: var(--reached); stroke-width: 1.5 } path.reaches { stroke-dasharray: 5 4 }
+`
+
+/** Only the filter needs it. The page is whole without. */
+export const SCRIPT = `
+const [tools, agents, unused, status, matrix] =
+  ["tools", "agents", "unused", "status", "matrix"].map((id) => document.getElementById(id))
+const heads = [...matrix.tHead.rows[0].cells]
+const rows = [...matrix.tBodies[0].rows]
+const columns = document.head.appendChild(document.createElement("style"))
+const matches = (cell, input) => cell.textContent.toLowerCase().includes(input.value.trim().toLowerCase())
+
+function filter() {
+  const shown = heads.map((head, at) => at > 0 && matches(head, agents))
+  columns.textContent = shown
+    .map((on, at) => (on || at === 0 ? "" : "#matrix tr > :nth-child(" + (at + 1) + ") { display: none }"))
+    .join("")
+  for (const row of rows) {
+    const used = () => [...row.cells].some((cell, at) => shown[at] && cell.firstChild)
+    row.hidden = !(matches(row.cells[0], tools) && (unused.checked || used()))
+  }
+  status.textContent = rows.filter((row) => !row.hidden).length + " of " + rows.length + " tools"
+}
+addEventListener("input", filter)
+addEventListener("pageshow", filter)
+`

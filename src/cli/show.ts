@@ -1,0 +1,29 @@
+import * as Effect from "effect/Effect"
+import { limiter } from "../limits/limiter.js"
+import { loadProject } from "../project/config.js"
+import { grantNamed } from "../review/named.js"
+import { overviewOf } from "../review/show.js"
+import { Survey } from "../review/survey.js"
+import { defineGrants } from "../runtime/define-grants.js"
+import { familyOf } from "../runtime/family.js"
+import { say } from "./output.js"
+import { asJson } from "./reports/json.js"
+import { overviewHtml } from "./reports/show-html.js"
+import { overviewMarkdown } from "./reports/show-markdown.js"
+import { agentText, overviewText } from "./reports/show-text.js"
+import type { GlobalOptions, Outcome } from "./run.js"
+
+interface ShowOptions extends GlobalOptions {
+  readonly format: "text" | "json" | "markdown" | "html"
+}
+
+export const showCommand: (agent: string | undefined, options: ShowOptions) => Outcome = Effect.fnUntraced(
+  function* (agent: string | undefined, { config, format }: ShowOptions) {
+    const { data } = yield* loadProject(config)
+    if (agent !== undefined) yield* grantNamed(defineGrants(data, limiter), agent)
+    const text = agent === undefined ? overviewText : agentText
+    const print = { text, json: asJson, markdown: overviewMarkdown, html: overviewHtml }[format]
+    say(print(overviewOf(new Survey(familyOf(data, limiter)), agent)))
+    return 0 as const
+  },
+)

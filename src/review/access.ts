@@ -1,0 +1,57 @@
+import { describePaths } from "../limits/files.js"
+import { describeLimit } from "../limits/limiter.js"
+import { fileAccessOf } from "../runtime/file-tools.js"
+import type { AgentData, Limit } from "../runtime/policy-data.js"
+import { quote, quoteAll } from "../runtime/text.js"
+
+/** One condition on the input of a tool. */
+export type Bound =
+  | { readonly field: "limits"; readonly argument: string; readonly limit: Limit }
+  | { readonly field: "files"; readonly limit: Extract<Limit, { paths: unknown }> }
+  | { readonly field: "subagents"; readonly limit: Extract<Limit, { oneOf: unknown }> }
+
+/** Where an agent stands with one tool of its ceiling. */
+export interface Access {
+  /** If not, a level may enable it. */
+  readonly held: boolean
+  /** Is it held under a further level that sets `includeDefaults` to true, and under one that sets it to false? */
+  readonly withDefaults: boolean
+  readonly withoutDefaults: boolean
+  readonly confirm: boolean
+  readonly bounds: readonly Bound[]
+}
+
+/** What `decide` holds a call of `tool` to. */
+export function boundsOf({ files, limits, subagents }: AgentData, tool: string): readonly Bound[] {
+  const bounds: Bound[] = []
+  if (tool === "Agent" && subagents) bounds.push({ field: "subagents", limit: { oneOf: subagents } })
+  const access = fileAccessOf(tool)
+  if (files && access) {
+    const paths = (access === "write" ? files.write : files.read) ?? ["**"]
+    bounds.push({ field: "files", limit: { paths, except: files.except ?? [] } })
+  }
+  for (const [argument, limit] of Object.entries(limits?.[tool] ?? {})) {
+    bounds.push({ field: "limits", argument, limit })
+  }
+  return bounds
+}
+
+/** What a bound is on. No two bounds of a tool have the same subject. */
+export function subjectOf(bound: Bound): string {
+  return bound.field === "limits" ? quote(bound.argument) : bound.field
+}
+
+export function describeBound(bound: Bound): string {
+  if (bound.field === "subagents") return `starts ${quoteAll(bound.limit.oneOf) || "no agent"}`
+  if (bound.field === "files") return `files within ${describePaths(bound.limit.paths, bound.limit.except)}`
+  return `${subjectOf(bound)} takes ${describeLimit(bound.limit)}`
+}
+
+export function describeAccess({ held, confirm, bounds }: Access): string {
+  const approval = confirm ? ["needs approval"] : []
+  return [held ? "held" : "may be enabled", ...approval, ...bounds.map(describeBound)].join("; ")
+}
+
+export function describeWay(way: readonly string[]): string {
+  return `through ${way.map(quote).join(" -> ")}`
+}

@@ -1,0 +1,128 @@
+import { connectedApps, missingApps } from "../hierarchy/apps.js"
+import type { Catalog } from "../runtime/catalog.js"
+import { sorted } from "../runtime/lists.js"
+import { quote, quoteAll } from "../runtime/text.js"
+import { describeAccess, describeWay } from "./access.js"
+import { groupBy } from "./group-by.js"
+import { covers, type Route, type Survey } from "./survey.js"
+import { type Widening, widenings } from "./widening.js"
+
+export interface Change {
+  /** `null` for a change to the required apps, which bind every agent and every tool. */
+  readonly agent: string | null
+  readonly tool: string | null
+  /** The agents on the way to the tool. Empty for the agent's own. */
+  readonly through: readonly string[]
+  readonly what: string
+}
+
+export interface Changes {
+  readonly gains: readonly Change[]
+  readonly losses: readonly Change[]
+}
+
+/** Who gains and loses what. A loss is what would be a gain if the change were undone. */
+export function changesBetween(before: Survey, after: Survey): Changes {
+  const [oldTools, newTools] = [before.family.catalog, after.family.catalog]
+  const gains = appsDropped(before, after, "gain")
+  const losses = appsDropped(after, before, "loss")
+  const wider = registryWidenings(oldTools, newTools, "gain")
+  const narrower = registryWidenings(newTools, oldTools, "loss")
+  for (const [tool, names] of strayNames(oldTools, newTools)) {
+    const gain = `a stored level that disables ${quoteAll(names)} no longer denies it`
+    wider.set(tool, [...(wider.get(tool) ?? []), gain])
+  }
+
+  for (const agent of sorted([...before.names, ...after.names])) {
+    const [old, now] = [before.routes(agent), after.routes(agent)]
+    for (const change of excess(agent, old, now, wider, "gain")) gains.push(change)
+    for (const change of excess(agent, now, old, narrower, "loss")) losses.push(change)
+  }
+  return { gains, losses }
+}
+
+type Routes = ReadonlyMap<string, readonly Route[]>
+
+/** What the routes of `wide` allow beyond those of `narrow`. */
+function* excess(
+  agent: string,
+  narrow: Routes,
+  wide: Routes,
+  byRegistry: ReadonlyMap<string, readonly string[]>,
+  as: keyof Widening,
+): Iterable<Change> {
+  for (const tool of [...wide.keys()].sort()) {
+    const known = narrow.get(tool) ?? []
+    for (const { way, access } of wide.get(tool) ?? []) {
+      const own = way.length === 0
+      // To hold a tool is more than to reach it, so an agent's own is compared with its own alone.
+      if (!own && covers(known, access)) continue
+      const counterpart = known.find((route) => route.way.at(-1) === way.at(-1))
+      const whats = counterpart
+        ? [
+            ...widenings(counterpart.access, access).map((each) => each[as]),
+            ...((own && byRegistry.get(tool)) || []),
+          ]
+        : [`${as === "gain" ? "new" : "gone"}: ${describeAccess(access)}`]
+      for (const what of whats) yield { agent, tool, through: way, what }
+    }
+  }
+}
+
+function appsDropped(narrow: Survey, wide: Survey, as: keyof Widening): Change[] {
+  const kept = connectedApps(wide.family.requiredApps.map((app) => ({ app, status: "active" })))
+  return missingApps(narrow.family.requiredApps, kept).map((app) => ({
+    agent: null,
+    tool: null,
+    through: [],
+    what: `a session ${as === "gain" ? "no longer needs" : "now needs"} a connection to ${quote(app)}`,
+  }))
+}
+
+/** By tool that both have: the app that it needs in `narrow` alone, and the names that it has in `wide` alone. */
+function registryWidenings(
+  narrow: Catalog,
+  wide: Catalog,
+  as: keyof Widening,
+): Map<string, readonly string[]> {
+  const fresh = namesByTool(wide, (name, id) => idIn(narrow, name) !== id)
+  const found = new Map<string, readonly string[]>()
+  for (const { id, source } of wide.tools) {
+    if (idIn(narrow, id) !== id) continue
+    const { app } = narrow.toolAt(id).source
+    const names = quoteAll(fresh.get(id) ?? [])
+    const ways: Widening[] = []
+    if (app !== undefined && app.toLowerCase() !== source.app?.toLowerCase()) {
+      const connection = `a connection to ${quote(app)}`
+      ways.push({ gain: `no longer needs ${connection}`, loss: `now needs ${connection}` })
+    }
+    if (names) ways.push({ gain: `now also answers to ${names}`, loss: `no longer answers to ${names}` })
+    found.set(
+      id,
+      ways.map((each) => each[as]),
+    )
+  }
+  return found
+}
+
+/** By tool: its former names that data may still use, but that now stand for another tool or for none. */
+function strayNames(before: Catalog, after: Catalog): ReadonlyMap<string, readonly string[]> {
+  return namesByTool(before, (name, id) => idIn(after, name) !== id && after.expand(name) !== undefined)
+}
+
+function namesByTool(
+  catalog: Catalog,
+  wanted: (name: string, id: string | undefined) => boolean,
+): ReadonlyMap<string, readonly string[]> {
+  const names = Object.keys(catalog.positions).filter((name) => wanted(name, idIn(catalog, name)))
+  return groupBy(names, (name) => idIn(catalog, name) ?? "")
+}
+
+function idIn(catalog: Catalog, name: string): string | undefined {
+  return catalog.ids[catalog.positions[name] ?? -1]
+}
+
+/** A change in words, with the way to it. */
+export function describeChange({ through, what }: Change): string {
+  return through.length > 0 ? `${describeWay(through)}, ${what}` : what
+}

@@ -1,0 +1,100 @@
+import * as Effect from "effect/Effect"
+import { reachOf } from "../dsl/ceiling.js"
+import type { Policy } from "../dsl/policy.js"
+import { connectedApps, distinctApps, missingApps } from "../hierarchy/apps.js"
+import type { LevelError } from "../hierarchy/levels.js"
+import { openSession } from "../hierarchy/sessions.js"
+import type { Connection } from "../hierarchy/situation.js"
+import type { ToolConfig } from "../hierarchy/tool-config.js"
+import type { CatalogTool } from "../runtime/catalog.js"
+import { MissingAppsError } from "../runtime/errors.js"
+import type { Family } from "../runtime/family.js"
+import type { Decision, Grant } from "../runtime/grant.js"
+import { stateOf } from "../runtime/indexed-grant.js"
+import { quote, quoteAll } from "../runtime/text.js"
+import { boundsOf, describeAccess, describeBound, describeWay } from "./access.js"
+import { ceilingSteps, type Step } from "./explain-ceiling.js"
+import { Survey } from "./survey.js"
+
+export interface Question {
+  readonly grant: Grant
+  readonly tool: CatalogTool
+  readonly input: Readonly<Record<string, unknown>> | undefined
+  readonly levels: readonly ToolConfig[]
+  readonly connections: readonly Connection[]
+}
+
+export interface Explanation {
+  readonly agent: string
+  readonly tool: string
+  /** `limited`: the tool is held, and the answer depends on an input that was not given. */
+  readonly verdict: Decision["verdict"] | "limited"
+  readonly reason: string
+  readonly chain: readonly Step[]
+}
+
+/** The verdict is the grant's own or, given levels or connections, that of a session opened with them. */
+export const explain: (policy: Policy, question: Question) => Effect.Effect<Explanation, LevelError> =
+  Effect.fnUntraced(function* (policy: Policy, question: Question) {
+    const { grant, tool, input, levels, connections } = question
+    const { family, agent } = stateOf(grant)
+    const inSession = levels.length + connections.length > 0
+    const judge = inSession
+      ? yield* Effect.catchTag(
+          openSession(grant, { levels, connections }),
+          "MissingAppsError",
+          Effect.succeed,
+        )
+      : grant
+    const chain = [
+      ...(yield* ceilingSteps(policy, grant, tool.id, levels)),
+      ...appSteps(family, question, inSession),
+    ]
+    const asked = { agent: grant.name, tool: tool.id }
+    if (judge instanceof MissingAppsError) {
+      const text = `no session opens without a connection to ${quoteAll(judge.missingApps)}`
+      return { ...asked, verdict: "deny", reason: judge.message, chain: [...chain, { kind: "app", text }] }
+    }
+
+    const bounds = judge.can(tool.id) ? boundsOf(agent.data, tool.id) : []
+    for (const bound of bounds) chain.push({ kind: "limit", text: describeBound(bound) })
+    if (judge.can(tool.id) && agent.confirm.has(tool.id)) {
+      chain.push({ kind: "approval", text: "each call needs approval, and is refused if nobody can give it" })
+    }
+    const routes = new Survey(inSession ? within(family, judge) : family).routes(grant.name).get(tool.id)
+    for (const { way, access } of routes ?? []) {
+      if (way.length > 0) chain.push({ kind: "path", text: `${describeWay(way)}: ${describeAccess(access)}` })
+    }
+    const open = bounds.length > 0 && input === undefined
+    const decision = open
+      ? ({ verdict: "limited", reason: "It depends on the call. Give one with --input." } as const)
+      : judge.decide(tool.id, input)
+    return { ...asked, ...decision, chain }
+  })
+
+function appSteps(family: Family, { tool, connections }: Question, inSession: boolean): Step[] {
+  const { app } = tool.source
+  if (!inSession) {
+    const apps = distinctApps([...family.requiredApps, ...(app === undefined ? [] : [app])])
+    const text = `in a session it needs a connection to ${quoteAll(apps)}; try that with --connected`
+    return apps.length > 0 ? [{ kind: "app", text }] : []
+  }
+  if (app === undefined) return []
+  const lacking = missingApps([app], connectedApps(connections))
+  return [
+    { kind: "app", text: `it needs ${quote(app)}, which is ${lacking.length > 0 ? "not " : ""}connected` },
+  ]
+}
+
+/** `family` as it stands from within `session`, which binds its subagents but not an agent that it only reaches. */
+function within(family: Family, session: Grant): Family {
+  const bound = stateOf(session).family.flags
+  const { links } = new Survey(family)
+  const free = new Set(
+    [...bound.keys()]
+      .flatMap((name) => links[name]?.reaches ?? [])
+      .flatMap((name) => [...reachOf(links, name).keys()]),
+  )
+  const kept = [...bound].filter(([name]) => name === session.name || !free.has(name))
+  return { ...family, flags: new Map([...family.flags, ...kept]) }
+}

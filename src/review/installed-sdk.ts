@@ -1,0 +1,42 @@
+import { readFileSync } from "node:fs"
+import { createRequire, register } from "node:module"
+import { dirname, join } from "node:path"
+import { pathToFileURL } from "node:url"
+import * as Effect from "effect/Effect"
+import type { probeClaude } from "../hosts/probe/probe.js"
+import { CannotRunError } from "../project/project-error.js"
+
+const SDK = "@anthropic-ai/claude-agent-sdk"
+
+export interface InstalledSdk {
+  readonly version: string
+  /** The built-ins that it names. It does not offer all of them to everyone. */
+  readonly builtIns: readonly string[]
+  readonly probe: typeof probeClaude
+}
+
+/** The Claude Agent SDK that a module beside `config` would import, with the probe bound to it. */
+export function installedSdk(config: string): Effect.Effect<InstalledSdk, CannotRunError> {
+  const locate = Effect.try({
+    try: () => createRequire(config).resolve(SDK),
+    catch: (cause) =>
+      new CannotRunError(`verify needs ${SDK}, which this project lacks. Run npm install ${SDK}.`, { cause }),
+  })
+  return Effect.flatMap(locate, (entry) =>
+    Effect.tryPromise({
+      try: () => load(entry),
+      catch: (cause) => new CannotRunError(`cannot load ${entry}: ${(cause as Error).message}`, { cause }),
+    }),
+  )
+}
+
+async function load(entry: string): Promise<InstalledSdk> {
+  const url = pathToFileURL(entry).href
+  // A toolcrib that is linked, global or hoisted would otherwise give the probe another copy of the SDK, or none.
+  const hook = `export const resolve = (name, context, next) =>
+    next(name === ${JSON.stringify(SDK)} ? ${JSON.stringify(url)} : name, context)`
+  register(`data:text/javascript,${encodeURIComponent(hook)}`)
+  const { BUILTIN_TOOL_NAMES: builtIns = [] } = await import(url)
+  const { version } = JSON.parse(readFileSync(join(dirname(entry), "package.json"), "utf8"))
+  return { version, builtIns, probe: (await import("../hosts/probe/probe.js")).probeClaude }
+}

@@ -1,0 +1,27 @@
+import * as Effect from "effect/Effect"
+import { CannotRunError } from "../project/project-error.js"
+import type { Catalog, CatalogTool } from "../runtime/catalog.js"
+import type { Grant, Grants } from "../runtime/grant.js"
+import { nearest } from "../runtime/nearest.js"
+import { quote } from "../runtime/text.js"
+
+/** The grant of an agent that was named on the command line. */
+export function grantNamed(grants: Grants, name: string): Effect.Effect<Grant, CannotRunError> {
+  const grant = grants[name]
+  return grant ? Effect.succeed(grant) : unknown("agent", name, Object.keys(grants))
+}
+
+/** The tool of an id, Claude's spelling or an alias that was given on the command line. */
+export function toolNamed(catalog: Catalog, name: string): Effect.Effect<CatalogTool, CannotRunError> {
+  if (catalog.positions[name] !== undefined) return Effect.succeed(catalog.toolAt(name))
+  const group = catalog.expand(name)
+  if (!group) return unknown("tool", name, Object.keys(catalog.positions))
+  const what = group.length === 0 ? "is retired, so no agent holds it." : "is a whole server. Name one tool."
+  return Effect.fail(new CannotRunError(`${quote(name)} ${what}`))
+}
+
+function unknown(kind: string, name: string, known: readonly string[]): Effect.Effect<never, CannotRunError> {
+  const near = nearest(name, known)
+  const hint = near === undefined ? `toolcrib show lists the ${kind}s.` : `Did you mean ${quote(near)}?`
+  return Effect.fail(new CannotRunError(`unknown ${kind} ${quote(name)}\n  ${hint}`))
+}

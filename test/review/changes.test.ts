@@ -1,0 +1,274 @@
+import { runSync } from "effect/Effect"
+import fc from "fast-check"
+import { claudeCode, commands, definePolicy, domains, mcpServer, oneOf, paths, registry } from "toolcrib"
+import { compilePolicy, openSession } from "toolcrib/hierarchy"
+import { limiter } from "toolcrib/limits"
+import { expect, test } from "vitest"
+import { compileData } from "../../dist/hierarchy/compile.js"
+import { changesBetween, describeChange } from "../../dist/review/diff.js"
+import { isPolicyData } from "../../dist/review/policy-schema.js"
+import { Survey } from "../../dist/review/survey.js"
+import { familyOf } from "../../dist/runtime/family.js"
+
+// These call the comparison itself: through the command, each case would cost two processes and a commit.
+
+/** One agent `a` with these fields, beside `others`. Roles are lists of ids. */
+function policy({ others = {}, levels, server, ...a }) {
+  const tools = registry([claudeCode, mcpServer("s", ["t", "u"], server)])
+  const agents = Object.entries({ a, ...others }).map(
+    ([name, { role = [], mayEnable = [], confirm = [], ...rest }]) => [
+      name,
+      { role: tools.role(role), mayEnable: tools.role(mayEnable), confirm: tools.role(confirm), ...rest },
+    ],
+  )
+  return definePolicy({ registry: tools, agents: Object.fromEntries(agents), levels })
+}
+
+const dataOf = (spec) => runSync(compileData(policy(spec)))
+const surveyOf = (data) => new Survey(familyOf(data, limiter))
+const compare = (before, after) => changesBetween(surveyOf(dataOf(before)), surveyOf(dataOf(after)))
+const lines = (changes) => changes.map((each) => `${each.agent} ${each.tool}: ${describeChange(each)}`)
+
+const t = { role: ["s.t"] }
+const limited = (limit) => ({ ...t, limits: { "s.t": { x: limit } } })
+const filed = (files) => ({ role: ["Read", "Edit"], files })
+const team = (a, b, c = {}) => ({ ...a, others: { b, c } })
+
+test.each([
+  ["a tool", {}, t, ["a s.t: new: held"]],
+  ["a higher ceiling", {}, { mayEnable: ["s.t"] }, ["a s.t: new: may be enabled"]],
+  ["a tool by default", { mayEnable: ["s.t"] }, t, ["a s.t: now held without being enabled"]],
+  ["a lifted denial", { ...t, levels: [{ disabled: ["s.t"] }] }, t, ["a s.t: new: held"]],
+  ["a new agent", {}, { others: { b: t } }, ["b s.t: new: held"]],
+  ["a dropped approval", { ...t, confirm: ["s.t"] }, t, ["a s.t: no longer needs approval"]],
+  ["a dropped limit", limited(oneOf([1])), t, ['a s.t: limit dropped: "x" takes one of 1']],
+  ["another value", limited(oneOf([1])), limited(oneOf([1, "1"])), ['a s.t: "x" now allows "1"']],
+  ["a shorter command", limited(commands(["git log"])), limited(commands(["git"])), ['allows "git"']],
+  ["a wider domain", limited(domains(["*.a.b.c", "x.b.c"])), limited(domains(["*.b.c"])), ['"*.b.c"']],
+  ["a wider folder", limited(paths(["a/b/**", "a/*.md"])), limited(paths(["a/**"])), ['allows "a/**"']],
+  ["a folder above", limited(paths(["**"])), limited(paths(["**", "../x/**"])), ['"../x/**"']],
+  ["an absolute folder", limited(paths(["/a/**"])), limited(paths(["/a/**", "/a/b/**"])), ['"/a/b/**"']],
+  ["a glob below no whole folder", limited(paths(["a/*"])), limited(paths(["a/*", "a/b/c"])), ['"a/b/c"']],
+  [
+    "a dropped except",
+    limited(paths(["**"], { except: ["a/b"] })),
+    limited(paths(["**"])),
+    ['excepts "a/b"'],
+  ],
+  ["dropped files", filed({}), filed(undefined), ["a Edit: limit dropped", "a Read: limit dropped"]],
+  [
+    "files.write left to its default",
+    filed({ write: ["a/**"] }),
+    filed({}),
+    ['a Edit: files now allows "**"'],
+  ],
+  ["files.read left to its default", filed({ read: ["a/**"] }), filed({}), ['a Read: files now allows "**"']],
+  [
+    "a dropped files.except",
+    filed({ except: [".env"] }),
+    filed({}),
+    ["a Edit: files no", "a Read: files no"],
+  ],
+  ["a dropped app", { ...t, server: { app: "A" } }, t, ['a s.t: no longer needs a connection to "A"']],
+  [
+    "a dropped required app",
+    { levels: [{ requiredApps: ["A"] }] },
+    {},
+    ["null null: a session no longer needs"],
+  ],
+  ["an alias", t, { ...t, server: { aliases: { v: "t" } } }, ['now also answers to "mcp__s__v", "s.v"']],
+  ["defaults that stay", t, { ...t, levels: [{ includeDefaults: true }] }, ["includeDefaults: false"]],
+  ["a default that is enabled", t, { ...t, levels: [{ enabled: ["s.t"] }] }, ["includeDefaults: false"]],
+  ["defaults back", { ...t, levels: [{ includeDefaults: false }] }, t, ["a s.t: now held without"]],
+  [
+    "a role that is left out for now",
+    { mayEnable: ["s.t"], levels: [{ includeDefaults: false }] },
+    { ...t, levels: [{ includeDefaults: false }] },
+    ["includeDefaults: true"],
+  ],
+  ["a way to a tool", team({}, t), team({ reaches: ["b"] }, t), ['a s.t: through "b", new: held']],
+  [
+    "a tool two agents away",
+    team({ subagents: ["b"] }, { reaches: ["c"] }),
+    team({ subagents: ["b"] }, { reaches: ["c"] }, t),
+    ['a s.t: through "b" -> "c", new', 'b s.t: through "c", new', "c s.t: new"],
+  ],
+  [
+    "a way around a limit",
+    team(limited(oneOf([1])), t),
+    team({ ...limited(oneOf([1])), reaches: ["b"] }, t),
+    ['a s.t: through "b", new: held'],
+  ],
+  [
+    "a looser subagent",
+    team({ subagents: ["b"] }, { ...t, confirm: ["s.t"] }),
+    team({ subagents: ["b"] }, t),
+    ['a s.t: through "b", no longer needs approval', "b s.t"],
+  ],
+  [
+    "a tool that was only reached",
+    team({ reaches: ["b"] }, t),
+    team({ ...t, reaches: ["b"] }, t),
+    ["a s.t: new"],
+  ],
+  [
+    "one more subagent",
+    team({ subagents: ["b"] }, {}),
+    team({ subagents: ["b", "c"] }, {}),
+    ['a Agent: subagents now allows "c"'],
+  ],
+  ["any child", team({ subagents: ["b"] }, {}), team({ role: ["Agent"] }, {}), ["a Agent: limit dropped"]],
+])("%s is a gain, and undoing it is a loss", (_, before, after, expected) => {
+  const [done, undone] = [compare(before, after), compare(after, before)]
+  expect(lines(done.gains)).toEqual(expected.map((part) => expect.stringContaining(part)))
+  expect([done.losses, undone.gains]).toEqual([[], []])
+  expect(undone.losses.map(({ tool }) => tool)).toEqual(done.gains.map(({ tool }) => tool))
+})
+
+test.each([
+  ["another kind of limit", limited(oneOf(["a"])), limited(commands(["a"])), "limit dropped"],
+  ["a limit on another argument", limited(oneOf([1])), { ...t, limits: { "s.t": { y: oneOf([1]) } } }, '"x"'],
+  ["a command that only starts alike", limited(commands(["git"])), limited(commands(["gitk"])), '"gitk"'],
+  ["the host of a wildcard", limited(domains(["*.a.b"])), limited(domains(["a.b"])), '"a.b"'],
+  ["a folder that only starts alike", limited(paths(["a/**"])), limited(paths(["ab/**"])), '"ab/**"'],
+  ["files outside the working directory", filed(undefined), filed({ read: ["/etc/**"] }), '"/etc/**"'],
+  ["another app", { ...t, server: { app: "A" } }, { ...t, server: { app: "B" } }, '"A"'],
+  [
+    "an alias that is retired",
+    { ...t, server: { aliases: { v: "t" } } },
+    { ...t, server: { retired: ["v"] } },
+    'disables "mcp__s__v", "s.v" no longer denies it',
+  ],
+  [
+    "an alias that moves",
+    { ...t, server: { aliases: { v: "t" } } },
+    { ...t, server: { aliases: { v: "u" } } },
+    "no longer denies it",
+  ],
+])("%s is a gain as well as a loss", (_, before, after, part) => {
+  const { gains, losses } = compare(before, after)
+  expect(lines(gains)).toEqual([expect.stringContaining(part)])
+  expect(losses).not.toEqual([])
+})
+
+test.each([
+  ["an app in other letters", { ...t, server: { app: "A" } }, { ...t, server: { app: "a" } }],
+  [
+    "a required app in other letters",
+    { levels: [{ requiredApps: ["a"] }] },
+    { levels: [{ requiredApps: ["A"] }] },
+  ],
+  ["an alias of a tool that nobody has", t, { ...t, server: { aliases: { v: "u" } } }],
+  ["a way to a tool that it holds", team(t, t), team({ ...t, reaches: ["b"] }, t)],
+  ["another way to the same tool", team({ reaches: ["b"] }, t, t), team({ reaches: ["c"] }, t, t)],
+])("%s is no change", (_, before, after) => {
+  expect(compare(before, after)).toEqual({ gains: [], losses: [] })
+})
+
+const some = (...items) => fc.subarray(items)
+const maybe = (value) => fc.option(value, { nil: undefined, freq: 3 })
+const globs = some("**", "a/**", "a/b/**", "a/*.md", "../x/**")
+const IDS = ["Read", "s.t"]
+const level = fc.record(
+  { enabled: some(...IDS), disabled: some("s.t"), includeDefaults: fc.boolean(), requiredApps: some("A") },
+  { requiredKeys: [] },
+)
+const FIELDS = {
+  role: some(...IDS),
+  mayEnable: some(...IDS),
+  confirm: some(...IDS),
+  files: maybe(fc.record({ read: globs, except: some("a/b", "*.md") }, { requiredKeys: [] })),
+  limits: maybe(
+    fc
+      .oneof(
+        some("git", "git log", "ls").map(commands),
+        some("a.b", "*.a.b", "x.a.b", "*.x.a.b").map(domains),
+        globs.map((each) => paths(each)),
+        some("ls", "a/b/c").map(oneOf),
+      )
+      .map((x) => ({ "s.t": { x } })),
+  ),
+  levels: fc.array(level, { maxLength: 1 }),
+  server: fc.record(
+    { app: fc.constantFrom("A", "B"), aliases: fc.constant({ v: "t" }) },
+    { requiredKeys: [] },
+  ),
+}
+const edit = fc.oneof(...Object.entries(FIELDS).map(([key, value]) => fc.record({ [key]: value })))
+const VALUES = ["git log", "git push", "ls", "a/b/c", "a/c.md", "a/c", "c", "../x/c"].concat(
+  ["a.b", "x.a.b", "y.a.b", "y.x.a.b"].map((host) => `https://${host}/`),
+)
+const SITUATIONS = [{}, { includeDefaults: true }, { includeDefaults: false }, { enabled: IDS }].flatMap(
+  (each) =>
+    [[], ["A"], ["B"]].map((apps) => ({
+      levels: [each],
+      connections: apps.map((app) => ({ app, status: "active" })),
+    })),
+)
+
+/** How freely each call runs in each session: 0 is denied, 2 is allowed. */
+function verdicts(spec) {
+  const { a } = compilePolicy(policy(spec))
+  return SITUATIONS.flatMap((situation) => {
+    let session = a.narrow({ allowedTools: [] })
+    try {
+      session = openSession(a, situation)
+    } catch (error) {
+      expect(error._tag).toBe("MissingAppsError")
+    }
+    return ["Read", "s.t", "s.v"].flatMap((tool) =>
+      VALUES.map((x) =>
+        ["deny", "confirm", "allow"].indexOf(session.decide(tool, { x, file_path: x }).verdict),
+      ),
+    )
+  })
+}
+
+test("whenever the grants let more through than before, there is a gain", () => {
+  let widened = 0
+  const property = fc.property(fc.record(FIELDS), edit, (before, change) => {
+    const after = { ...before, ...change }
+    const [old, now] = [verdicts(before), verdicts(after)]
+    expect(compare(after, after)).toEqual({ gains: [], losses: [] })
+    if (!now.some((verdict, at) => verdict > old[at])) return
+    widened++
+    expect(compare(before, after).gains).not.toEqual([])
+  })
+  fc.assert(property, { seed: 7, numRuns: 500 })
+  expect(widened).toBeGreaterThan(50)
+})
+
+test("damaged data is either refused or compared without a fault", () => {
+  const whole = dataOf(
+    team(
+      { ...limited(paths(["a/**"])), subagents: ["b"], server: { app: "A", aliases: { v: "t" } } },
+      { ...filed({ except: ["a"] }), mayEnable: ["s.u"], reaches: ["a"], confirm: ["Edit"] },
+    ),
+  )
+  const places = (value, path) =>
+    typeof value === "object"
+      ? [path, ...Object.entries(value).flatMap(([key, inner]) => places(inner, [...path, key]))]
+      : [path]
+  const targets = places(whole, []).filter((path) => path.length > 0 && !(path[1] === "0" && path.length > 3))
+  const junk = fc.oneof(
+    fc.jsonValue({ maxDepth: 2 }),
+    fc.constantFrom(
+      "b",
+      "constructor",
+      ["nobody"],
+      { sameAs: "b" },
+      { sameAs: "constructor" },
+      { v: "w" },
+      {},
+    ),
+  )
+  const outcomes = new Set()
+  const property = fc.property(fc.constantFrom(...targets), junk, (path, value) => {
+    const data = structuredClone(whole)
+    path.slice(0, -1).reduce((outer, key) => outer[key], data)[path.at(-1)] = value
+    outcomes.add(isPolicyData(data))
+    if (isPolicyData(data)) changesBetween(surveyOf(data), surveyOf(whole))
+  })
+  fc.assert(property, { seed: 7, numRuns: 3000 })
+  expect(outcomes.size).toBe(2)
+})
