@@ -67,7 +67,7 @@ const readLevel: (name: string, grants: Grants) => Effect.Effect<ToolConfig, Can
           problems.slice(0, PROBLEMS_SHOWN).map(({ message, hint }) => ({ file, message, hint })),
         ),
     )
-    return { name, ...level }
+    return { ...level, name: level.name || name }
   })
 
 function explanationText({ agent, tool, verdict, reason, chain }: Explanation): string {

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { reachOf, wayTo } from "../dsl/ceiling.js"
 import { foldLevels } from "../hierarchy/levels.js"
-import type { Agent, Family } from "../runtime/family.js"
+import type { Family } from "../runtime/family.js"
 import { applyMarks, type Flags, HELD } from "../runtime/flags.js"
 import { dictionary, sorted } from "../runtime/lists.js"
 import { type Access, boundsOf } from "./access.js"
@@ -20,41 +20,71 @@ export interface Route {
   readonly access: Access
 }
 
+type Entry = readonly [tool: string, access: Access]
+
 /** Reads off the flags that grants decide by: who has which tool, and who gets to whom. */
 export class Survey {
   readonly names: readonly string[]
   readonly links: Readonly<Record<string, Links>>
-  readonly #own = new Map<string, ReadonlyMap<string, Access>>()
+  /** Each access to a tool once, however many agents have it. */
+  readonly #entries: Entry[] = []
+  /** Each agent's ceiling, as positions in `#entries`. */
+  readonly #ceilings = new Map<string, readonly number[]>()
 
   constructor(readonly family: Family) {
     this.names = sorted(family.agents.keys())
     const [on, off] = [underDefaults(family, true), underDefaults(family, false)]
+    const numbers = new Map<number | string, number>()
     for (const [name, agent] of family.agents) {
       const flags = family.flags.get(name) as Flags
-      this.#own.set(name, accessesOf(family.catalog.ids, agent, flags, on(flags), off(flags)))
+      const [flagsOn, flagsOff] = [on(flags), off(flags)]
+      const ceiling: number[] = []
+      for (const [position, tool] of family.catalog.ids.entries()) {
+        if (flags[position] === 0) continue
+        const holds = (under: Flags): boolean => (under[position] as number) >= HELD
+        const access: Access = {
+          held: holds(flags),
+          withDefaults: holds(flagsOn),
+          withoutDefaults: holds(flagsOff),
+          confirm: agent.confirm.has(tool),
+          bounds: boundsOf(agent.data, tool),
+        }
+        const key = keyOf(position, access)
+        if (!numbers.has(key)) numbers.set(key, this.#entries.push([tool, access]) - 1)
+        ceiling.push(numbers.get(key) as number)
+      }
+      this.#ceilings.set(name, ceiling)
     }
-    const known = (names: readonly string[] = []): string[] => names.filter((name) => this.#own.has(name))
+    const known = (names: readonly string[] = []): string[] => names.filter((name) => family.agents.has(name))
     this.links = dictionary(
       [...family.agents].map(([name, { data }]) => [
         name,
         // A level that denies Agent leaves no way to start them.
-        { subagents: this.own(name).has("Agent") ? known(data.subagents) : [], reaches: known(data.reaches) },
+        {
+          subagents: this.own(name).some(([tool]) => tool === "Agent") ? known(data.subagents) : [],
+          reaches: known(data.reaches),
+        },
       ]),
     )
   }
 
-  /** An agent's ceiling, by tool. Empty for a name that is no agent's. */
-  own(name: string): ReadonlyMap<string, Access> {
-    return this.#own.get(name) ?? new Map()
+  /** An agent's ceiling, in the order of the tools. Empty for a name that is no agent's. */
+  own(name: string): readonly Entry[] {
+    return (this.#ceilings.get(name) ?? []).map((number) => this.#entries[number] as Entry)
   }
 
   /** The ways from an agent to each tool, nearest first. A way that adds nothing to a nearer one is left out. */
   routes(name: string): ReadonlyMap<string, readonly Route[]> {
     const routes = new Map<string, Route[]>()
     const reach = reachOf(this.links, name)
+    // Where many agents get to many others, nearly every entry comes up again and again.
+    const seen = new Uint8Array(this.#entries.length)
     for (const holder of reach.keys()) {
       const way = wayTo(reach, holder).slice(1)
-      for (const [tool, access] of this.own(holder)) {
+      for (const number of this.#ceilings.get(holder) ?? []) {
+        if (seen[number]) continue
+        seen[number] = 1
+        const [tool, access] = this.#entries[number] as Entry
         const nearer = routes.get(tool)
         if (!nearer) routes.set(tool, [{ way, access }])
         else if (!covers(nearer, access)) nearer.push({ way, access })
@@ -62,6 +92,17 @@ export class Survey {
     }
     return routes
   }
+}
+
+function keyOf(
+  position: number,
+  { held, withDefaults, withoutDefaults, confirm, bounds }: Access,
+): number | string {
+  const bits = [held, withDefaults, withoutDefaults, confirm].reduce(
+    (sum, bit) => sum * 2 + Number(bit),
+    position,
+  )
+  return bounds.length === 0 ? bits : `${bits}${JSON.stringify(bounds)}`
 }
 
 export function covers(routes: readonly Route[], access: Access): boolean {
@@ -72,26 +113,4 @@ function underDefaults(family: Family, includeDefaults: boolean): (flags: Flags)
   // This level names no tool, so folding it cannot fail.
   const folded = Effect.runSync(foldLevels(family, { levels: [{ includeDefaults }] }))
   return (flags) => applyMarks(flags, folded.marks, folded.includeDefaults)
-}
-
-function accessesOf(
-  ids: readonly string[],
-  agent: Agent,
-  flags: Flags,
-  withDefaults: Flags,
-  withoutDefaults: Flags,
-): ReadonlyMap<string, Access> {
-  const accesses = new Map<string, Access>()
-  for (let position = 0; position < ids.length; position++) {
-    if (flags[position] === 0) continue
-    const id = ids[position] as string
-    accesses.set(id, {
-      held: (flags[position] as number) >= HELD,
-      withDefaults: (withDefaults[position] as number) >= HELD,
-      withoutDefaults: (withoutDefaults[position] as number) >= HELD,
-      confirm: agent.confirm.has(id),
-      bounds: boundsOf(agent.data, id),
-    })
-  }
-  return accesses
 }

@@ -66,7 +66,8 @@ test.each([true, false])("the page shows every mark, with scripts enabled: %s", 
   ])
   expect(await page.getByTitle('held; needs approval; "owner" takes one of "acme"').count()).toBe(1)
   // SCREENSHOT=docs/show.png npm run test:browser renews the picture in the docs.
-  if (javaScriptEnabled && process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT })
+  if (javaScriptEnabled && process.env.SCREENSHOT)
+    await page.screenshot({ path: process.env.SCREENSHOT, fullPage: true })
 })
 
 test("the filters narrow rows and columns", async () => {

@@ -55,7 +55,7 @@ export function git(user, ...args) {
 
 export function commitAll(user) {
   user.write({ ".gitignore": "node_modules\n" })
-  git(user, "init", "--quiet", "--initial-branch=main")
+  git(user, "-c", "init.defaultBranch=main", "init", "--quiet")
   git(user, "add", "--all")
   git(user, "commit", "--quiet", "--allow-empty", "--message=Change the policy")
 }

@@ -23,6 +23,7 @@ th, td { padding: 3px 10px 3px 0; border-bottom: 1px solid var(--line); text-ali
 #matrix tbody th { position: sticky; left: 0; background: var(--page); white-space: nowrap }
 #matrix td { min-width: 24px; padding: 2px 0 2px 10px; border-left: 1px solid var(--line); white-space: nowrap }
 #matrix tbody tr:hover > * { background: var(--shade) }
+a { color: var(--reached) }
 small { color: var(--soft) }
 .held { color: var(--held) } .enable { color: var(--enable) } .reached { color: var(--reached) }
 .limited, .confirm, .both { color: var(--condition) }

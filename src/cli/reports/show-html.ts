@@ -37,7 +37,7 @@ export function overviewHtml(overview: Overview): string {
 <title>Who holds what</title>
 <style>${STYLE}</style>
 <h1>Who holds what</h1>
-<p>${escapeHtml(summaryOf(overview))}</p>
+<p>${escapeHtml(summaryOf(overview))} <a href="#reach">Who reaches whom, and limits</a></p>
 <div class="controls">
 <input id="tools" type="search" placeholder="Filter tools" aria-label="Filter tools">
 <input id="agents" type="search" placeholder="Filter agents" aria-label="Filter agents">
@@ -54,7 +54,7 @@ ${rowsOf(overview)
   .join("\n")}
 </tbody>
 </table>
-<aside>
+<aside id="reach">
 <h2>Who reaches whom</h2>
 ${links.length > 0 ? picture : "<p>No agent sets another to work.</p>"}
 ${limits.length > 0 ? `<h2>Limits</h2>\n<table id="limits">\n${limits.join("\n")}\n</table>` : ""}
