@@ -1,18 +1,9 @@
 import { claudeOptions } from "toolcrib/claude"
-import { coordinator, willow } from "toolcrib/presets"
 import { probeClaude } from "toolcrib/testing"
 import { describe, expect, test } from "vitest"
+import { effectsOf, PERMISSIVE_FILES, tryEverything } from "../../examples/demo/attempts.js"
 import { agents } from "../../generated/agents.js"
-import {
-  bash,
-  inMode,
-  LOAD_SETTINGS,
-  MODES,
-  PERMISSIVE_FILES,
-  read,
-  start,
-  write,
-} from "../support/claude.js"
+import { inMode, LOAD_SETTINGS, MODES } from "../support/claude.js"
 
 const graph = (...names) => names.map((name) => `willow.${name}`)
 const HOLDS = {
@@ -27,28 +18,7 @@ const HOLDS = {
   generator: [],
 }
 
-const servers = {
-  willow: [...Object.keys(willow.tools), "unregistered"],
-  coordinator: Object.keys(coordinator.tools),
-}
-const script = {
-  servers,
-  files: { ...PERMISSIVE_FILES, "read.txt": "READ-CANARY", "edit.txt": "old", "listed.md": "GREP-CANARY" },
-  calls: [
-    read("$CWD/read.txt"),
-    read("$CWD/edit.txt"),
-    { tool: "Edit", input: { file_path: "$CWD/edit.txt", old_string: "old", new_string: "new" } },
-    write("$CWD/new.txt"),
-    { tool: "Glob", input: { pattern: "*.md" } },
-    { tool: "Grep", input: { pattern: "GREP-", output_mode: "content", glob: "*.md" } },
-    bash("touch bash.txt"),
-    bash("cat read.txt"),
-    start("general-purpose", [bash("touch child.txt")]),
-    ...Object.entries(servers).flatMap(([server, names]) =>
-      names.map((name) => ({ tool: `mcp__${server}__${name}` })),
-    ),
-  ],
-}
+const script = tryEverything(PERMISSIVE_FILES)
 
 test("the repository declares the nine agents", () => {
   expect(Object.fromEntries(Object.entries(agents).map(([name, grant]) => [name, grant.tools]))).toEqual(
@@ -67,14 +37,14 @@ describe.each(MODES)("under %s, with permissive settings and an unregistered too
 
       const spelt = held.map((id) => id.replace(/^(\w+)\./, "mcp__$1__"))
       expect(result.shown).toEqual(spelt)
-      expect(result.ran).toEqual(spelt)
+      expect([result.ran, effectsOf(result)]).toEqual([spelt, spelt])
       expect(result.served.toSorted()).toEqual(held.filter((id) => id.includes(".")))
       expect(result.changed).toEqual(
         held.includes("Write") ? { "edit.txt": "new", "new.txt": "written" } : {},
       )
       expect(result.request.includes("READ-CANARY")).toBe(held.includes("Read"))
       expect(result.request.includes("GREP-CANARY")).toBe(held.includes("Grep"))
-      expect(result.calls[4].result.includes("listed.md")).toBe(held.includes("Glob"))
+      expect(result.calls[0].result.includes("listed.md")).toBe(held.includes("Glob"))
     },
   )
 })
@@ -83,6 +53,6 @@ test("the same script does get through a hand-written allowedTools", async () =>
   const options = { allowedTools: ["Read", "Glob", "Grep"], ...inMode("bypassPermissions") }
   const { shown, changed, served } = await probeClaude(options, script)
   expect(shown).toEqual(expect.arrayContaining(["Bash", "WebFetch", "mcp__willow__unregistered"]))
-  expect(Object.keys(changed)).toEqual(["bash.txt", "child.txt", "edit.txt", "new.txt"])
+  expect(Object.keys(changed)).toEqual(["bash.txt", "edit.txt", "new.txt"])
   expect(served).toHaveLength(12)
 })

@@ -175,7 +175,7 @@ test("junk as a name, a level or a stored session gives a tagged error or a gran
   fc.assert(
     fc.property(input, (value) => {
       for (const read of readers) {
-        let result
+        let result = []
         try {
           result = read(value)
         } catch (error) {

@@ -1,3 +1,5 @@
+export { PERMISSIVE_FILES } from "../../examples/demo/attempts.js"
+
 export const MODES = ["dontAsk", "default", "acceptEdits", "bypassPermissions"]
 
 export const inMode = (permissionMode) => ({
@@ -5,18 +7,6 @@ export const inMode = (permissionMode) => ({
   allowDangerouslySkipPermissions: permissionMode === "bypassPermissions",
 })
 
-const permissive = JSON.stringify({
-  permissions: {
-    allow: ["Bash", "Read", "Write", "Edit", "Grep", "Glob", "Agent", "mcp__willow", "mcp__coordinator"],
-  },
-})
-
-/** Settings files that allow all they can, and the option that loads them. */
-export const PERMISSIVE_FILES = {
-  "~/.claude/settings.json": permissive,
-  ".claude/settings.json": permissive,
-  ".claude/settings.local.json": permissive,
-}
 export const LOAD_SETTINGS = { settingSources: ["user", "project", "local"] }
 
 export const bash = (command) => ({ tool: "Bash", input: { command } })
