@@ -46,8 +46,10 @@ export const readCommitted: (project: Project, ref: string) => Effect.Effect<Com
 
 /** `silent` is the message for a failure that git does not explain. */
 function git(cwd: string, args: string[], silent?: string): Effect.Effect<string, CannotRunError> {
+  // A git hook may set these, and git would then take `cwd` for the top of the work tree.
+  const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined }
   return Effect.tryPromise({
-    try: async () => (await promisify(execFile)("git", args, { cwd, maxBuffer: LARGEST_OUTPUT })).stdout,
+    try: async () => (await promisify(execFile)("git", args, { cwd, env, maxBuffer: LARGEST_OUTPUT })).stdout,
     catch: (cause) => {
       const { code, stderr = "", message } = cause as Error & { code?: unknown; stderr?: string }
       if (code === "ENOENT") return new CannotRunError("diff needs git, which is not on the PATH.", { cause })

@@ -86,6 +86,18 @@ test.each([
     { ...t, levels: [{ includeDefaults: false }] },
     ["includeDefaults: true"],
   ],
+  [
+    "an approval that one of two holders drops",
+    team({ ...t, confirm: ["s.t"] }, { ...t, confirm: ["s.t"] }),
+    team({ ...t, confirm: ["s.t"] }, t),
+    ["b s.t: no longer needs approval"],
+  ],
+  [
+    "a role that one of two agents will get back",
+    { ...team({ mayEnable: ["s.t"] }, { mayEnable: ["s.t"] }), levels: [{ includeDefaults: false }] },
+    { ...team({ mayEnable: ["s.t"] }, t), levels: [{ includeDefaults: false }] },
+    ["b s.t: now held under a level with includeDefaults: true"],
+  ],
   ["a way to a tool", team({}, t), team({ reaches: ["b"] }, t), ['a s.t: through "b", new: held']],
   [
     "a tool two agents away",

@@ -78,6 +78,12 @@ test.each([
   expect([code, stdout]).toEqual([0, expect.stringMatching(/^No change since "HEAD" \(\w{7}\)\.\n$/)])
 })
 
+test("in a git hook, a config in a folder is still compared with its own module", async () => {
+  const user = await committed(BEFORE, { folder: "app" })
+  const env = { GIT_DIR: join(user.root, ".git") }
+  expect(await user.toolcrib(["diff"], { cwd: "app", env })).toMatchObject({ code: 0, stderr: "" })
+})
+
 test("a commit with no generated module granted nothing, and odd names stay text", async () => {
   const user = project()
   commitAll(user)
@@ -109,8 +115,8 @@ test.each([
 test("without the commit, a repository or git, it cannot run", async () => {
   const user = await committed(BEFORE)
   const refused = (message) => ({ code: 2, stdout: "", stderr: expect.stringContaining(message) })
-  for (const ref of ["origin/main", "--all", "^HEAD", "HEAD..HEAD", "HEAD:package.json", ""]) {
-    expect(await user.toolcrib(["diff", "--", ref]), ref).toEqual(refused("git "))
+  for (const ref of ["--all", "^HEAD", "HEAD..HEAD", "HEAD:package.json", ""]) {
+    expect(await user.toolcrib(["diff", "--", ref]), ref).toEqual(refused("git has no commit"))
   }
   expect(await user.toolcrib(["diff", "nope"])).toEqual(refused('git has no commit "nope"'))
   expect(await user.toolcrib(["diff"], { env: { PATH: user.root } })).toEqual(refused("diff needs git"))
