@@ -6,13 +6,15 @@ import { AgentFile, endsMidLine, readAgentFile } from "../project/agent-file.js"
 import { removedBy, STARTERS } from "../project/agent-tools.js"
 import { agentFilesIn, agentsFolderOf } from "../project/claude-folder.js"
 import type { Project } from "../project/config.js"
+import { configFailure } from "../project/config-failure.js"
 import { namesakesAmong } from "../project/namesakes.js"
 import { type CannotRunError, type Finding, ProjectError } from "../project/project-error.js"
 import { claudeCode } from "../registry/claude-code.js"
 import { defineGrants } from "../runtime/define-grants.js"
-import type { UnenforceableError } from "../runtime/errors.js"
+import { InvalidPolicyError, type UnenforceableError } from "../runtime/errors.js"
 import type { Grant } from "../runtime/grant.js"
 import { stateOf } from "../runtime/indexed-grant.js"
+import type { Problem } from "../runtime/problems.js"
 import { quote, quoteAll } from "../runtime/text.js"
 import type { OutputError, StaleFile } from "./outputs.js"
 import { listsExactly, withTools } from "./tools-field.js"
@@ -24,6 +26,7 @@ export const staleAgentFiles: (project: Project) => Effect.Effect<readonly Stale
   Effect.fnUntraced(function* ({ config, policy, data }: Project) {
     const grants: Readonly<Record<string, Grant>> = defineGrants(data)
     const findings: Finding[] = []
+    const refusals: Problem[] = []
     const stale: StaleFile[] = []
     const owners = new Map<string, string>()
     const managed: AgentFile[] = []
@@ -34,7 +37,7 @@ export const staleAgentFiles: (project: Project) => Effect.Effect<readonly Stale
       const file = resolve(dirname(config), agentFile)
       const refusal = unenforceable(grant) ?? claim(owners, file, name)
       if (refusal) {
-        findings.push({ file: config, ...refusal })
+        refusals.push({ path: ["agents", name, "agentFile"], ...refusal })
         continue
       }
       const agent = yield* readAgentFile(file)
@@ -48,11 +51,13 @@ export const staleAgentFiles: (project: Project) => Effect.Effect<readonly Stale
       if (current && current !== agent)
         stale.push({ file, why: difference(agent, grant), text: Effect.succeed(current.text) })
     }
+    if (refusals.length > 0)
+      findings.unshift(...configFailure(config, new InvalidPolicyError(refusals)).findings)
     findings.push(...(yield* namesakesOf(managed)))
     return findings.length > 0 ? yield* Effect.fail(new ProjectError(findings)) : stale
   })
 
-type Refusal = Pick<Finding, "message" | "hint">
+type Refusal = Pick<Problem, "message" | "hint">
 
 function unenforceable(grant: Grant): Refusal | undefined {
   const cannot = (tool: string, why: string): string =>
@@ -76,9 +81,9 @@ function unenforceable(grant: Grant): Refusal | undefined {
 }
 
 function claim(owners: Map<string, string>, file: string, name: string): Refusal | undefined {
-  if (!existsSync(file) || !file.endsWith(".md")) {
+  if (!existsSync(file)) {
     const hint = "Name a .md file that has a name and a description in its front matter. generate adds tools."
-    return { message: `the agentFile of agent ${quote(name)} is no agent file: ${file}`, hint }
+    return { message: `the agentFile of agent ${quote(name)} does not exist: ${file}`, hint }
   }
   const real = realpathSync.native(file)
   const owner = owners.get(real)

@@ -1,4 +1,4 @@
-import { AgentFile, parseAgentFile } from "../project/agent-file.js"
+import { AgentFile, endsMidLine, parseAgentFile } from "../project/agent-file.js"
 import type { Field, Written } from "../project/front-matter.js"
 
 /** Does the file list these tools, each by this very name, and nothing else? */
@@ -12,6 +12,7 @@ export function listsExactly({ tools }: AgentFile, wanted: readonly string[]): b
  * such edit reads back as meant.
  */
 export function withTools(agent: AgentFile, wanted: readonly string[]): AgentFile | undefined {
+  if (endsMidLine(agent.text, agent.frontMatter.end)) return undefined
   const held = new Set(wanted)
   const kept = (agent.tools ?? []).map(({ text }) => text).filter((tool) => held.has(tool))
   const tools = [...new Set([...kept, ...wanted])]

@@ -128,6 +128,8 @@ export function parseAgentFile(file: string, text: string): AgentFile | NotAnAge
 
   const agent = "fault" in read ? undefined : new AgentFile(file, text, read, locate)
   const fault = "fault" in read ? read : faultIn(agent as AgentFile)
+  if (!fault && !file.endsWith(".md"))
+    return refuse(0, 'its name does not end in ".md"', "Rename it, in lower case.")
   if (!fault) return agent as AgentFile
   if (read.end !== undefined && endsMidLine(text, read.end))
     return refuse(read.end, 'this "---" ends its front matter early', "Remove or reword it.")
@@ -135,7 +137,9 @@ export function parseAgentFile(file: string, text: string): AgentFile | NotAnAge
     const prose = ["name", "description", "tools"].every((key) => !agent?.field(key))
     return refuse(fault.offset, fault.fault, fault.hint, prose)
   }
-  const hint = 'Write "key: value" on one line, or put the text in quotes and indent its further lines.'
+  const hint = text.slice(0, read.end).includes("\u00a0")
+    ? "It has no-break spaces, which YAML does not take for spaces. Replace them."
+    : 'Write "key: value" on one line, or put the text in quotes and indent its further lines.'
   return refuse(fault.offset, `its front matter cannot be read (${fault.fault})`, hint)
 }
 

@@ -64,6 +64,6 @@ function markdownUnder(folder: string, seen: Set<string>): string[] {
     const path = join(folder, entry.name)
     const kind = entry.isSymbolicLink() && existsSync(path) ? statSync(path) : entry
     if (kind.isDirectory()) return markdownUnder(path, seen)
-    return kind.isFile() && entry.name.endsWith(".md") ? path : []
+    return kind.isFile() && /\.md$/i.test(entry.name) ? path : []
   })
 }

@@ -1,6 +1,8 @@
-import { Composer, type CST, type Document, isScalar, isSeq, Lexer, Parser } from "yaml"
+import { Composer, CST, type Document, isScalar, isSeq, Lexer, Parser } from "yaml"
 
 export const DEEPEST = 64
+/** The library searches the whole document for each. */
+const MOST_ALIASES = 100
 
 export type LooseYaml =
   | {
@@ -20,6 +22,7 @@ const MEANT_AS_YAML = /[ \t]#|^[^:]+:[ \t]+(["'{&!|>]|\*\w|\[(?!.*\]\s*$))/
  * special character is taken as the text of its line, comment included, and tabs may indent.
  */
 export function readLooseYaml(text: string): LooseYaml {
+  if (text.includes("\0")) return { fault: "it has a NUL character", offset: text.indexOf("\0") }
   const strict = parse(text)
   if (!("fault" in strict) || strict.beyondLimit) return strict
   const lines = text.split("\n")
@@ -68,11 +71,19 @@ function startsOf(lines: readonly string[]): number[] {
 function parse(text: string): LooseYaml {
   const parser = new Parser()
   const tokens: CST.Token[] = []
+  let aliases = 0
+  let colons = 0
+  const beyond = (fault: string): LooseYaml => ({ fault, offset: parser.offset, beyondLimit: true })
   // Token by token, since the library has no limit on nesting. To Claude a lone CR ends a line.
   for (const lexeme of new Lexer().lex(text.replace(/\r(?!\n)/g, "\n"))) {
     tokens.push(...parser.next(lexeme))
-    if (parser.stack.length > DEEPEST + 2)
-      return { fault: `it is nested more than ${DEEPEST} deep`, offset: parser.offset, beyondLimit: true }
+    if (lexeme.includes("\n")) colons = 0
+    // Prose is told early: to the library each further colon is one more level, and one more error to build.
+    if (lexeme === ":" && parser.stack.at(-1)?.type === "block-map" && ++colons > 2)
+      return { fault: 'a value without quotes has ": " in it', offset: parser.offset }
+    if (parser.stack.length > DEEPEST + 2) return beyond(`it is nested more than ${DEEPEST} deep`)
+    if (CST.tokenType(lexeme) === "alias" && ++aliases > MOST_ALIASES)
+      return beyond(`it has more than ${MOST_ALIASES} aliases`)
     if (tokens.at(-1)?.type === "error") break
   }
   tokens.push(...parser.end())

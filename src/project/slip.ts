@@ -1,11 +1,15 @@
+import { stripVTControlCharacters } from "node:util"
+
 const SHORTEST = 4
 
 function squeezed(name: string): string {
-  return name.toLowerCase().replace(/[-_. ]/g, "")
+  return stripVTControlCharacters(name)
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "")
 }
 
 /**
- * The candidate that differs from `name` only by case, separators and one slip of the hand. Stricter than
+ * The candidate that differs from `name` only by case, punctuation and one slip of the hand. Stricter than
  * `nearest`, for names that may well be right: `gitlab` is no slip for `github`, nor `db2` for `db1`.
  */
 export function slipOf(name: string, candidates: Iterable<string>): string | undefined {

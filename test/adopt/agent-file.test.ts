@@ -86,7 +86,7 @@ test.each([
   ["a denial of a granted tool", withLines("disallowedTools: mcp__s"), 'takes away "s.a"'],
   ["three hyphens in a line", withLines("tools: Read\nx: a --- b"), "ends the front matter"],
   ["a file that Claude would not load", { ...READER, [AGENT]: "Body." }, "does not start with front matter"],
-  ["a missing file", READER, "is no agent file"],
+  ["a missing file", READER, "does not exist"],
   [
     "bytes that are not UTF-8",
     { ...READER, [AGENT]: Buffer.from(`${agentFile("")}é`, "latin1") },
@@ -101,7 +101,11 @@ test.each([
     },
     'agents "a" and "b" have the same agentFile',
   ],
-  ["Agent", holding("Agent"), "could start an agent that has every tool"],
+  [
+    "Agent",
+    holding("Agent"),
+    'toolcrib.config.ts:3:92  agentFile cannot hold agent "a" to its grant with "Agent"',
+  ],
   ["Workflow", holding("Workflow"), "could start an agent that has every tool"],
   ["a name with a space", holding("my Bash", 'toolset(["my Bash"])'), "as other tools"],
   ["a name like a server", holding("mcp__s", 'toolset(["mcp__s"])'), "as other tools"],

@@ -18,6 +18,8 @@ const DESCRIPTIONS = [
   "one\n  two",
   "Use: when\n  more",
   "Examples:",
+  "a\0",
+  "user: hi ".repeat(80),
   "[a]",
 ]
 

@@ -11,6 +11,9 @@ const WRONG = [
   ["allowed_tools: Read", '4:1 error wrong key "allowed_tools", so this agent has every tool', '"tools"'],
   ["allowed-tools:\n  - Read", "4:1 error wrong key", '"tools"'],
   ["Tools: Read", "4:1 error wrong key", '"tools"'],
+  ["tools\u200b: Read", "4:1 error wrong key", '"tools"'],
+  ["\u001b[31mtools: Read", "4:1 error wrong key", '"tools"'],
+  ["tools:\u00a0Read", "4:1 error Claude does not load", "no-break spaces"],
   ["tool: Read", "4:1 error wrong key", '"tools"'],
   ["tools: Read\nallowedTools: Grep", '5:1 error wrong key "allowedTools", which Claude ignores', "Merge"],
   ["disallowed-tools: Bash", "4:1 error wrong key", '"disallowedTools"'],
@@ -73,6 +76,7 @@ const WRONG = [
 
 const FINE = [
   "model: inherit",
+  `examples: ${"user: *hi* ".repeat(200)}\ntools: Read`,
   "tools: Read, Grep Glob,",
   "tools: []",
   "tools:",
@@ -144,6 +148,11 @@ test("notes among the agents are skipped, and named", async () => {
     code: 0,
     skipped: [".claude/agents/README.md", ".claude/agents/page.md"],
   })
+})
+
+test("an agent file in upper-case .MD is an error", async () => {
+  const { findings } = await lintOf({ ".claude/agents/a.MD": agentFile("") })
+  expect(findings).toMatchObject([{ message: expect.stringContaining('does not end in ".md"') }])
 })
 
 test("two files with one name are an error", async () => {

@@ -118,7 +118,7 @@ test.each([
     2,
     "larger than 1048576 bytes",
   ],
-  ["large settings", { [SETTINGS]: " ".repeat(2 ** 22 + 1) }, [], 2, "larger than 4194304 bytes"],
+  ["large settings", { [SETTINGS]: " ".repeat(2 ** 20 + 1) }, [], 2, "larger than 1048576 bytes"],
   [
     "large front matter",
     { [AGENT]: agentFile(`x: ${"x".repeat(2 ** 18)}`) },
@@ -133,10 +133,17 @@ test.each([
     1,
     "nested more than 64 deep",
   ],
-  ["deep settings", { [SETTINGS]: "[".repeat(4_000_000) }, [], 1, "nested more than 64 deep"],
+  [
+    "many aliases",
+    { [AGENT]: agentFile(`x: &x 1\ny: [${"*x,".repeat(101)}]`) },
+    [],
+    1,
+    "more than 100 aliases",
+  ],
+  ["deep settings", { [SETTINGS]: "[".repeat(1_000_000) }, [], 1, "nested more than 64 deep"],
   [
     "deep settings with wrong closers",
-    { [SETTINGS]: "[},".repeat(1_000_000) },
+    { [SETTINGS]: "[},".repeat(300_000) },
     [],
     1,
     "nested more than 64 deep",

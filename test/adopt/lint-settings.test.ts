@@ -75,6 +75,7 @@ const FINE = {
       "Write(*)",
     ],
     defaultMode: "auto",
+    "// deny": "why",
   },
 }
 
@@ -194,7 +195,7 @@ test("the SDK skips each rule that lint says it skips, and keeps each sound one"
   const skipped = WRONG.map(([list, rule]) => JSON.stringify({ permissions: { [list]: [rule] } }))
   const { findings } = await lintOf(numbered(skipped))
   const [fine, ...loaded] = await loadedBySdk([JSON.stringify(FINE), ...skipped])
-  expect(fine).toEqual(FINE.permissions)
+  expect(fine).toMatchObject(FINE.permissions)
   const said = WRONG.flatMap(([list], at) =>
     /Claude skips/.test(toldOf(findings, at)[0]?.[0]) ? loaded[at][list] : [],
   )

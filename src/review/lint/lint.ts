@@ -73,7 +73,7 @@ export const lint: (
 })
 
 const read = Effect.fnUntraced(function* (file: string) {
-  const kind = extname(file)
+  const kind = extname(file).toLowerCase()
   if (kind === ".md") return yield* readAgentFile(file)
   if (kind === ".json") return yield* readSettingsFile(file)
   return yield* Effect.fail(new CannotRunError(`${file} is neither settings (.json) nor an agent file (.md)`))

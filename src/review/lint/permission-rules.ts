@@ -81,11 +81,7 @@ function judgePath(
   path: string,
 ): Remark | undefined {
   if (path.includes(":*") && tool !== "Grep")
-    return skipped(
-      text,
-      '":*" is for Bash',
-      use(`${pathTool}(${path.replaceAll(":*", "/**").replace(/\/+\*\*/g, "/**")})`),
-    )
+    return skipped(text, '":*" is for Bash', use(`${pathTool}(${path.replace(/\/?:\*/g, "/**")})`))
   if (list !== "allow" && /^[a-z_]{2,}:\s*\S/.test(path)) return undefined
   if (tool !== pathTool)
     return dead(text, `Claude checks paths against ${pathTool} rules only`, use(`${pathTool}(${path})`))

@@ -52,7 +52,7 @@ function readObject(
 ): ReadonlyMap<string, Node> {
   const values = new Map<string, Node>()
   for (const { children: [key, value] = [] } of object.children?.toReversed() ?? []) {
-    if (!key || !value) continue
+    if (!key || !value || COMMENT.test(key.value)) continue
     const shape = shapes.get(key.value)
     if (!shape) add(key, judgeKey(key.value))
     else if (values.has(key.value))
@@ -68,6 +68,9 @@ function readObject(
 }
 
 const PERMISSION_KEYS = [...PERMISSIONS.keys(), ...MISNOMERS.keys()]
+
+/** JSON has no comments, so people make them of keys. */
+const COMMENT = /^([$_#]|\/\/|comment)/
 
 function permissionKeyFor(key: string): string | undefined {
   const meant = slipOf(key, PERMISSION_KEYS)
@@ -92,6 +95,5 @@ function judgeSettingsKey(key: string): Remark | undefined {
 function judgePermissionsKey(key: string): Remark | undefined {
   const meant = permissionKeyFor(key)
   if (meant) return wrongKey(key, `Write ${quote(meant)}.`)
-  if (/^(\$|_|\/\/|comment)/.test(key)) return undefined
   return warning(`unknown key ${quote(key)} in permissions`, 'Rules go under "allow", "ask" and "deny".')
 }
