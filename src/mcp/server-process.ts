@@ -1,0 +1,87 @@
+import { type ChildProcess, spawn } from "node:child_process"
+import type { Readable, Writable } from "node:stream"
+import { quote } from "../runtime/text.js"
+import { type LocalServer, UPSTREAM_VARIABLE } from "./upstream.js"
+
+/** How long a server has to end after SIGTERM. */
+const TERM_MS = 1000
+const HAS_GROUPS = process.platform !== "win32"
+
+const running = new Set<ChildProcess>()
+process.on("exit", () => {
+  for (const child of running) signal(child, "SIGKILL")
+})
+
+/** How a server ended. */
+export interface Ending {
+  readonly clean: boolean
+  /** Follows the server's name. */
+  readonly how: string
+}
+
+/** A server in a process group of its own, since npx and shells do not pass every signal on to their children. */
+export class ServerProcess {
+  readonly input: Writable
+  readonly output: Readable
+  readonly stderr: Readable | null
+  readonly ended: Promise<Ending>
+  readonly #child: ChildProcess
+
+  constructor({ name, command, args, env, cwd }: LocalServer, stderr: "inherit" | "pipe") {
+    const child = spawn(command, args, {
+      cwd,
+      env: { ...process.env, ...env, [UPSTREAM_VARIABLE]: name },
+      stdio: ["pipe", "pipe", stderr],
+      detached: HAS_GROUPS,
+      windowsHide: true,
+    })
+    running.add(child)
+    this.#child = child
+    this.input = child.stdin as Writable
+    this.output = child.stdout as Readable
+    this.stderr = child.stderr
+    this.ended = new Promise((resolve) => {
+      child.on("error", ({ code }: NodeJS.ErrnoException) => {
+        // A command with a space in it is a whole command line, which may hold a secret.
+        const program = quote(command.replace(/\s.*/s, " ..."))
+        resolve({ clean: false, how: `could not be started: ${program} gave ${code}` })
+      })
+      child.on("close", (code, killedBy) => {
+        signal(child, "SIGKILL")
+        running.delete(child)
+        resolve({
+          clean: code === 0,
+          how: killedBy ? `was ended by ${killedBy}` : `exited with code ${code}`,
+        })
+      })
+    })
+    // Each of these means that it is gone or no longer of use, and `ended` tells how.
+    const stop = (): void => void this.stop(TERM_MS)
+    this.input.on("error", stop)
+    this.output.on("end", stop)
+    child.on("exit", stop)
+  }
+
+  /** The protocol's way: close its input, then after `graceMs` SIGTERM, then SIGKILL. */
+  async stop(graceMs: number): Promise<void> {
+    this.input.end()
+    const term = setTimeout(() => signal(this.#child, "SIGTERM"), graceMs)
+    const kill = setTimeout(() => {
+      signal(this.#child, "SIGKILL")
+      // A process that left the group may still hold these open.
+      this.output.destroy()
+      this.stderr?.destroy()
+    }, graceMs + TERM_MS)
+    await this.ended
+    clearTimeout(term)
+    clearTimeout(kill)
+  }
+}
+
+function signal(child: ChildProcess, name: NodeJS.Signals): void {
+  try {
+    if (child.pid !== undefined) process.kill(HAS_GROUPS ? -child.pid : child.pid, name)
+  } catch {
+    // Nothing is left of it.
+  }
+}
