@@ -1,0 +1,44 @@
+import { constants } from "node:os"
+import * as Effect from "effect/Effect"
+import { type SyncOptions, sync } from "../mcp/sync/sync.js"
+import { ProjectError } from "../project/project-error.js"
+import { printable, quote } from "../runtime/text.js"
+import { coloursFor, complain, count, formatFinding, say, shortPath } from "./output.js"
+import type { ExitCode, Outcome } from "./run.js"
+import { describeServer } from "./sync-report.js"
+
+export const syncCommand: (options: SyncOptions) => Outcome = Effect.fnUntraced(function* (
+  options: SyncOptions,
+) {
+  // Servers run in process groups of their own, which Ctrl-C does not reach. They are ended on exit.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(signal, () => process.exit(128 + constants.signals[signal]))
+  }
+  const { dim, red, yellow } = coloursFor(process.stderr)
+  let code: ExitCode = 0
+  const { servers, broken, orphans } = yield* sync(options, {
+    asking: (names) =>
+      complain(dim(`Asking ${count(names.length, "server")}: ${printable(names.join(", "))}`)),
+    answered: (server, tools) => complain(dim(`  ${printable(server)} has ${count(tools, "tool")}`)),
+    warn: (server, text) => complain(`${yellow("warning:")} server ${quote(server)} ${printable(text)}`),
+    failed(error) {
+      if (error instanceof ProjectError)
+        for (const finding of error.findings) complain(formatFinding(finding, process.stderr))
+      else complain(`${red("error:")} ${error.message.split("\n").map(printable).join("\n")}`)
+      code = error instanceof ProjectError && code < 2 ? 1 : 2
+    },
+  })
+
+  for (const server of servers) say(describeServer(server))
+  for (const file of orphans) say(`${shortPath(file)} belongs to no listed server, and was left as it is.`)
+  if (broken) {
+    say("With these tools, the config needs mending:")
+    for (const finding of broken.findings) say(formatFinding(finding, process.stdout))
+  }
+  const outcomes = new Set(servers.map((server) => server.outcome))
+  if (outcomes.has("needs --accept")) say("Review the changes, then run toolcrib sync --accept.")
+  else if (outcomes.has("stale")) say("Run toolcrib sync.")
+  else if (servers.some(({ outcome, drift }) => outcome === "written" && drift.before))
+    say("Now run toolcrib generate.")
+  return code || (outcomes.has("needs --accept") || outcomes.has("stale") ? 1 : 0)
+})

@@ -1,0 +1,90 @@
+import * as Effect from "effect/Effect"
+import type { SyncedServer } from "../../codegen/server-module.js"
+import type { ProjectError } from "../../project/project-error.js"
+import { type Family, familyOf } from "../../runtime/family.js"
+import { HELD } from "../../runtime/flags.js"
+import { idOf, spellingOf } from "../../runtime/names.js"
+import type { PolicyData } from "../../runtime/policy-data.js"
+import type { Drift } from "./drift.js"
+import { previewPolicy } from "./preview.js"
+
+/** What one server's drift means for one agent, in the server's names. */
+export interface AgentImpact {
+  readonly agent: string
+  readonly gains: readonly string[]
+  /** New to its ceiling, for a level to enable. */
+  readonly mayGain: readonly string[]
+  readonly loses: readonly string[]
+  /** Within its ceiling before and after, with another definition. */
+  readonly changed: readonly string[]
+}
+
+export interface Forecast {
+  /** `undefined` if the config cannot be made to tell. */
+  impactOf(drift: Drift): readonly AgentImpact[] | undefined
+  /** What will be wrong with the config once the modules are written. */
+  readonly broken: ProjectError | undefined
+}
+
+const [OUTSIDE, IN_CEILING, HOLDS] = [0, 1, 2]
+
+/** Runs the config against the drifted modules, given by file. `today` is what it compiles to now, if it does. */
+export const forecast: (
+  config: string,
+  today: PolicyData | undefined,
+  drifts: ReadonlyMap<string, Drift>,
+) => Effect.Effect<Forecast> = Effect.fnUntraced(function* (
+  config: string,
+  today: PolicyData | undefined,
+  drifts: ReadonlyMap<string, Drift>,
+) {
+  const preview = (moduleOf: (drift: Drift) => SyncedServer): Effect.Effect<PolicyData, ProjectError> =>
+    previewPolicy(config, new Map([...drifts].map(([file, drift]) => [file, moduleOf(drift)])))
+  let broken: ProjectError | undefined
+  const next = yield* preview((drift) => drift.after).pipe(
+    Effect.catch((error) => {
+      broken = error
+      return preview(withNothingRemoved)
+    }),
+    Effect.orElseSucceed(() => undefined),
+  )
+  const [before, after] = [today, next].map((data) => data && familyOf(data, undefined))
+  return { broken, impactOf: (drift: Drift) => after && impactOf(drift, before ?? after, after) }
+})
+
+/** A role that names a vanished tool stops the config, and must not hide what the other roles gain. */
+function withNothingRemoved({ before, after, removed }: Drift): SyncedServer {
+  const { server } = after
+  const taken = new Set(after.tools.map(({ name }) => spellingOf(server, name)))
+  const kept = new Set(removed.filter((name) => !taken.has(spellingOf(server, name))))
+  return {
+    server,
+    tools: [
+      ...after.tools.map((tool) => ({ ...tool, args: undefined })),
+      ...[...kept].map((name) => ({ name, description: "", ...before?.tools[name] })),
+    ],
+    retired: after.retired.filter((name) => !kept.has(name)),
+  }
+}
+
+function impactOf(drift: Drift, before: Family, after: Family): readonly AgentImpact[] {
+  const { added, removed } = drift
+  const changed = drift.changed.map((tool) => tool.name)
+  const [isNew, isGone] = [new Set(added), new Set(removed)]
+  return [...after.agents.keys()].flatMap((agent) => {
+    const standing = ({ catalog, flags }: Family, name: string): number => {
+      const flag = flags.get(agent)?.[catalog.positions[idOf(drift.after.server, name)] ?? -1] ?? 0
+      return flag >= HELD ? HOLDS : flag > 0 ? IN_CEILING : OUTSIDE
+    }
+    const was = (name: string): number => (isNew.has(name) ? OUTSIDE : standing(before, name))
+    const will = (name: string): number => (isGone.has(name) ? OUTSIDE : standing(after, name))
+    const raised = [...added, ...changed].filter((name) => will(name) > was(name)).sort()
+    const lists = {
+      gains: raised.filter((name) => will(name) === HOLDS),
+      mayGain: raised.filter((name) => will(name) === IN_CEILING),
+      loses: [...removed, ...changed].filter((name) => will(name) < was(name)).sort(),
+      changed: changed.filter((name) => will(name) !== OUTSIDE && will(name) <= was(name)),
+    }
+    return Object.values(lists).some((list) => list.length > 0) ? [{ agent, ...lists }] : []
+  })
+}

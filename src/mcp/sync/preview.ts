@@ -1,0 +1,47 @@
+import { realpathSync } from "node:fs"
+import * as Effect from "effect/Effect"
+import { createJiti } from "jiti"
+import type { SyncedServer } from "../../codegen/server-module.js"
+import { literal } from "../../codegen/write-value.js"
+import { readPolicy } from "../../dsl/read-policy.js"
+import { compileData } from "../../hierarchy/compile.js"
+import { configFailure } from "../../project/config-failure.js"
+import type { ProjectError } from "../../project/project-error.js"
+import type { PolicyData } from "../../runtime/policy-data.js"
+
+/** What a config would compile to if these existing files declared these servers. Writes nothing. */
+export function previewPolicy(
+  config: string,
+  modules: ReadonlyMap<string, SyncedServer>,
+): Effect.Effect<PolicyData, ProjectError> {
+  return Effect.tryPromise({
+    async try() {
+      const sources = new Map([...modules].map(([file, server]) => [realpathSync(file), sourceOf(server)]))
+      const usual = createJiti(config)
+      const jiti = createJiti(config, {
+        interopDefault: false,
+        // Both caches would answer for the file as it is on disk.
+        moduleCache: false,
+        fsCache: false,
+        transform(options) {
+          const source = sources.get(realpathSync(options.filename as string)) ?? options.source
+          return { code: usual.transform({ ...options, source }) }
+        },
+      })
+      return readPolicy((await jiti.import<{ default?: unknown }>(config)).default)
+    },
+    catch: (error) => error,
+  }).pipe(
+    Effect.flatMap(compileData),
+    Effect.mapError((error) => configFailure(config, error)),
+  )
+}
+
+/** The same server as the emitted module, but quick to compile, and made without ts-morph. */
+function sourceOf({ server, tools, retired }: SyncedServer): string {
+  const specs = Object.fromEntries(
+    tools.map(({ name, tags, args, digest }) => [name, { tags, args, digest }]),
+  )
+  const call = literal(JSON.stringify([server, specs, { retired }]))
+  return `import { mcpServer } from "toolcrib"; export default mcpServer(...JSON.parse(${call}))`
+}

@@ -1,0 +1,73 @@
+import type { SyncedTool } from "../../codegen/server-module.js"
+import { isRecord, sorted } from "../../runtime/lists.js"
+import { spellingOf } from "../../runtime/names.js"
+import { quote } from "../../runtime/text.js"
+import { digestOf } from "../digest.js"
+import type { EntryContext } from "../server-entry.js"
+import type { Definition } from "../tool-list.js"
+
+const COMPOSITIONS = ["$ref", "allOf", "anyOf", "oneOf"]
+
+/** What a module says of each tool. One that a registry could not hold is left out, and so reaches nobody. */
+export function syncedTools(
+  server: string,
+  definitions: readonly Definition[],
+  { secrets, warn }: EntryContext,
+): readonly SyncedTool[] {
+  const tools = definitions.map((definition): SyncedTool => {
+    const { name, description, inputSchema, annotations } = definition
+    return {
+      name,
+      description: typeof description === "string" ? secrets.hideInProse(description) : "",
+      tags: hintsOf(isRecord(annotations) ? annotations : {}),
+      args: argumentsOf(isRecord(inputSchema) ? inputSchema : {}),
+      digest: digestOf(definition),
+    }
+  })
+  const bySpelling = new Map<string, SyncedTool>()
+  const ambiguous = new Set<string>()
+  for (const tool of tools) {
+    const spelling = spellingOf(server, tool.name)
+    const other = bySpelling.get(spelling) ?? tool
+    if (other.name !== tool.name || other.digest !== tool.digest) ambiguous.add(spelling)
+    bySpelling.set(spelling, tool)
+  }
+
+  const faultOf = (spelling: string, { name, args = [] }: SyncedTool): string | undefined => {
+    if (ambiguous.has(spelling))
+      return `has two tools that Claude would call ${quote(secrets.hide(spelling))}; both are`
+    if (name === "" || name === "*") return `has a tool named ${quote(name)}, which is`
+    return [name, ...args].some((each) => secrets.isIn(each))
+      ? "has a tool with a secret in a name, which is"
+      : undefined
+  }
+  const kept: SyncedTool[] = []
+  for (const [spelling, tool] of bySpelling) {
+    const fault = faultOf(spelling, tool)
+    if (fault) warn(`${fault} left out`)
+    else kept.push(tool)
+  }
+  return kept.sort((a, b) => (a.name < b.name ? -1 : 1))
+}
+
+/** With the protocol's defaults: a tool that says nothing may destroy, and may reach the outside world. */
+function hintsOf({
+  readOnlyHint,
+  destructiveHint,
+  idempotentHint,
+  openWorldHint,
+}: Record<string, unknown>): readonly string[] {
+  const hints = {
+    readOnlyHint: readOnlyHint === true,
+    destructiveHint: destructiveHint === true || (destructiveHint !== false && readOnlyHint !== true),
+    idempotentHint: idempotentHint === true,
+    openWorldHint: openWorldHint !== false,
+  }
+  return sorted(Object.entries(hints).flatMap(([hint, holds]) => (holds ? [hint] : [])))
+}
+
+/** `undefined` where the schema's own properties are not all of them. A limit may then name any argument. */
+function argumentsOf(schema: Record<string, unknown>): readonly string[] | undefined {
+  if (COMPOSITIONS.some((keyword) => keyword in schema)) return undefined
+  return sorted(isRecord(schema.properties) ? Object.keys(schema.properties) : [])
+}
