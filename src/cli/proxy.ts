@@ -1,0 +1,20 @@
+import { Console } from "node:console"
+import * as Effect from "effect/Effect"
+import { type ProxyOptions, prepare } from "../mcp/proxy/prepare.js"
+import { serve } from "../mcp/proxy/serve.js"
+import { CannotRunError } from "../project/project-error.js"
+import { printable } from "../runtime/text.js"
+import { complain } from "./output.js"
+import type { Outcome } from "./run.js"
+
+export const proxyCommand: (options: ProxyOptions) => Outcome = Effect.fnUntraced(function* (
+  options: ProxyOptions,
+) {
+  // stdout carries the protocol, and a config may log.
+  globalThis.console = new Console(process.stderr)
+  // A client need not keep stderr open.
+  process.stderr.on("error", () => {})
+  const proxying = yield* prepare(options, (text) => complain(`toolcrib: ${printable(text)}`))
+  const failure = yield* Effect.promise(() => serve(proxying))
+  return failure === undefined ? (0 as const) : yield* Effect.fail(new CannotRunError(failure))
+})
