@@ -1,0 +1,87 @@
+import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
+import type { Grant, Grants, ToolIdOf } from "../runtime/grant.js"
+import { stateOf } from "../runtime/indexed-grant.js"
+import { isRecord } from "../runtime/lists.js"
+import { Problems } from "../runtime/problems.js"
+import { anthropic } from "./anthropic.js"
+import { checkId, checkSteps, Directory } from "./directory.js"
+import { type Fields, fieldsOf } from "./edits.js"
+import { InvalidRequestError } from "./errors.js"
+import { gemini } from "./gemini.js"
+import { openaiChat } from "./openai-chat.js"
+import { openaiResponses } from "./openai-responses.js"
+import { type Removal, Screening } from "./screening.js"
+import type { Step, Steps } from "./steps.js"
+
+/** Gives a new request, of the type it was given, with only the tools that the steps keep. */
+export type Advertise<Run> = <Request extends object>(
+  request: Request,
+  ...run: undefined extends Run ? [run?: Run] : [run: Run]
+) => Request
+
+export interface Advertiser<Run> {
+  readonly openaiChat: Advertise<Run>
+  readonly openaiResponses: Advertise<Run>
+  readonly anthropic: Advertise<Run>
+  readonly gemini: Advertise<Run>
+}
+
+export interface AdvertiserOptions<Run, Id extends string> {
+  /** The id for each name in a request that is neither an id nor Claude's spelling of one. */
+  readonly names?: Readonly<Record<string, Id>> | undefined
+  /** Called once for each request that loses tools. */
+  readonly onRemove?: ((removals: readonly Removal[], run: Run) => void) | undefined
+}
+
+type Format = (request: Fields, screening: Screening) => () => Fields
+
+/**
+ * Decides which tools a model is told about. It never runs or blocks a call: ask `grant.decide` for that.
+ *
+ * @example
+ * ```ts
+ * import { advertiser, grantedTo } from "toolcrib/advertise"
+ * import { agents } from "./generated/agents.js"
+ *
+ * const advertise = advertiser(agents, [grantedTo(agents.reviewer)])
+ * advertise.anthropic({ tools: [{ name: "Read" }, { name: "Write" }] }) // { tools: [{ name: "Read" }] }
+ * ```
+ */
+export function advertiser<Agents extends Grants, Run = unknown>(
+  agents: Agents,
+  steps: Steps<Run, NoInfer<ToolIdOf<Agents>>>,
+  options: AdvertiserOptions<NoInfer<Run>, NoInfer<ToolIdOf<Agents>>> = {},
+): Advertiser<Run> {
+  const { catalog } = stateOf(Object.values(fieldsOf(agents))[0] as Grant).family
+  const problems = new Problems()
+  checkSteps(catalog, problems, steps)
+  const given = problems.fields({ path: [], where: "options" }, options, ["names", "onRemove"])
+  const names = Object.entries(problems.fields({ path: ["names"], where: "names" }, given.names ?? {}))
+  for (const [, id] of names) checkId(catalog, problems, "names", id)
+  throwIfAny(problems, InvalidToolConfigError)
+
+  const directory = new Directory(catalog, new Map(names as [string, string][]))
+  // The screening hands a step only ids of this registry.
+  const pipeline = [...steps] as unknown as Step<never>[]
+  const { onRemove } = options
+  const method = (format: Format): Advertise<Run> =>
+    ((request: unknown, run: Run) => {
+      if (!isRecord(request)) throw new InvalidRequestError("the request", "an object", request)
+      const screening = new Screening(directory)
+      const rebuild = format(request, screening)
+      screening.sift(pipeline, run)
+      if (onRemove) {
+        const removals = screening.removals()
+        if (removals.length > 0) onRemove(removals, run)
+      }
+      return rebuild()
+      // A format only takes optional parts away, so the request keeps its type.
+    }) as unknown as Advertise<Run>
+
+  return Object.freeze({
+    openaiChat: method(openaiChat),
+    openaiResponses: method(openaiResponses),
+    anthropic: method(anthropic),
+    gemini: method(gemini),
+  })
+}

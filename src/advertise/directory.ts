@@ -1,0 +1,56 @@
+import type { Catalog } from "../runtime/catalog.js"
+import { idOf } from "../runtime/names.js"
+import { inside, type Problems } from "../runtime/problems.js"
+
+/** Finds the registry's id for a name in a request. */
+export class Directory {
+  readonly #servers = new Map<string, readonly string[]>()
+
+  constructor(
+    readonly catalog: Catalog,
+    private readonly names: ReadonlyMap<string, string> = new Map(),
+  ) {}
+
+  find(name: string): string | undefined {
+    const position = this.catalog.positions[name]
+    return this.names.get(name) ?? (position === undefined ? undefined : this.catalog.ids[position])
+  }
+
+  /** A tool of a server or namespace. It is never mistaken for a local tool of the same name. */
+  findIn(server: string, name: string): string | undefined {
+    return (
+      this.find(idOf(server, name)) ??
+      (server.startsWith("mcp__") ? this.find(`${server}__${name}`) : undefined)
+    )
+  }
+
+  /** What the registry knows of a server's tools, as the server names them. */
+  toolsOf(server: string): readonly string[] {
+    let tools = this.#servers.get(server)
+    if (!tools) {
+      const prefix = idOf(server, "")
+      const known = [...this.catalog.ids, ...this.names.keys()].filter((name) => name.startsWith(prefix))
+      tools = [...new Set(known)].map((name) => name.slice(prefix.length))
+      // Only registered servers are remembered, so that requests cannot make this grow.
+      if (tools.length > 0) this.#servers.set(server, tools)
+    }
+    return tools
+  }
+}
+
+/** Reports `id` unless it is a current id: code does not use aliases or Claude's spelling. */
+export function checkId(catalog: Catalog, problems: Problems, where: string, id: unknown): void {
+  if (typeof id === "string" && id in catalog.positions && catalog.toolAt(id).id === id) return
+  problems.unknown({ path: [where], where }, "tool", id, catalog.ids)
+}
+
+export function checkSteps(catalog: Catalog, problems: Problems, steps: unknown): void {
+  const place = { path: ["steps"], where: "steps" }
+  if (!Array.isArray(steps)) problems.expected(place, "a list", steps)
+  else {
+    for (const [at, step] of steps.entries()) {
+      if (typeof step !== "function") problems.expected(inside(place, at), "a function", step)
+      else if ("tool" in step) checkId(catalog, problems, `step ${at + 1}`, step.tool)
+    }
+  }
+}

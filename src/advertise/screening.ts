@@ -1,0 +1,234 @@
+import { isRecord } from "../runtime/lists.js"
+import { idOf } from "../runtime/names.js"
+import { nearest } from "../runtime/nearest.js"
+import { PROBLEMS_SHOWN } from "../runtime/problems.js"
+import { quote } from "../runtime/text.js"
+import type { Chosen } from "./choice.js"
+import type { Directory } from "./directory.js"
+import { type Edit, type Fields, nonEmpty, REMOVE, textOf, withFields } from "./edits.js"
+import { InvalidStepError } from "./errors.js"
+import { type AdvertisedTool, GRANT_STEPS, type Schema, type Step } from "./steps.js"
+
+/** A tool that the model is not told about, and why. */
+export interface Removal {
+  /** As the request has it. A tool of a namespace or server is `server.tool`, and a whole one `server.*`. */
+  readonly name: string
+  /** Its id in the registry, if it has one. */
+  readonly id: string | undefined
+  readonly cause: "unregistered" | "not-granted" | "step" | "unrestrictable"
+  readonly message: string
+}
+
+/** One place where a request carries or names a tool. */
+export interface Offer {
+  readonly name: string
+  readonly server: string | undefined
+  readonly id: string | undefined
+  readonly providerRun: boolean
+  /** What the model is told, or `undefined` once it is removed. */
+  shown: AdvertisedTool | undefined
+  /** How many steps have kept it. */
+  passed: number
+  /** On the first offer of an id: how many more definitions the request has. */
+  repeats: number
+}
+
+export interface Definition {
+  readonly name: string
+  /** Its server or namespace. */
+  readonly server?: string | undefined
+  readonly description?: string
+  readonly schema?: Schema | undefined
+  readonly providerRun?: boolean
+}
+
+/** Gathers the tools of one request, takes them through the steps, and knows what became of each. */
+export class Screening {
+  readonly #definitions: Offer[] = []
+  readonly #first = new Map<string, Offer>()
+  /** A step sees an id once, so a tool's second definition is in the second round. */
+  readonly #rounds = [this.#first]
+  readonly #unrestrictable: Removal[] = []
+  readonly #hosted = new Set<string>()
+  #steps: readonly Step<never>[] = []
+  #firstNumber = 1
+  #fates: Map<string, boolean> | undefined
+
+  constructor(readonly directory: Directory) {}
+
+  define(definition: Definition): Offer {
+    const offer = this.#offer(definition)
+    this.#definitions.push(offer)
+    if (offer.id === undefined) return offer
+    const first = this.#first.get(offer.id)
+    const round = first ? ++first.repeats : 0
+    this.#rounds[round] ??= new Map()
+    this.#rounds[round].set(offer.id, offer)
+    return offer
+  }
+
+  /** A tool that is only named here. Its definition is elsewhere in the request, or held by the provider. */
+  mention(definition: Definition): Chosen {
+    const { server } = definition
+    return server === undefined ? this.#mention(definition) : this.#mentionIn(server, definition)
+  }
+
+  #mention(definition: Definition): Offer {
+    const offer = this.#offer(definition)
+    if (offer.id === undefined) return offer
+    if (!this.#first.has(offer.id)) this.#first.set(offer.id, offer)
+    return this.#first.get(offer.id) as Offer
+  }
+
+  /** A name cannot widen what the request defines of its server, and `*` stands for just that. */
+  #mentionIn(server: string, definition: Definition): Chosen {
+    const offer = definition.name === "*" ? undefined : this.#mention(definition)
+    const name = idOf(server, definition.name)
+    const isShown = (): boolean => {
+      const own = this.survived(name)
+      if (!offer) return own === true
+      return Boolean(offer.shown) && (own ?? this.survived(idOf(server, "*")) === undefined)
+    }
+    return {
+      name,
+      get shown() {
+        return isShown()
+      },
+    }
+  }
+
+  /** An entry with a `name`, a `description` and, in `schemaField`, a schema. */
+  described(entry: Fields, schemaField: string | undefined, server?: string): Edit {
+    const description = textOf(entry.description)
+    const schema = schemaField ? ((entry[schemaField] as Schema | undefined) ?? undefined) : undefined
+    const offer = this.define({ name: textOf(entry.name), server, description, schema })
+    return () => {
+      const { shown } = offer
+      if (!shown) return undefined
+      if (shown.description === description && shown.schema === schema) return entry
+      const changes: Fields = {}
+      if (shown.description !== description) changes.description = shown.description
+      if (schemaField && shown.schema !== schema) changes[schemaField] = shown.schema
+      return withFields(entry, changes)
+    }
+  }
+
+  /** A tool that the provider describes itself, which can only be kept or removed. */
+  builtIn<Entry>(entry: Entry, name: string, providerRun: boolean): Edit<Entry> {
+    const offer = this.define({ name, providerRun })
+    return () => offer.shown && entry
+  }
+
+  /** The allowlist for an MCP server that the provider calls: within `listed`, and never empty. */
+  hosted(
+    server: string,
+    listed: readonly unknown[] | undefined,
+    providerRun: boolean,
+  ): Edit<readonly string[]> {
+    const names = [...new Set(listed?.map(textOf) ?? this.directory.toolsOf(server))]
+    this.#hosted.add(server)
+    if (names.length === 0) this.define({ name: "*", server })
+    const offers = names.map((name) => this.define({ name, server, providerRun }))
+    return () => nonEmpty(names.filter((_, at) => offers[at]?.shown))
+  }
+
+  /** Has `hosted` made an allowlist for this server? */
+  hosts(server: string): boolean {
+    return this.#hosted.has(server)
+  }
+
+  /** Removes something that no allowlist can be put on. */
+  unrestrictable(name: string, why: string): Edit<never> {
+    const message = `${quote(name)} is removed: ${why}`
+    this.#unrestrictable.push({ name, id: undefined, cause: "unrestrictable", message })
+    return REMOVE
+  }
+
+  /** `firstNumber` is what messages call the first step. */
+  sift(steps: readonly Step<never>[], run: unknown, firstNumber = 1): void {
+    this.#steps = steps
+    this.#firstNumber = firstNumber
+    for (const round of this.#rounds) {
+      let tools: AdvertisedTool[] = []
+      for (const [id, { shown }] of round) {
+        if (shown && (round === this.#first || this.#first.get(id)?.shown)) tools.push(shown)
+      }
+      if (tools.length > 0) {
+        for (const [at, step] of steps.entries())
+          tools = accept(step(tools, run as never), round, at, at + firstNumber)
+      }
+      for (const offer of round.values()) if (offer.passed < steps.length) offer.shown = undefined
+    }
+  }
+
+  /** After `sift`: the request defined tools, and none is left. */
+  get emptied(): boolean {
+    const defined = this.#definitions.length + this.#unrestrictable.length
+    return defined > 0 && !this.#definitions.some((offer) => offer.shown)
+  }
+
+  /** After `sift`: is any of this tool, or of `server.*`, left? `undefined` if the request does not define it. */
+  survived(name: string): boolean | undefined {
+    if (!this.#fates) {
+      this.#fates = new Map()
+      for (const { name, server, shown } of this.#definitions) {
+        for (const key of server === undefined ? [name] : [name, idOf(server, "*")])
+          this.#fates.set(key, Boolean(this.#fates.get(key) || shown))
+      }
+    }
+    return this.#fates.get(name)
+  }
+
+  removals(): Removal[] {
+    const removals = new Map<string, Removal>()
+    for (const offer of this.#definitions) {
+      if (offer.shown || removals.has(offer.name)) continue
+      const { name, id } = offer
+      const [cause, why] = this.#explain(offer, removals.size < PROBLEMS_SHOWN)
+      removals.set(name, { name, id, cause, message: `${quote(name)} is removed: ${why}` })
+    }
+    return [...removals.values(), ...this.#unrestrictable]
+  }
+
+  #offer({ name, server, description = "", schema, providerRun = false }: Definition): Offer {
+    const id = server === undefined ? this.directory.find(name) : this.directory.findIn(server, name)
+    const shown = id === undefined ? undefined : { name: id, description, schema, providerRun }
+    return { name: idOf(server, name), server, id, providerRun, shown, passed: 0, repeats: 0 }
+  }
+
+  #explain(offer: Offer, withHint: boolean): [Removal["cause"], string] {
+    if (offer.id === undefined) {
+      if (offer.name.endsWith(".*")) return ["unregistered", "no registered tool of this server is enabled."]
+      const near = withHint && offer.name ? nearest(offer.name, this.directory.catalog.ids) : undefined
+      const hint = near === undefined ? "Add it there and to a role." : `Did you mean ${quote(near)}?`
+      return ["unregistered", `it is not in the registry. ${hint}`]
+    }
+    const first = this.#first.get(offer.id) as Offer
+    const at = first.shown ? offer.passed : first.passed
+    return GRANT_STEPS.has(this.#steps[at] as Step<never>)
+      ? ["not-granted", "the grant does not hold it."]
+      : ["step", `step ${at + this.#firstNumber} dropped it.`]
+  }
+}
+
+/** Holds what a step returned to what it was given. */
+function accept(
+  result: unknown,
+  round: ReadonlyMap<string, Offer>,
+  at: number,
+  number: number,
+): AdvertisedTool[] {
+  if (!Array.isArray(result)) throw new InvalidStepError(number, `returned ${quote(result)}, not a list`)
+  return result.map((tool: AdvertisedTool | undefined) => {
+    const offer = round.get(tool?.name as string)
+    if (!tool || offer?.passed !== at)
+      throw new InvalidStepError(number, `added or repeated ${quote(tool?.name ?? tool)}`)
+    const schemaIsFit = tool.schema === offer.shown?.schema || isRecord(tool.schema)
+    if (typeof tool.description !== "string" || !schemaIsFit)
+      throw new InvalidStepError(number, `left ${quote(tool.name)} without a description or schema`)
+    offer.passed++
+    const { providerRun } = offer
+    offer.shown = tool.providerRun === providerRun ? tool : { ...tool, providerRun }
+    return offer.shown
+  })
+}

@@ -1,0 +1,77 @@
+import { UnenforceableError } from "../runtime/errors.js"
+import { fileAccessOf } from "../runtime/file-tools.js"
+import type { Grant } from "../runtime/grant.js"
+import { stateOf } from "../runtime/indexed-grant.js"
+import { quote } from "../runtime/text.js"
+
+/** A JSON Schema. It is the request's own object: make a copy to change it. */
+export type Schema = { readonly [keyword: string]: unknown }
+
+/** A tool as a step sees it, whatever the provider. */
+export interface AdvertisedTool<Id extends string = string> {
+  /** Its id in the registry, however the request spells it. */
+  readonly name: Id
+  /** Empty if it has none. */
+  readonly description: string
+  readonly schema: Schema | undefined
+  /** Its calls run without passing through the application, so nothing can ask `grant.decide`. */
+  readonly providerRun: boolean
+}
+
+/** Drops and rewrites tools. It cannot add, rename or reorder them. */
+export type Step<Run = unknown, Id extends string = string> = (
+  tools: readonly AdvertisedTool<Id>[],
+  run: Run,
+) => readonly AdvertisedTool[]
+
+/** Steps for one registry. A step that is about one tool names it, so that the name can be checked. */
+export type Steps<Run, Id extends string> = readonly (Step<Run, Id> & { readonly tool?: Id })[]
+
+export interface Rewrite {
+  readonly description?: string | undefined
+  readonly schema?: Schema | undefined
+}
+
+/** The steps that `grantedTo` made, so that a removal can name the grant as its cause. */
+export const GRANT_STEPS = new WeakSet<object>()
+
+/**
+ * Keeps the tools that a grant holds. Throws `UnenforceableError` if the provider would run one of them
+ * although the grant puts a limit or an approval on it.
+ */
+export function grantedTo<Run = unknown>(grant: Grant | ((run: Run) => Grant)): Step<Run> {
+  const step: Step<Run> = (tools, run) => {
+    const current = typeof grant === "function" ? grant(run) : grant
+    const { data, confirm } = stateOf(current).agent
+    return tools.filter(({ name, providerRun }) => {
+      if (!current.can(name)) return false
+      if (!providerRun) return true
+      const field =
+        (confirm.has(name) && "confirm") ||
+        (data.limits && Object.hasOwn(data.limits, name) && "limits") ||
+        (data.files && fileAccessOf(name) && "files")
+      if (!field) return true
+      const why = `calls of ${quote(name)} run where they cannot be checked. Run the tool in your own process, or leave it out.`
+      throw new UnenforceableError("The provider", current.name, field, why)
+    })
+  }
+  GRANT_STEPS.add(step)
+  return step
+}
+
+/** Changes what the model is told about one tool. What the tool accepts and does stays the same. */
+export function rewrite<const Id extends string, Run = unknown>(
+  tool: Id,
+  change: Rewrite | ((tool: AdvertisedTool, run: Run) => Rewrite | undefined),
+): Step<Run> & { readonly tool: Id } {
+  const step: Step<Run> = (tools, run) =>
+    tools.map((given) => {
+      if (given.name !== tool) return given
+      const changed = typeof change === "function" ? change(given, run) : change
+      // A promise has neither field, and must not pass for "no change". The screening reports it.
+      if (changed instanceof Promise) return changed as never
+      const { description = given.description, schema = given.schema } = changed ?? {}
+      return { ...given, description, schema }
+    })
+  return Object.assign(step, { tool })
+}
