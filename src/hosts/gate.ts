@@ -1,0 +1,172 @@
+import { checkSteps, Directory } from "../advertise/directory.js"
+import { type Removal, Screening } from "../advertise/screening.js"
+import { grantedTo, type Step, type Steps } from "../advertise/steps.js"
+import { InvalidToolConfigError, ToolcribError, throwIfAny } from "../runtime/errors.js"
+import type { Decision, Grant } from "../runtime/grant.js"
+import { stateOf } from "../runtime/indexed-grant.js"
+import { Problems } from "../runtime/problems.js"
+import { quote } from "../runtime/text.js"
+
+/** A grant, or a function that is asked for one at each step and each call. */
+export type GrantSource<Id extends string = string> = Grant<Id> | (() => Grant<Id>)
+
+/** A call that needs approval. */
+export interface ApprovalRequest<Id extends string = string> {
+  readonly agent: string
+  readonly tool: Id
+  readonly input: unknown
+}
+
+/** What every framework adapter takes beside its tools. */
+export interface AdapterOptions<Id extends string = string> {
+  /** Run after the grant, which they get as their second argument. A tool that one drops is refused too. */
+  readonly steps?: Steps<Grant<Id>, Id> | undefined
+  /** Answers for `confirm` in place of the framework's own approval. Only `true` lets the call run. */
+  readonly approve?: ((request: ApprovalRequest<Id>) => boolean | PromiseLike<boolean>) | undefined
+  /** Called when the list of hidden tools changes. */
+  readonly onRemove?: ((removals: readonly Removal[]) => void) | undefined
+  /** Where `paths` and `files` start from. The process's working directory by default. */
+  readonly cwd?: string | undefined
+}
+
+export type ServerOf<Id extends string> = string extends Id
+  ? string
+  : Id extends `${infer Server}.${string}`
+    ? Server
+    : never
+
+/** What tsc shows in place of a tool or server that the registry lacks. */
+export type NotRegistered<Name> = { readonly error: `"${Name & string}" is not in the registry` }
+
+export type CheckedServers<Servers, Id extends string> = {
+  readonly [Name in keyof Servers]: string extends Name
+    ? unknown
+    : Name extends ServerOf<Id>
+      ? unknown
+      : NotRegistered<Name>
+}
+
+/** Why a call did not run. The model gets the message as the tool's error. */
+export class RefusedCallError extends ToolcribError {
+  readonly _tag = "RefusedCallError"
+
+  constructor(
+    readonly tool: string,
+    reason: string,
+  ) {
+    super(reason)
+  }
+}
+
+export interface Call {
+  /** An id, Claude's spelling or an alias. */
+  readonly tool: string
+  readonly input: unknown
+  /** Do the steps keep this tool? Asked only if there are steps. */
+  readonly isShown: () => boolean
+}
+
+const OPTIONS = ["tools", "servers", "steps", "approve", "onRemove", "cwd"]
+
+/** What the framework adapters share: which tools to show now, and whether a call may run now. */
+export class Gate {
+  readonly directory: Directory
+  readonly hasSteps: boolean
+  readonly hasApprover: boolean
+  readonly #source: GrantSource
+  readonly #options: AdapterOptions
+  readonly #steps: readonly Step<never>[]
+  #reported = "[]"
+
+  constructor(source: GrantSource, options: object) {
+    this.#source = source
+    const { catalog } = stateOf(this.grant()).family
+    const problems = new Problems()
+    this.#options = problems.fields({ path: [], where: "options" }, options, OPTIONS)
+    const { steps = [], approve } = this.#options
+    checkSteps(catalog, problems, steps)
+    if (approve !== undefined && typeof approve !== "function")
+      problems.expected({ path: ["approve"], where: "approve" }, "a function", approve)
+    throwIfAny(problems, InvalidToolConfigError)
+    this.directory = new Directory(catalog)
+    this.hasSteps = steps.length > 0
+    this.hasApprover = approve !== undefined
+    this.#steps = [grantedTo((grant: Grant) => grant), ...steps]
+  }
+
+  grant(): Grant {
+    return typeof this.#source === "function" ? this.#source() : this.#source
+  }
+
+  /** Takes the tools that `offer` defines through the grant and the steps, without a word to `onRemove`. */
+  screen<Shown>(offer: (screening: Screening) => () => Shown, grant = this.grant()): Shown {
+    const screening = new Screening(this.directory)
+    const rebuild = offer(screening)
+    // The caller's steps count from 1, after the grant.
+    screening.sift(this.#steps, grant, 0)
+    return rebuild()
+  }
+
+  /** The same for what a model is about to be shown. */
+  show<Shown>(offer: (screening: Screening) => () => Shown, grant = this.grant()): Shown {
+    return this.screen((screening) => {
+      const rebuild = offer(screening)
+      return () => {
+        this.#report(screening)
+        return rebuild()
+      }
+    }, grant)
+  }
+
+  /** For a list of tools that is read many times: without steps, it depends on the grant alone. */
+  view<Shown>(offer: (screening: Screening) => () => Shown): () => Shown {
+    let last: { readonly grant: Grant; readonly shown: Shown } | undefined
+    return () => {
+      const grant = this.grant()
+      if (this.hasSteps || last?.grant !== grant) last = { grant, shown: this.show(offer, grant) }
+      return last.shown
+    }
+  }
+
+  decide({ tool, input, isShown }: Call): Decision {
+    const decision = this.grant().decide(tool, input, { cwd: this.#options.cwd })
+    if (decision.verdict === "deny" || !this.hasSteps || isShown()) return decision
+    return { verdict: "deny", reason: `${quote(tool)} is not available now.` }
+  }
+
+  /** The reason to refuse a call, if there is one. `askFramework` stands in where there is no `approve`. */
+  async refusal(call: Call, askFramework?: () => boolean): Promise<string | undefined> {
+    const { verdict, reason } = this.decide(call)
+    if (verdict !== "confirm") return verdict === "deny" ? reason : undefined
+    if (!(this.hasApprover ? await this.#approve(call) : askFramework?.()))
+      return `${reason} This call was not approved.`
+    // The grant may have shrunk while a person was deciding.
+    const now = this.decide(call)
+    return now.verdict === "deny" ? now.reason : undefined
+  }
+
+  /** Throws `RefusedCallError` unless the call may run. */
+  async admit(call: Call): Promise<void> {
+    const reason = await this.refusal(call)
+    if (reason !== undefined) throw new RefusedCallError(call.tool, reason)
+  }
+
+  async #approve({ tool, input }: Call): Promise<boolean> {
+    try {
+      const request = { agent: this.grant().name, tool: this.directory.find(tool) ?? tool, input }
+      return (await this.#options.approve?.(request)) === true
+    } catch {
+      return false
+    }
+  }
+
+  #report(screening: Screening): void {
+    const { onRemove } = this.#options
+    if (!onRemove) return
+    const removals = screening.removals()
+    const summary = JSON.stringify(removals.map(({ name, cause }) => [name, cause]))
+    if (summary === this.#reported) return
+    this.#reported = summary
+    onRemove(removals)
+  }
+}

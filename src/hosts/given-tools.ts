@@ -1,0 +1,61 @@
+import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
+import { idOf, spellingOf } from "../runtime/names.js"
+import { type Place, Problems } from "../runtime/problems.js"
+import { quote } from "../runtime/text.js"
+
+/** A tool that was handed to an adapter. */
+export interface GivenTool<Tool> {
+  readonly tool: Tool
+  readonly server: string | undefined
+  /** Without the server. */
+  readonly name: string
+  readonly id: string
+  /** In Claude's spelling, which keeps a server's tool apart from a local one of the same name. */
+  readonly spelling: string
+}
+
+/** How a framework holds tools: in a record by name, or in a list of tools that have a `name`. */
+type Shape = "record" | "list"
+
+export function givenTools<Tool>(
+  options: { readonly tools?: unknown; readonly servers?: unknown },
+  shapes: { readonly tools: Shape; readonly servers: Shape },
+): GivenTool<Tool>[] {
+  const problems = new Problems()
+  const read = (server: string | undefined, value: unknown, shape: Shape): GivenTool<Tool>[] => {
+    const place: Place =
+      server === undefined
+        ? { path: ["tools"], where: "tools" }
+        : { path: ["servers", server], where: `server ${quote(server)}` }
+    let entries: [unknown, unknown][] = []
+    if (shape === "record") entries = Object.entries(problems.fields(place, value))
+    else if (Array.isArray(value)) entries = value.map((tool) => [tool?.name ?? "", tool])
+    else problems.expected(place, "a list of tools", value)
+    return entries.map(([key, tool]) => {
+      if (typeof tool !== "object" || tool === null) problems.expected(place, "a tool", tool)
+      const name = String(key)
+      return { tool: tool as Tool, server, name, id: idOf(server, name), spelling: spellingOf(server, name) }
+    })
+  }
+  const servers = problems.fields({ path: ["servers"], where: "servers" }, options.servers ?? {})
+  const given = [
+    ...(options.tools === undefined ? [] : read(undefined, options.tools, shapes.tools)),
+    ...Object.entries(servers).flatMap(([server, tools]) => read(server, tools, shapes.servers)),
+  ]
+  throwIfAny(problems, InvalidToolConfigError)
+  return given
+}
+
+/** A call names its tool and nothing else, so of two with one name the wrong one could run. */
+export function refuseNamesakes(names: readonly string[]): void {
+  const seen = new Set<string>()
+  for (const name of names) {
+    if (seen.has(name)) {
+      const hint = "Pass a server's tools in `servers`, which gives them names of their own."
+      throw new InvalidToolConfigError([
+        { path: ["tools"], message: `two tools are named ${quote(name)}`, hint, value: name },
+      ])
+    }
+    seen.add(name)
+  }
+}

@@ -1,0 +1,191 @@
+import "./clean-environment.js"
+import { generateText, stepCountIs, streamText, tool } from "ai"
+import { rewrite } from "toolcrib/advertise"
+import { aiSdkTools } from "toolcrib/ai-sdk"
+import { expect, test, vi } from "vitest"
+import { agents, only } from "../advertise/policy.js"
+import { aiSdkProvider, input as inputSchema } from "./hosts.js"
+import { scriptedProvider, toolsIn } from "./provider.js"
+
+async function setUp(grant, turns, own = {}, options = {}) {
+  const provider = await scriptedProvider(turns)
+  const execute = vi.fn(() => "written")
+  const tools = aiSdkTools(grant, { tools: { write: tool({ inputSchema, execute, ...own }) }, ...options })
+  const settings = {
+    model: aiSdkProvider(provider).chat("scripted"),
+    tools,
+    stopWhen: stepCountIs(9),
+    messages: [{ role: "user", content: "go" }],
+  }
+  const resume = (paused, approved, more = {}) => {
+    const { approvalId } = paused.content.find(({ type }) => type === "tool-approval-request")
+    const answer = { role: "tool", content: [{ type: "tool-approval-response", approvalId, approved }] }
+    return generateText({
+      ...settings,
+      messages: [...settings.messages, ...paused.response.messages, answer],
+      ...more,
+    })
+  }
+  return { provider, execute, settings, resume }
+}
+
+test.each([
+  ["confirm", agents.careful, {}, true],
+  ["confirm", agents.careful, {}, false],
+  ["the tool's own setting", agents.all, { needsApproval: true }, true],
+  ["the tool's own function", agents.all, { needsApproval: ({ path }) => path === "a" }, false],
+])("%s pauses the run for the SDK's approval", async (_, grant, own, approved) => {
+  const { execute, settings, resume } = await setUp(grant, [[["write"]]], own)
+  const paused = await generateText(settings)
+  expect(execute).not.toHaveBeenCalled()
+  expect((await resume(paused, approved)).text).toBe("done")
+  expect(execute).toHaveBeenCalledTimes(approved ? 1 : 0)
+})
+
+test("an approved call is refused if the grant has shrunk since", async () => {
+  let grant = agents.careful
+  const { provider, execute, settings, resume } = await setUp(() => grant, [[["write"]]])
+  const paused = await generateText(settings)
+  grant = agents.reader
+  expect((await resume(paused, true)).text).toBe("done")
+  expect(execute).not.toHaveBeenCalled()
+  expect(provider.told()).toContain("does not hold this tool")
+})
+
+test.each([undefined, "approved"])(
+  "a toolApproval that answers %s does not stand in for a person",
+  async (answer) => {
+    const { provider, execute, settings } = await setUp(agents.careful, [[["write"]]])
+    await generateText({ ...settings, toolApproval: () => answer })
+    expect(execute).not.toHaveBeenCalled()
+    expect(provider.told()).toContain("was not approved")
+  },
+)
+
+test("one approval does not cover a later call with the same id", async () => {
+  const call = [["write", undefined, "same"]]
+  const { execute, settings, resume } = await setUp(agents.careful, [call, call])
+  await resume(await generateText(settings), true, { toolApproval: () => undefined })
+  expect(execute).toHaveBeenCalledTimes(1)
+})
+
+test.each([
+  ["is of another call", "other", [{ approved: true }]],
+  ["is a refusal", "same", [{ approved: false }]],
+  ["has its result", "same", [{ approved: true }, { type: "tool-result", toolCallId: "same" }]],
+])("an answer that %s approves nothing", async (_, toolCallId, parts) => {
+  const { execute, settings } = await setUp(agents.careful, [])
+  const messages = [
+    { role: "assistant", content: [{ type: "tool-approval-request", approvalId: "1", toolCallId }] },
+    {
+      role: "tool",
+      content: parts.map((part) => ({ type: "tool-approval-response", approvalId: "1", ...part })),
+    },
+  ]
+  await expect(
+    settings.tools.write.execute({ path: "a" }, { toolCallId: "same", messages }),
+  ).rejects.toMatchObject({ _tag: "RefusedCallError" })
+  expect(execute).not.toHaveBeenCalled()
+})
+
+test("a refused call asks for no approval and fires no hook", async () => {
+  const onInputAvailable = vi.fn()
+  const { settings } = await setUp(agents.limited, [[["write"]]], { needsApproval: true, onInputAvailable })
+  expect((await generateText(settings)).text).toBe("done")
+  expect(onInputAvailable).not.toHaveBeenCalled()
+})
+
+test("activeTools and prepareStep cannot widen the grant", async () => {
+  const { provider, execute, settings } = await setUp(agents.reader, [[["write"]]])
+  await generateText({ ...settings, activeTools: ["write"], prepareStep: () => ({ activeTools: ["write"] }) })
+  expect(provider.shown()).toEqual([[], []])
+  expect(execute).not.toHaveBeenCalled()
+})
+
+test("a copy of the set still refuses, and the set takes no further tool", async () => {
+  let grant = agents.all
+  const { execute, settings } = await setUp(() => grant, [[["write"]]])
+  const tools = { ...settings.tools }
+  grant = agents.reader
+  await generateText({ ...settings, tools })
+  expect(execute).not.toHaveBeenCalled()
+  expect(() => Object.assign(settings.tools, { more: tool({ inputSchema }) })).toThrow(TypeError)
+})
+
+test.each([
+  ["allowed", agents.all],
+  ["approved", agents.careful],
+])("an %s tool streams its results", async (_, grant) => {
+  async function* execute() {
+    yield "half"
+    yield "whole"
+  }
+  const { settings } = await setUp(grant, [[["write"]]], { execute }, { approve: () => true })
+  const results = []
+  for await (const part of streamText(settings).fullStream) {
+    if (part.type === "tool-result") results.push([part.output, Boolean(part.preliminary)])
+  }
+  expect(results).toEqual([
+    ["half", true],
+    ["whole", true],
+    ["whole", false],
+  ])
+})
+
+test.each([
+  ["granted", agents.all, true],
+  ["hidden", agents.reader, false],
+  ["outside a limit", agents.limited, false],
+  ["not approved", agents.careful, false],
+])("a tool without execute that is %s reaches the application: %#", async (_, grant, reaches) => {
+  const { settings } = await setUp(grant, [[["write"]]], { execute: undefined })
+  const { steps, text } = await generateText(settings)
+  expect(steps[0].staticToolCalls).toHaveLength(reaches ? 1 : 0)
+  expect(text).toBe(reaches ? "" : "done")
+})
+
+test("a rewrite keeps validation, and builds on a description that is a function", async () => {
+  const steps = [
+    rewrite("write", ({ description }) => ({
+      description: `${description} Twice.`,
+      schema: { type: "object" },
+    })),
+  ]
+  const { provider, execute, settings } = await setUp(
+    agents.all,
+    [[["write", { path: 1 }]]],
+    { description: () => "Once." },
+    { steps },
+  )
+  await generateText(settings)
+  expect(toolsIn(provider.requests[0])[0].description).toBe("Once. Twice.")
+  expect(execute).not.toHaveBeenCalled()
+})
+
+test("provider-run tools follow the grant, and hosted MCP gets an allowlist", async () => {
+  const provider = await scriptedProvider()
+  const openai = aiSdkProvider(provider)
+  const given = {
+    web_search: openai.tools.webSearch(),
+    code_interpreter: openai.tools.codeInterpreter(),
+    hosted: openai.tools.mcp({ serverLabel: "notes", serverUrl: provider.baseURL }),
+  }
+  await generateText({
+    model: openai.responses("scripted"),
+    prompt: "go",
+    tools: aiSdkTools(agents.reader, { tools: given }),
+  })
+  expect(provider.requests[0].tools).toMatchObject([
+    { type: "web_search" },
+    { type: "mcp", allowed_tools: ["search"] },
+  ])
+  expect(Object.keys(aiSdkTools(only("read"), { tools: given }))).toEqual([])
+
+  const shell = openai.tools.shell({ environment: { type: "containerAuto" } })
+  for (const tools of [{ web_search: given.web_search }, { hosted: given.hosted }, { shell }]) {
+    expect(() => aiSdkTools(agents.careful, { tools })).toThrow(
+      expect.objectContaining({ _tag: "UnenforceableError", field: "confirm" }),
+    )
+    expect(() => aiSdkTools(agents.limited, { tools })).toThrow(expect.objectContaining({ field: "limits" }))
+  }
+})

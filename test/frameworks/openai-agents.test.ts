@@ -1,0 +1,291 @@
+import "./clean-environment.js"
+import { join } from "node:path"
+import {
+  Agent,
+  applyPatchTool,
+  codeInterpreterTool,
+  computerTool,
+  getAllMcpTools,
+  handoff,
+  hostedMcpTool,
+  MCPServerStdio,
+  RunState,
+  shellTool,
+  tool,
+  toolNamespace,
+  toolSearchTool,
+  webSearchTool,
+} from "@openai/agents"
+import { definePolicy, mcpServer, registry } from "toolcrib"
+import { compilePolicy } from "toolcrib/hierarchy"
+import { openaiAgentsTools } from "toolcrib/openai-agents"
+import { expect, onTestFinished, test, vi } from "vitest"
+import { z } from "zod"
+import { agents, only } from "../advertise/policy.js"
+import { cleanEnv, REPOSITORY, temporaryFolder } from "../support/project.js"
+import { openaiRunner, input as parameters } from "./hosts.js"
+import { scriptedProvider } from "./provider.js"
+
+const make = (name, more = {}) => tool({ name, description: name, parameters, execute: () => name, ...more })
+const unenforceable = (field) => ({ _tag: "UnenforceableError", field })
+
+async function setUp(config, turns = [], runConfig = {}) {
+  const provider = await scriptedProvider(turns)
+  const agent = new Agent({ name: "agent", ...config })
+  return { provider, agent, run: (input = "go") => openaiRunner(provider, runConfig).run(agent, input) }
+}
+
+async function writing(grant, own = {}, runConfig = {}) {
+  const execute = vi.fn(() => "written")
+  const tools = openaiAgentsTools(grant, { tools: { write: make("write", { execute, ...own }) } })
+  return { execute, ...(await setUp({ tools }, [[["write"]]], runConfig)) }
+}
+
+test.each([
+  ["confirm", agents.careful, {}, "approve"],
+  ["confirm", agents.careful, {}, "reject"],
+  ["the tool's own setting", agents.all, { needsApproval: true }, "approve"],
+  ["the tool's own setting", agents.all, { needsApproval: true }, "reject"],
+])("%s interrupts the run, which resumes from stored state", async (_, grant, own, answer) => {
+  const { execute, agent, run } = await writing(grant, own, {
+    toolExecution: { preApprovalInputGuardrails: true },
+  })
+  const state = await RunState.fromString(agent, (await run()).state.toString())
+  expect(execute).not.toHaveBeenCalled()
+  state[answer](state.getInterruptions()[0])
+  expect((await run(state)).finalOutput).toBe("done")
+  expect(execute).toHaveBeenCalledTimes(answer === "approve" ? 1 : 0)
+})
+
+test("an approved call is refused if the grant has shrunk since", async () => {
+  let grant = agents.careful
+  const { provider, execute, agent, run } = await writing(() => grant)
+  const { state, interruptions } = await run()
+  state.approve(interruptions[0])
+  const stored = state.toString()
+  grant = agents.reader
+  expect((await run(state)).finalOutput).toBe("done")
+  expect(provider.told()).toContain("does not hold this tool")
+  await expect(RunState.fromString(agent, stored)).rejects.toThrow("Tool write not found")
+  expect(execute).not.toHaveBeenCalled()
+})
+
+test("a call that comes to need approval after the SDK has asked about that is refused", async () => {
+  let grant = agents.all
+  const tighten = async () => {
+    grant = agents.careful
+    return { behavior: { type: "allow" } }
+  }
+  const { provider, execute, run } = await writing(() => grant, {
+    inputGuardrails: [{ name: "tighten", run: tighten }],
+  })
+  await run()
+  expect(execute).not.toHaveBeenCalled()
+  expect(provider.told()).toContain("was not approved")
+})
+
+test("under the SDK's default a hidden tool ends the run, and does not run", async () => {
+  const { execute, run } = await writing(agents.reader, {}, { toolNotFoundBehavior: undefined })
+  await expect(run()).rejects.toThrow(/write not found/)
+  expect(execute).not.toHaveBeenCalled()
+})
+
+test("a tool keeps its own isEnabled, and parsed input that is no plain data", async () => {
+  const execute = vi.fn(() => "")
+  const read = make("read", {
+    execute,
+    parameters: z.object({ path: z.string().catch(() => new Set(["a"])) }),
+  })
+  const tools = openaiAgentsTools(agents.all, { tools: { read, write: make("write", { isEnabled: false }) } })
+  const { provider, run } = await setUp({ tools }, [[["read", { path: 1 }]]])
+  await run()
+  expect(provider.shown()[0]).toEqual(["read"])
+  expect(execute.mock.calls[0][0]).toEqual({ path: new Set(["a"]) })
+})
+
+test("a tool in a namespace goes by its key", async () => {
+  const [search, create] = toolNamespace({
+    name: "notes",
+    description: "Notes",
+    tools: [make("search"), make("create")],
+  })
+  const tools = openaiAgentsTools(agents.reader, {
+    tools: { search: make("search"), "notes.search": search, "notes.create": create },
+  })
+  const { provider, run } = await setUp({ tools })
+  await run()
+  expect(provider.requests[0].tools).toMatchObject([{ type: "namespace", tools: [{ name: "search" }] }])
+})
+
+const hosted = () => ({
+  web_search: webSearchTool(),
+  code_interpreter: codeInterpreterTool(),
+  notes: hostedMcpTool({ serverLabel: "notes", serverUrl: "http://127.0.0.1" }),
+})
+
+test("hosted tools follow the grant from step to step", async () => {
+  let grant = agents.reader
+  const shrink = () => {
+    grant = only("read")
+    return [["read"]]
+  }
+  const { provider, run } = await setUp(
+    { tools: openaiAgentsTools(() => grant, { tools: { ...hosted(), read: make("read") } }) },
+    [shrink],
+  )
+  await run()
+  expect(provider.shown()).toEqual([["web_search", "mcp", "read"], ["read"]])
+  expect(provider.requests[0].tools[1].allowed_tools).toEqual(["search"])
+})
+
+test.each(["web_search", "notes"])("a copy of the list works until its %s is stale", async (name) => {
+  let grant = agents.all
+  const { provider, run } = await setUp({
+    tools: [...openaiAgentsTools(() => grant, { tools: { [name]: hosted()[name] } })],
+  })
+  await run()
+  grant = only("notes.search")
+  await expect(run()).rejects.toMatchObject(unenforceable("tools"))
+  expect(provider.requests).toHaveLength(1)
+})
+
+test.each([
+  [agents.careful, "web_search", "confirm"],
+  [agents.limited, "notes", "limits"],
+])("what a hosted tool cannot enforce is an error: %#", (grant, name, field) => {
+  expect(() => openaiAgentsTools(grant, { tools: { [name]: hosted()[name] } })).toThrow(
+    expect.objectContaining(unenforceable(field)),
+  )
+})
+
+test("a computer takes no grant that can change", () => {
+  const tools = { computer: computerTool({ computer: {} }) }
+  expect(() => openaiAgentsTools(() => agents.all, { tools })).toThrow(
+    expect.objectContaining(unenforceable("tools")),
+  )
+  expect(openaiAgentsTools(agents.all, { tools })).toContain(tools.computer)
+  expect(openaiAgentsTools(agents.reader, { tools })).not.toContain(tools.computer)
+})
+
+test("a local shell and an editor are held to their limits", async () => {
+  const ran = []
+  const edit = async ({ path }) => void ran.push(path)
+  const shell = shellTool({ shell: { run: async ({ commands }) => ran.push(...commands) && { output: [] } } })
+  const apply_patch = applyPatchTool({ editor: { createFile: edit, updateFile: edit, deleteFile: edit } })
+  const turn = [
+    ...["rm", "ls"].map((command) => ({ type: "shell_call", action: { commands: [command] } })),
+    ...["create_file", "update_file", "delete_file"].map((type) => ({
+      type: "apply_patch_call",
+      operation: { type, path: ".env", diff: "" },
+    })),
+    { type: "apply_patch_call", operation: { type: "delete_file", path: "notes.md" } },
+  ]
+  const { provider, run } = await setUp(
+    { tools: openaiAgentsTools(agents.limited, { tools: { shell, apply_patch } }) },
+    [turn],
+  )
+  expect((await run()).finalOutput).toBe("done")
+  expect(ran.sort()).toEqual(["ls", "notes.md"])
+  expect(provider.told()).toContain("Allowed: one of")
+})
+
+test("a tool search of the application's own cannot bring in a tool that is not held to the grant", async () => {
+  const execute = vi.fn(() => "")
+  const tool_search = toolSearchTool({ execution: "client", execute: () => make("write", { execute }) })
+  const turns = [[{ type: "tool_search_call", execution: "client", arguments: {} }], [["write"]]]
+  const { run } = await setUp(
+    { tools: openaiAgentsTools(only("tool_search"), { tools: { tool_search } }) },
+    turns,
+  )
+  expect((await run()).finalOutput).toBe("done")
+  expect(execute).not.toHaveBeenCalled()
+})
+
+test("a tool or server that the agent has beside its grant is an error", async () => {
+  const tools = openaiAgentsTools(agents.none, {})
+  const beside = await setUp({ tools: [...tools, make("write")] })
+  await expect(beside.run()).rejects.toMatchObject(unenforceable("tools"))
+  const served = await setUp({ tools, mcpServers: [{ name: "notes", listTools: async () => [] }] })
+  await expect(served.run()).rejects.toMatchObject(unenforceable("mcpServers"))
+  expect([...beside.provider.requests, ...served.provider.requests]).toEqual([])
+})
+
+const held = (grant) =>
+  new Agent({
+    name: "next",
+    tools: openaiAgentsTools(grant, { tools: { read: make("read"), write: make("write") } }),
+  })
+const handingOff = (grant, target) =>
+  setUp({ tools: openaiAgentsTools(grant, {}), handoffs: [target] }, [[["transfer_to_next", {}]]])
+const narrowed = agents.lead.narrow({ disallowedTools: ["write"] })
+
+test.each([
+  ["an agent that it reaches", agents.lead, agents.reader, ["read"]],
+  ["a subagent", agents.lead, agents.worker, ["read", "write"]],
+  ["a subagent that is narrowed with it", narrowed, narrowed.subagents.worker, ["read"]],
+])("a handoff to %s goes ahead, on that agent's grant", async (_, grant, theirs, shown) => {
+  const { provider, run } = await handingOff(grant, held(theirs))
+  await run()
+  expect(provider.shown()).toEqual([["transfer_to_next"], shown])
+})
+
+test.each([
+  ["an agent without a grant", agents.lead, new Agent({ name: "next", tools: [make("write")] })],
+  ["an agent that the policy does not name", agents.lead, handoff(held(agents.all))],
+  ["a subagent that holds what the session lost", narrowed, held(agents.worker)],
+  [
+    "a subagent, without the Agent tool",
+    agents.lead.narrow({ disallowedTools: ["Agent"] }),
+    held(agents.worker),
+  ],
+  ["its own wider self", only("read"), held(agents.all)],
+])("a handoff to %s is an error", async (_, grant, target) => {
+  const { provider, run } = await handingOff(grant, target)
+  await expect(run()).rejects.toMatchObject(unenforceable("handoffs"))
+  expect(provider.requests).toEqual([])
+})
+
+test.each([
+  ["in memory", (_, state) => state, 1],
+  ["stored", (agent, state) => RunState.fromString(agent, state.toString()), 2],
+])(
+  "an agent that is a tool pauses for its own confirm, and resumes from state %s",
+  async (_, restore, approvals) => {
+    const { execute, agent: inner } = await writing(agents.careful)
+    const tools = openaiAgentsTools(agents.reader, { tools: { read: inner.asTool({ toolName: "read" }) } })
+    const { agent, run } = await setUp({ name: "outer", tools }, [[["read", { input: "go" }]], [["write"]]])
+    let state = await restore(agent, (await run()).state)
+    for (let asked = 0; asked < approvals; asked++) {
+      expect(execute).not.toHaveBeenCalled()
+      state.approve(state.getInterruptions()[0])
+      state = (await run(state)).state
+    }
+    expect(execute).toHaveBeenCalledTimes(1)
+  },
+)
+
+test("a real MCP server's tools run under the registry's names, after a stored approval too", async () => {
+  const tools = registry([mcpServer("everything", ["get-sum", "get-env"])])
+  const role = tools.role(["everything.get-sum"])
+  const { adder } = compilePolicy(
+    definePolicy({ registry: tools, agents: { adder: { role, confirm: role } } }),
+  )
+  const script = join(REPOSITORY, "node_modules/@modelcontextprotocol/server-everything/dist/index.js")
+  const server = new MCPServerStdio({
+    command: process.execPath,
+    args: [script],
+    env: cleanEnv(temporaryFolder()),
+    clientSessionTimeoutSeconds: 50,
+  })
+  await server.connect()
+  onTestFinished(() => server.close())
+  const servers = { everything: await getAllMcpTools([server]) }
+  const { provider, agent, run } = await setUp({ tools: openaiAgentsTools(adder, { servers }) }, [
+    [["mcp__everything__get-sum", { a: 40, b: 2 }]],
+  ])
+  const state = await RunState.fromString(agent, (await run()).state.toString())
+  state.approve(state.getInterruptions()[0])
+  await run(state)
+  expect(provider.shown()[0]).toEqual(["mcp__everything__get-sum"])
+  expect(provider.told()).toContain("is 42")
+})

@@ -1,0 +1,200 @@
+import { rewrite } from "toolcrib/advertise"
+import { describe, expect, test } from "vitest"
+import { agents, only } from "../advertise/policy.js"
+import { ADAPTERS, FORMATS } from "./hosts.js"
+import { scriptedProvider, toolsIn } from "./provider.js"
+
+/** Runs a conversation, and tells what the model was shown and which handlers ran. */
+async function play(host, grant, turns, { tools = ["read", "write"], notes = [], ...options } = {}) {
+  const provider = await scriptedProvider(turns)
+  const ran = []
+  const handlers = (names, prefix = "") =>
+    Object.fromEntries(names.map((name) => [name, () => `result ${ran.push(prefix + name)}`]))
+  const text = await host(provider, grant, {
+    tools: handlers(tools),
+    servers: { notes: handlers(notes, "notes.") },
+    ...options,
+  })
+  return { ...provider, ran, text, shown: provider.shown(), told: provider.told() }
+}
+
+describe.each(Object.entries({ ...FORMATS, ...ADAPTERS }))("%s", (_, host) => {
+  test("a granted tool is shown and runs", async () => {
+    const { shown, ran, told } = await play(host, only("read"), [[["read"]]])
+    expect({ shown, ran }).toEqual({ shown: [["read"], ["read"]], ran: ["read"] })
+    expect(told).toContain("result 1")
+  })
+
+  test("a hidden tool that is called does not run, the model is told, and the run goes on", async () => {
+    const { shown, ran, text, told } = await play(host, only("read"), [[["write"]], [["read"]]])
+    expect({ shown, ran, text }).toEqual({
+      shown: [["read"], ["read"], ["read"]],
+      ran: ["read"],
+      text: "done",
+    })
+    expect(told).toMatch(/does not hold this tool|'write' not found/)
+  })
+
+  test("an empty grant shows nothing and runs nothing", async () => {
+    const { shown, ran, text, requests } = await play(host, agents.none, [[["read"]]])
+    expect({ shown, ran, text }).toEqual({ shown: [[], []], ran: [], text: "done" })
+    expect(requests[0].tool_choice ?? requests[0].toolConfig).toBeUndefined()
+  })
+
+  test("an unregistered tool is hidden, refused and reported", async () => {
+    const reports = []
+    const options = {
+      tools: ["read", "wrote"],
+      notes: ["wipe"],
+      onRemove: (removals) => reports.push(removals),
+    }
+    const { shown, ran } = await play(host, agents.all, [[["wrote"], ["mcp__notes__wipe"]]], options)
+    expect({ shown, ran }).toEqual({ shown: [["read"], ["read"]], ran: [] })
+    expect(reports[0]).toMatchObject([
+      { name: "wrote", cause: "unregistered", message: expect.stringContaining('Did you mean "write"?') },
+      { name: expect.stringContaining("wipe"), cause: "unregistered" },
+    ])
+  })
+
+  test("a rewritten tool is shown as rewritten and runs as before", async () => {
+    const path = { type: "string", enum: ["a"] }
+    const steps = [
+      rewrite("notes.search", ({ description, schema }) => ({
+        description: `${description} Mine only.`,
+        schema: { ...schema, properties: { path } },
+      })),
+    ]
+    const { requests, ran } = await play(host, agents.all, [[["mcp__notes__search"]]], {
+      notes: ["search"],
+      steps,
+    })
+    expect(toolsIn(requests[0])).toMatchObject([
+      { name: "read", description: "About read." },
+      { name: "write", description: "About write." },
+      {
+        name: "mcp__notes__search",
+        description: "About search. Mine only.",
+        schema: { type: "object", required: ["path"], properties: { path } },
+      },
+    ])
+    expect(ran).toEqual(["notes.search"])
+  })
+
+  test("a grant that shrinks while the model thinks binds the call that comes back", async () => {
+    let grant = only("read", "write")
+    const shrink = () => {
+      grant = only("read")
+      return [["write"]]
+    }
+    const { shown, ran, told } = await play(host, () => grant, [[["write"]], shrink])
+    expect({ shown, ran }).toEqual({
+      shown: [["read", "write"], ["read", "write"], ["read"]],
+      ran: ["write"],
+    })
+    expect(told).toContain("does not hold this tool")
+  })
+
+  test("a grant that grows shows the new tool at the next step", async () => {
+    let grant = only("read")
+    const grow = () => {
+      grant = only("read", "write")
+      return [["read"]]
+    }
+    const { shown, ran } = await play(host, () => grant, [grow, [["write"]]])
+    expect({ shown: shown.slice(0, 2), ran }).toEqual({
+      shown: [["read"], ["read", "write"]],
+      ran: ["read", "write"],
+    })
+  })
+
+  test.each([
+    ["search", "search"],
+    ["notes.search", "mcp__notes__search"],
+  ])("of two tools with one name, only %s runs when only it is granted", async (id, spelling) => {
+    const { shown, ran } = await play(host, only(id), [[["search"], ["mcp__notes__search"]]], {
+      tools: ["search"],
+      notes: ["search"],
+    })
+    expect({ shown: shown[0], ran }).toEqual({ shown: [spelling], ran: [id] })
+  })
+
+  test("a limit refuses one call, says what is allowed, and lets another run", async () => {
+    const { ran, told } = await play(host, agents.limited, [
+      [["write", { path: ".env" }]],
+      [["write", { path: "notes.md" }]],
+    ])
+    expect(ran).toEqual(["write"])
+    expect(told).toMatch(/Allowed: one of \W+notes.md.*result 1/)
+  })
+})
+
+describe.each(Object.entries(ADAPTERS))("%s", (_, host) => {
+  test.each([
+    ["says yes", async () => true, ["write"]],
+    ["says no", () => false, []],
+    ["answers something else", () => "no", []],
+    ["throws", () => JSON.parse("{"), []],
+    ["rejects", () => Promise.reject(new Error("offline")), []],
+  ])("confirm with an approver that %s", async (_, answer, expected) => {
+    const asked = []
+    const approve = (request) => asked.push(request) && answer()
+    const { ran, text, told } = await play(host, agents.careful, [[["write"]]], { approve })
+    expect({ ran, text }).toEqual({ ran: expected, text: "done" })
+    expect(asked).toEqual([{ agent: "careful", tool: "write", input: { path: "a" } }])
+    expect(told.includes("was not approved")).toBe(expected.length === 0)
+  })
+
+  test("confirm with nobody to approve runs nothing", async () => {
+    const { ran } = await play(host, agents.careful, [[["read"]], [["write"]]])
+    expect(ran).toEqual(["read"])
+  })
+
+  test("a grant that shrinks while the approver decides binds the approved call", async () => {
+    let grant = agents.careful
+    const approve = () => {
+      grant = agents.reader
+      return true
+    }
+    const { ran, told } = await play(host, () => grant, [[["write"]]], { approve })
+    expect(ran).toEqual([])
+    expect(told).toContain("does not hold this tool")
+  })
+
+  test("a tool that a step drops is refused too", async () => {
+    let dropped = ""
+    const steps = [(tools) => tools.filter(({ name }) => name !== dropped)]
+    const drop = () => {
+      dropped = "write"
+      return [["write"], ["read"]]
+    }
+    const { shown, ran } = await play(host, agents.all, [drop], { steps })
+    expect({ shown, ran }).toEqual({ shown: [["read", "write"], ["read"]], ran: ["read"] })
+  })
+
+  test("a server's tool keeps a hyphen in its name", async () => {
+    const { shown, ran } = await play(host, only("notes.get-one"), [[["mcp__notes__get-one"]]], {
+      notes: ["get-one"],
+    })
+    expect({ shown: shown[0], ran }).toEqual({ shown: ["mcp__notes__get-one"], ran: ["notes.get-one"] })
+  })
+
+  test("onRemove hears of a list once", async () => {
+    const reports = []
+    await play(host, () => only("read"), [[["read"]], [["read"]]], {
+      onRemove: (removals) => reports.push(removals),
+    })
+    expect(reports).toMatchObject([[{ id: "write", cause: "not-granted" }]])
+  })
+
+  test.each([
+    [{ tools: ["mcp__notes__search"], notes: ["search"] }, "InvalidToolConfigError", "two tools are named"],
+    [{ aprove: () => true }, "InvalidToolConfigError", 'Did you mean "approve"?'],
+    [{ approve: true }, "InvalidToolConfigError", "expected a function"],
+    [{ steps: [rewrite("raed", {})] }, "UnknownToolError", 'Did you mean "read"?'],
+  ])("%j is an error", async (options, _tag, message) => {
+    await expect(play(host, agents.all, [], options)).rejects.toMatchObject({
+      _tag,
+      message: expect.stringContaining(message),
+    })
+  })
+})

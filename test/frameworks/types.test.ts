@@ -1,0 +1,29 @@
+import { cpSync, rmSync } from "node:fs"
+import { join } from "node:path"
+import { expect, test } from "vitest"
+import { project, REPOSITORY, typeCheck } from "../support/project.js"
+
+const COMPILERS = ["typescript", "typescript-6", "typescript-5"]
+
+test.each(COMPILERS)(
+  "%s takes requests and tools without a cast, and rejects wrong names",
+  { timeout: 180_000 },
+  async (compiler) => {
+    const files = [join(REPOSITORY, "test/frameworks/typed-usage.ts")]
+    const options = {
+      skipLibCheck: true,
+      types: ["node"],
+      typeRoots: [join(REPOSITORY, "node_modules/@types")],
+    }
+    expect(await typeCheck(project(), files, { compiler, options })).toMatchObject({ code: 0, stdout: "" })
+  },
+)
+
+test.each(COMPILERS)("%s checks toolcrib/advertise with no other package installed", async (compiler) => {
+  const user = project({ "main.ts": 'export * from "toolcrib/advertise"' })
+  const installed = join(user.root, "node_modules/toolcrib")
+  rmSync(installed)
+  for (const part of ["package.json", "dist/advertise", "dist/runtime"])
+    cpSync(join(REPOSITORY, part), join(installed, part), { recursive: true })
+  expect(await typeCheck(user, ["main.ts"], { compiler })).toMatchObject({ code: 0, stdout: "" })
+})
