@@ -103,8 +103,14 @@ export function obstaclesIn(agent: AgentFile, current: AgentFile | undefined, gr
     return [{ ...agent.locate(frontMatter.end), message, hint: "Remove it, or give it a line of its own." }]
   }
   if (!current) {
-    const hint = 'Write one "key: value" to a line. No tool can have "---" in its name.'
-    return [{ ...agent.at("tools"), message: "tools cannot be written here so that Claude reads it", hint }]
+    const hint = 'Set it by hand, on a plain line of its own. No tool can have "---" in its name.'
+    return [
+      {
+        ...agent.at("tools"),
+        message: "tools cannot be written here so that Claude reads it, and the rest as before",
+        hint,
+      },
+    ]
   }
   const findings: Finding[] = current.wideningKeys.map((key) => ({
     ...agent.at(key),

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util"
 import { AgentFile, endsMidLine, parseAgentFile } from "../project/agent-file.js"
 import type { Field, Written } from "../project/front-matter.js"
 
@@ -9,7 +10,7 @@ export function listsExactly({ tools }: AgentFile, wanted: readonly string[]): b
 
 /**
  * The file with `tools:` set, in its own style and order, and with every other byte as it was. `undefined` if no
- * such edit reads back as meant.
+ * such edit reads back as meant, with every other value unchanged.
  */
 export function withTools(agent: AgentFile, wanted: readonly string[]): AgentFile | undefined {
   if (endsMidLine(agent.text, agent.frontMatter.end)) return undefined
@@ -23,11 +24,15 @@ export function withTools(agent: AgentFile, wanted: readonly string[]): AgentFil
     () => setValue(agent, field, flow ? `[${tools.join(", ")}]` : tools.join(", ")),
     () => setValue(agent, field, JSON.stringify(tools)),
   ]
-  const keys = (file: AgentFile): string => String(Object.keys({ tools, ...file.values }))
+  const others = ({ values }: AgentFile): object => ({ ...values, tools: undefined })
   for (const edit of edits) {
     const text = edit()
     const edited = text && parseAgentFile(agent.file, text)
-    if (edited instanceof AgentFile && listsExactly(edited, wanted) && keys(edited) === keys(agent))
+    if (
+      edited instanceof AgentFile &&
+      listsExactly(edited, wanted) &&
+      isDeepStrictEqual(others(edited), others(agent))
+    )
       return edited
   }
   return undefined

@@ -84,6 +84,7 @@ test.each([
   ["an observer", withLines("observer: b"), "observer gives"],
   ["memory beside a current list", withLines("tools: Read, mcp__s__a\nmemory: user"), "memory gives"],
   ["a denial of a granted tool", withLines("disallowedTools: mcp__s"), 'takes away "s.a"'],
+  ["a list that another key refers to", withLines("tools: &t Bash\nx: *t"), "the rest as before"],
   ["three hyphens in a line", withLines("tools: Read\nx: a --- b"), "ends the front matter"],
   ["a file that Claude would not load", { ...READER, [AGENT]: "Body." }, "does not start with front matter"],
   ["a missing file", READER, "does not exist"],

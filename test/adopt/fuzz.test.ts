@@ -102,8 +102,7 @@ test("damaged front matter gives findings in place, and a rewrite lists the gran
       rewritten++
       const again = parseAgentFile("a.md", edited.text)
       expect(again.tools.map((entry) => entry.text).sort()).toEqual(wanted)
-      expect(Object.keys(again.values).sort()).toEqual(Object.keys({ ...agent.values, tools: 0 }).sort())
-      expect(again.name).toBe(agent.name)
+      expect({ ...again.values, tools: 0 }).toEqual({ ...agent.values, tools: 0 })
       expect(edited.text.slice(again.frontMatter.end)).toBe(text.slice(agent.frontMatter.end))
     }),
     RUNS,
