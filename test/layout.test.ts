@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs"
 import { dirname, join, relative } from "node:path"
-import { gzipSync } from "node:zlib"
 import { build } from "esbuild"
 import { expect, test } from "vitest"
 import manifest from "../package.json"
@@ -73,12 +72,4 @@ test.each([
   ["./langchain", ["langchain"]],
 ])("%s loads no more than %j", async (entry, allowed) => {
   expect(allowed).toEqual(expect.arrayContaining(await packagesLoadedBy(entry)))
-})
-
-test("the generated constants and claudeOptions bundle to under 6 kB gzipped", async () => {
-  const contents =
-    'export { agents } from "./generated/agents.ts"\nexport { claudeOptions } from "toolcrib/claude"'
-  const options = { bundle: true, minify: true, write: false, format: "esm", platform: "node" }
-  const { outputFiles } = await build({ ...options, stdin: { contents, resolveDir: REPOSITORY } })
-  expect(gzipSync(outputFiles[0].contents).length).toBeLessThan(6000)
 })

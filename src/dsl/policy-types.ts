@@ -102,14 +102,22 @@ interface CheckedAgent<Spec, Name extends string, Agents, Rule, Source, Ids exte
 /** While it completes a key, the editor infers nothing from the argument, and offers the keys of `Shape`. */
 type WhileTyping<Inferred, Shape> = unknown extends Inferred ? Shape : unknown
 
+/** An agent that is only roles which no rule touches, beside its keys. Most are, and this test is cheap. */
+type Harmless<Free extends string> = [{ role: Role<Free>; mayEnable?: Role<Free> }, "role" | "mayEnable"]
+
+type EachAgent<Agents, Rule, Source, Ids extends string, Plain> = {
+  readonly [Name in keyof Agents]: [Agents[Name], keyof Agents[Name]] extends Plain
+    ? unknown
+    : keyof Agents[Name] extends keyof AgentSpec
+      ? CheckedAgent<Agents[Name], Text<Name>, Agents, Binds<Rule, Text<Name>>, Source, Ids>
+      : AgentSpec & UnknownKeys<Agents[Name], keyof AgentSpec>
+}
+
 export type CheckedAgents<Agents, Rules, Source, Ids extends string> = WhileTyping<
   Agents,
   Record<string, CheckedAgent<unknown, string, Record<string, unknown>, never, Source, Ids>>
-> & {
-  readonly [Name in keyof Agents]: keyof Agents[Name] extends keyof AgentSpec
-    ? CheckedAgent<Agents[Name], Text<Name>, Agents, Binds<Items<Rules>, Text<Name>>, Source, Ids>
-    : AgentSpec & UnknownKeys<Agents[Name], keyof AgentSpec>
-}
+> &
+  EachAgent<Agents, Items<Rules>, Source, Ids, Harmless<Exclude<Ids, SureIn<Field<Items<Rules>, "never">>>>>
 
 type CheckedRule<Rule, Name extends string, Ids> = Omit<RuleSpec<Name>, "never" | "neverTogether"> & {
   /** No agent has one of these in its ceiling, or gets to an agent that has. */

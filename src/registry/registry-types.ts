@@ -1,10 +1,10 @@
 import type { Role } from "./role.js"
 import type { ToolSource } from "./source-types.js"
 
-type Id<Server, Name> = Server extends string ? `${Server}.${Name & string}` : Name & string
+type Id<Server, Name extends string> = Server extends string ? `${Server}.${Name}` : Name
 type Types<Source extends ToolSource> = NonNullable<Source["~types"]>
 type KeysOf<Each> = Each extends unknown ? keyof Each & string : never
-type At<Each, Key> = Each extends unknown ? Each[Key & keyof Each] : never
+type At<Each, Key> = Each extends unknown ? Each[Key & keyof Each] & string : never
 
 export type IdOf<Source> = Source extends ToolSource ? Id<Source["server"], Types<Source>["name"]> : never
 

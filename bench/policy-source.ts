@@ -1,0 +1,37 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { join, resolve } from "node:path"
+import { idsOf, randomServers } from "./inputs.js"
+import { sample } from "./measure.js"
+
+/** A folder inside the repository, where `toolcrib` resolves, that is removed at exit. */
+export function scratch(files: Record<string, string>): string {
+  mkdirSync(".bench", { recursive: true })
+  const folder = resolve(mkdtempSync(".bench/project-"))
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true }))
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
+  return folder
+}
+
+/** A config with 40 tools to an agent and one `never` rule, and what it was made from. */
+export function randomConfig(toolCount: number, agentCount: number) {
+  const servers = randomServers(toolCount)
+  const ids = idsOf(servers)
+  const banned = sample(ids, 3)
+  const free = ids.filter((id) => !banned.includes(id))
+  const roles = Array.from({ length: agentCount }, () => sample(free, 40))
+  const text = `import { definePolicy, mcpServer, registry } from "toolcrib"
+const tools = registry([
+${Object.entries(servers)
+  .map(([name, list]) => `  mcpServer("${name}", ${JSON.stringify(list)}),`)
+  .join("\n")}
+])
+export default definePolicy({
+  registry: tools,
+  agents: {
+${roles.map((role, at) => `    agent${at}: { role: tools.role(${JSON.stringify(role)}) },`).join("\n")}
+  },
+  rules: [{ never: tools.role(${JSON.stringify(banned)}) }],
+})
+`
+  return { text, ids, roles }
+}
