@@ -1,8 +1,9 @@
 import { zodFunction } from "openai/helpers/zod"
+import { claudeCode } from "toolcrib"
 import { advertiser, grantedTo, rewrite } from "toolcrib/advertise"
 import { describe, expect, test } from "vitest"
 import { z } from "zod"
-import { agents, only } from "./policy.js"
+import { agents, only, soleAgent } from "./policy.js"
 
 const advertise = (format, request, grant = agents.reader) => {
   const before = structuredClone(request)
@@ -455,4 +456,20 @@ test("a rewrite keeps the order of fields, unknown ones, and the OpenAI SDK's pa
     tools: [zodFunction({ name: "read", parameters: z.object({ n: z.number() }) })],
   }).tools
   expect([tool.function.description, tool.$parseRaw('{"n":1}')]).toEqual(["New.", { n: 1 }])
+})
+
+test("Gemini's MCP servers are removed even under a granted name", () => {
+  const { gemini } = advertiser(agents, [], { names: { mcpServers: "notes.search" } })
+  expect(gemini({ tools: [{ mcpServers: [named("notes")] }] })).toEqual({})
+})
+
+test("files on a tool that the provider runs is an error", () => {
+  const sole = soleAgent(claudeCode, (tools) => ({
+    role: tools.role(["Read"]),
+    files: { read: ["docs/**"] },
+  }))
+  const { openaiResponses } = advertiser({ sole }, [grantedTo(sole)], { names: { file_search: "Read" } })
+  expect(() => openaiResponses({ tools: [{ type: "file_search" }] })).toThrow(
+    expect.objectContaining({ field: "files" }),
+  )
 })

@@ -1,4 +1,4 @@
-import { definePolicy, mcpServer, oneOf, registry, toolset } from "toolcrib"
+import { definePolicy, mcpServer, oneOf, paths, registry, toolset } from "toolcrib"
 import { compilePolicy } from "toolcrib/hierarchy"
 
 const local = toolset({
@@ -43,6 +43,7 @@ export const agents = compilePolicy(
           apply_patch: { path: oneOf(["notes.md"]) },
         },
       },
+      confined: { role: lead, limits: { write: { path: paths(["docs/**"]) } } },
       worker: { role: lead },
       lead: { role: lead, subagents: ["worker"], reaches: ["reader"] },
     },
@@ -50,3 +51,10 @@ export const agents = compilePolicy(
 )
 
 export const only = (...allowedTools) => agents.all.narrow({ allowedTools })
+
+/** The agent of a policy that has no other. `fields` gets the registry. */
+export function soleAgent(source, fields = (_) => ({})) {
+  const own = registry([source])
+  return compilePolicy(definePolicy({ registry: own, agents: { sole: { role: own.all, ...fields(own) } } }))
+    .sole
+}

@@ -189,3 +189,30 @@ test("provider-run tools follow the grant, and hosted MCP gets an allowlist", as
     expect(() => aiSdkTools(agents.limited, { tools })).toThrow(expect.objectContaining({ field: "limits" }))
   }
 })
+
+test("approve is asked even about a call that has the SDK's approval", async () => {
+  const { execute, settings, resume } = await setUp(
+    agents.careful,
+    [[["write"]]],
+    { needsApproval: true },
+    { approve: () => false },
+  )
+  await resume(await generateText(settings), true)
+  expect(execute).not.toHaveBeenCalled()
+})
+
+test("a streaming tool that is not approved does not start", async () => {
+  const started = vi.fn()
+  async function* execute() {
+    yield started()
+  }
+  const { provider, settings } = await setUp(
+    agents.careful,
+    [[["write"]]],
+    { execute },
+    { approve: () => false },
+  )
+  await generateText(settings)
+  expect(started).not.toHaveBeenCalled()
+  expect(provider.told()).toContain("was not approved")
+})

@@ -8,9 +8,10 @@ import {
   tool,
   toolStrategy,
 } from "langchain"
+import { mcpServer } from "toolcrib"
 import { langchainMiddleware } from "toolcrib/langchain"
 import { expect, test } from "vitest"
-import { agents } from "../advertise/policy.js"
+import { agents, soleAgent } from "../advertise/policy.js"
 import { langchainModel, input as schema } from "./hosts.js"
 import { scriptedProvider } from "./provider.js"
 
@@ -191,4 +192,14 @@ test.each([{ type: "web_search" }, notes])("a limit on %j is an error", async (g
   const { provider, start } = await hosted(agents.limited, [given])
   await expect(start()).rejects.toMatchObject({ cause: { _tag: "UnenforceableError", field: "limits" } })
   expect(provider.requests).toEqual([])
+})
+
+test("a server's unregistered tool does not pass for a registered one that is spelt alike", async () => {
+  const { provider, ran, start } = await setUp([[["mcp__notes__a_b"]]], (make) => ({
+    middleware: [
+      langchainMiddleware(soleAgent(mcpServer("notes", ["a_b"])), { servers: { notes: [make("a.b")] } }),
+    ],
+  }))
+  await start()
+  expect({ shown: provider.shown()[0], ran }).toEqual({ shown: [], ran: [] })
 })

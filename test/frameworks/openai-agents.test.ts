@@ -16,12 +16,11 @@ import {
   toolSearchTool,
   webSearchTool,
 } from "@openai/agents"
-import { definePolicy, mcpServer, registry } from "toolcrib"
-import { compilePolicy } from "toolcrib/hierarchy"
+import { mcpServer, toolset } from "toolcrib"
 import { openaiAgentsTools } from "toolcrib/openai-agents"
 import { expect, onTestFinished, test, vi } from "vitest"
 import { z } from "zod"
-import { agents, only } from "../advertise/policy.js"
+import { agents, only, soleAgent } from "../advertise/policy.js"
 import { cleanEnv, REPOSITORY, temporaryFolder } from "../support/project.js"
 import { openaiRunner, input as parameters } from "./hosts.js"
 import { scriptedProvider } from "./provider.js"
@@ -265,11 +264,10 @@ test.each([
 )
 
 test("a real MCP server's tools run under the registry's names, after a stored approval too", async () => {
-  const tools = registry([mcpServer("everything", ["get-sum", "get-env"])])
-  const role = tools.role(["everything.get-sum"])
-  const { adder } = compilePolicy(
-    definePolicy({ registry: tools, agents: { adder: { role, confirm: role } } }),
-  )
+  const adder = soleAgent(mcpServer("everything", ["get-sum", "get-env"]), (tools) => {
+    const role = tools.role(["everything.get-sum"])
+    return { role, confirm: role }
+  })
   const script = join(REPOSITORY, "node_modules/@modelcontextprotocol/server-everything/dist/index.js")
   const server = new MCPServerStdio({
     command: process.execPath,
@@ -288,4 +286,20 @@ test("a real MCP server's tools run under the registry's names, after a stored a
   await run(state)
   expect(provider.shown()[0]).toEqual(["mcp__everything__get-sum"])
   expect(provider.told()).toContain("is 42")
+})
+
+test("confirm in a grant of another policy, about which the SDK asks nobody, is refused", async () => {
+  let grant = soleAgent(toolset(["write"]))
+  const { provider, execute, run } = await writing(() => grant)
+  grant = agents.careful
+  await run()
+  expect(execute).not.toHaveBeenCalled()
+  expect(provider.told()).toContain("was not approved")
+})
+
+test("a server's tool that could be either of two registered ones is an error", () => {
+  const grant = soleAgent(mcpServer("notes", ["a-b", "a_b"]))
+  expect(() => openaiAgentsTools(grant, { servers: { notes: [make("a_b")] } })).toThrow(
+    'two tools are named "notes.a_b"',
+  )
 })

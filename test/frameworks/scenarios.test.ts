@@ -1,6 +1,7 @@
 import { rewrite } from "toolcrib/advertise"
 import { describe, expect, test } from "vitest"
 import { agents, only } from "../advertise/policy.js"
+import { temporaryFolder } from "../support/project.js"
 import { ADAPTERS, FORMATS } from "./hosts.js"
 import { scriptedProvider, toolsIn } from "./provider.js"
 
@@ -176,6 +177,22 @@ describe.each(Object.entries(ADAPTERS))("%s", (_, host) => {
       notes: ["get-one"],
     })
     expect({ shown: shown[0], ran }).toEqual({ shown: ["mcp__notes__get-one"], ran: ["notes.get-one"] })
+  })
+
+  test("paths start from cwd", async () => {
+    const cwd = temporaryFolder()
+    const { ran } = await play(
+      host,
+      agents.confined,
+      [
+        [
+          ["write", { path: `${cwd}/docs/a` }],
+          ["write", { path: `${cwd}/a` }],
+        ],
+      ],
+      { cwd },
+    )
+    expect(ran).toEqual(["write"])
   })
 
   test("onRemove hears of a list once", async () => {
