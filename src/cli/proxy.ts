@@ -15,6 +15,9 @@ export const proxyCommand: (options: ProxyOptions) => Outcome = Effect.fnUntrace
   // A client need not keep stderr open.
   process.stderr.on("error", () => {})
   const proxying = yield* prepare(options, (text) => complain(`toolcrib: ${printable(text)}`))
-  const failure = yield* Effect.promise(() => serve(proxying))
+  const failure = yield* Effect.tryPromise({
+    try: () => serve(proxying),
+    catch: (error) => new CannotRunError(proxying.secrets.hide((error as Error).message)),
+  })
   return failure === undefined ? (0 as const) : yield* Effect.fail(new CannotRunError(failure))
 })

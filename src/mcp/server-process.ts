@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process"
 import type { Readable, Writable } from "node:stream"
+import { CannotRunError } from "../project/project-error.js"
 import { quote } from "../runtime/text.js"
 import { type LocalServer, UPSTREAM_VARIABLE } from "./upstream.js"
 
@@ -27,25 +28,16 @@ export class ServerProcess {
   readonly ended: Promise<Ending>
   readonly #child: ChildProcess
 
-  constructor({ name, command, args, env, cwd }: LocalServer, stderr: "inherit" | "pipe") {
-    const child = spawn(command, args, {
-      cwd,
-      env: { ...process.env, ...env, [UPSTREAM_VARIABLE]: name },
-      stdio: ["pipe", "pipe", stderr],
-      detached: HAS_GROUPS,
-      windowsHide: true,
-    })
+  /** Throws a `CannotRunError` for a command that Node refuses at once. For any other, `ended` tells. */
+  constructor(server: LocalServer, stderr: "inherit" | "pipe") {
+    const child = start(server, stderr)
     running.add(child)
     this.#child = child
     this.input = child.stdin as Writable
     this.output = child.stdout as Readable
     this.stderr = child.stderr
     this.ended = new Promise((resolve) => {
-      child.on("error", ({ code }: NodeJS.ErrnoException) => {
-        // A command with a space in it is a whole command line, which may hold a secret.
-        const program = quote(command.replace(/\s.*/s, " ..."))
-        resolve({ clean: false, how: `could not be started: ${program} gave ${code}` })
-      })
+      child.on("error", (error) => resolve({ clean: false, how: notStarted(server, error) }))
       child.on("close", (code, killedBy) => {
         signal(child, "SIGKILL")
         running.delete(child)
@@ -76,6 +68,26 @@ export class ServerProcess {
     clearTimeout(term)
     clearTimeout(kill)
   }
+}
+
+function start(server: LocalServer, stderr: "inherit" | "pipe"): ChildProcess {
+  const { name, command, args, env, cwd } = server
+  try {
+    return spawn(command, args, {
+      cwd,
+      env: { ...process.env, ...env, [UPSTREAM_VARIABLE]: name },
+      stdio: ["pipe", "pipe", stderr],
+      detached: HAS_GROUPS,
+      windowsHide: true,
+    })
+  } catch (error) {
+    throw new CannotRunError(`server ${quote(name)} ${notStarted(server, error as Error)}`)
+  }
+}
+
+function notStarted({ command }: LocalServer, { code }: NodeJS.ErrnoException): string {
+  // A command with a space in it may be a whole command line, with a secret in it.
+  return `could not be started: ${quote(command.replace(/\s.*/s, " ..."))} gave ${code}`
 }
 
 function signal(child: ChildProcess, name: NodeJS.Signals): void {

@@ -1,3 +1,4 @@
+import { join } from "node:path"
 import fc from "fast-check"
 import { expect, test } from "vitest"
 import { configOf, eventually, listen, mcpProject, rawProxy, scripted, synced, tool } from "./support.js"
@@ -65,6 +66,9 @@ test("a refused call never reaches the server, however it is framed", async () =
     { ...call(wipe), method: "ping", Method: "tools/call" },
     { ...call({ name: "get" }), paramſ: wipe },
     { ...call(wipe), result: {} },
+    { ...call({ name: "get" }), error: {} },
+    call({ name: "get" }, null),
+    call({ name: "get" }, {}),
     { jsonrpc: "2.0", id: 1, result: {}, METHOD: "tools/call", params: wipe },
     call(["wipe"]),
     call({ name: ["get"] }),
@@ -143,7 +147,7 @@ test("a live tool that is named like an alias, or like another server's tool, is
   user.write({
     "toolcrib.config.ts": `import { definePolicy, mcpServer, registry } from "toolcrib"
 console.log("not for the client")
-const tools = registry([mcpServer("s", ["get"], { aliases: { old: "get" } }), mcpServer("s.x", ["y"]), mcpServer("t", ["z"]), mcpServer("s", ["y"])])
+const tools = registry([mcpServer("s", ["get"], { aliases: { old: "get" } }), mcpServer("s.x", ["y"]), mcpServer("t", ["z", "old"]), mcpServer("s", ["y"])])
 export default definePolicy({ registry: tools, agents: { a: { role: tools.all } } })`,
   })
   const proxy = rawProxy(user, ["a", "s"])
@@ -214,6 +218,8 @@ test.each([
     await passing((_, type) => answered("completion/complete", { ref: { type, Type: "other" } })),
   ).toEqual([])
 
+  expect(await passing((_, type) => answered("completion/complete", { ref: { type }, Ref: {} }))).toEqual([])
+
   const lines = ["resources", "prompts"].map(
     (topic) => `{"jsonrpc":"2.0","method":"notifications/${topic}/list_changed"}`,
   )
@@ -276,6 +282,27 @@ const tools = registry([claudeCode, mcpServer("s", ["get"])])
 export default definePolicy({ registry: tools, agents: { a: { role: tools.role(["Read", "s.get"]), files: { read: ["a"] } } } })`,
   })
   expect((await rawProxy(user, ["a", "s"]).call("get")).result.content[0].text).toBe("ran get")
+})
+
+test("pages that add up to more than the limit fail the list", async () => {
+  const tools = ["a", "b", "c"].map((name) => tool(name, { description: "x".repeat(LIMIT / 3) }))
+  const { proxy } = await start({ tools, pageSize: 1 })
+  expect((await proxy.request("tools/list")).error.message).toContain(`more than ${LIMIT} bytes of tools`)
+})
+
+test("a relative glob starts where the server does, not where the proxy does", async () => {
+  const user = await prepared()
+  const agents = `{ a: { role: tools.all, limits: { "s.post": { task: paths(["docs/**"]) } } } }`
+  user.write({ "toolcrib.config.ts": configOf(["s"], agents), "inner/docs/a": "" })
+  const proxy = rawProxy({ root: join(user.root, "inner") }, ["a", "s"])
+  const refused = async (path) => (await proxy.call("post", { task: join(user.root, path) })).result.isError
+  expect([await refused("docs/a"), await refused("inner/docs/a")]).toEqual([undefined, true])
+})
+
+test.each(["", "./absent", "./package.json/x"])("the command %j is told in one line", async (command) => {
+  const user = await prepared()
+  const { code, stderr } = await user.toolcrib(["proxy", "a", "s", "--", command])
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/^error: server "s" could not be started: .*\n$/)])
 })
 
 test("a stored session narrows the grant, and must be that agent's", async () => {

@@ -523,7 +523,7 @@ describe(".mcp.json", () => {
       fc.constantFrom("http", "stdio", "", "\0", [], {}, ["toolcrib", "proxy", "a", "b"]),
       fc.jsonValue({ maxDepth: 2 }),
     )
-    const command = fc.constantFrom("./absent", "", "\0", 1, null, {}, [{}])
+    const command = fc.constantFrom("./absent", "./package.json/x", "", "\0", 1, null, {}, [{}])
     const entry = fc.record(
       { command, type: value, args: value, env: value, url: command, headers: value, toolsFile: command },
       { requiredKeys: [] },

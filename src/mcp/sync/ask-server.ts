@@ -35,7 +35,7 @@ interface Connection {
   close(): Promise<void>
 }
 
-/** Never rejects, and no process of the server's outlives it. */
+/** No process of the server's outlives it. It rejects only where `ServerProcess` throws. */
 export async function askServer(server: Upstream, seconds: number): Promise<Answer> {
   const deadline = AbortSignal.timeout(seconds * 1000)
   const late = new Promise<never>((_, reject) => deadline.addEventListener("abort", reject))

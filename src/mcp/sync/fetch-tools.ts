@@ -19,9 +19,11 @@ export const fetchTools: (entry: ServerEntry, context: EntryContext, seconds: nu
     const file = yield* entry.toolsFile(context)
     if (file !== undefined) return yield* savedTools(file)
     const server = yield* entry.upstream(context)
-    const answer = yield* Effect.promise(async () =>
-      (await import("./ask-server.js")).askServer(server, seconds),
-    )
+    const { askServer } = yield* Effect.promise(() => import("./ask-server.js"))
+    const answer = yield* Effect.tryPromise({
+      try: () => askServer(server, seconds),
+      catch: (error) => new CannotRunError(context.secrets.hide((error as Error).message)),
+    })
     if (answer.tools) return answer.tools
 
     const lines = context.secrets
