@@ -1,7 +1,7 @@
 import { relative, sep } from "node:path"
 import { printable } from "../runtime/text.js"
 import type { AdoptedAgent, AdoptedServer, Adoption } from "./adoption.js"
-import { literal } from "./write-value.js"
+import { literal, propertyKey } from "./write-value.js"
 
 const WIDTH = 100
 
@@ -58,8 +58,7 @@ function declaration({ name, tools, variable }: AdoptedServer & { readonly varia
 function entry({ agent: { name }, tools, obstacles }: AdoptedAgent, file: string): string[] {
   const agentFile = `agentFile: ${literal(file)},`
   return [
-    // Written plainly, this one key would set the object's prototype.
-    `    ${name === "__proto__" ? `[${literal(name)}]` : literal(name)}: {`,
+    `    ${propertyKey(name)}: {`,
     list("      ", "role: tools.role(", tools.map(literal), "),"),
     ...(obstacles.length === 0
       ? [agentFile]

@@ -6,7 +6,7 @@ export function literal(text: string): string {
   return printable(JSON.stringify(text))
 }
 
-function propertyKey(key: string): string {
+export function propertyKey(key: string): string {
   // Written plainly, this one key would set the object's prototype.
   if (key === "__proto__") return `[${literal(key)}]`
   return /^[A-Za-z_$][\w$]*$/.test(key) ? key : literal(key)

@@ -24,5 +24,6 @@ export function missingApps(required: readonly string[], connected: ReadonlySet<
 }
 
 export function denyUnconnected(catalog: Catalog, marks: Flags, connected: ReadonlySet<string>): void {
-  for (const [app, tools] of catalog.apps) if (!connected.has(app)) mark(marks, tools, DENIED)
+  for (const [app, tools] of catalog.apps)
+    if (app !== undefined && !connected.has(app)) mark(marks, tools, DENIED)
 }

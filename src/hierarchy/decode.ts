@@ -7,19 +7,12 @@ import type { Place, Problems } from "../runtime/problems.js"
 
 export type Path = readonly (string | number)[]
 
-/** How to word what is wrong with one kind of input. */
-export interface Wording {
-  readonly place: (input: unknown, path: Path) => Place
-  /** The keys of the object at `path`. */
-  readonly keys: (path: Path) => readonly string[]
-}
-
 const issuesOf = SchemaIssue.makeFormatterStandardSchemaV1()
 
 /** A test for outside input which, when it fails, reports every fault with its place and value. */
 export function guard<Value>(
   schema: Schema.Codec<Value>,
-  wording: Wording,
+  placeOf: (input: unknown, path: Path) => Place,
 ): (problems: Problems, input: unknown) => input is Value {
   enable(schema.ast)
   const is = Schema.is(schema)
@@ -28,20 +21,43 @@ export function guard<Value>(
   return (problems, input): input is Value => {
     if (is(input)) return true
     const result = decode(input)
-    for (const issue of Result.isFailure(result) ? issuesOf(result.failure).issues : []) {
-      const path = (issue.path ?? []) as Path
-      const parent = path.slice(0, -1)
-      if (issue.message === "Expected never") {
-        problems.unknownKey(wording.place(input, parent), String(path.at(-1)), wording.keys(parent))
-      } else {
-        const value = path.reduce<unknown>((outer, key) => (outer as Record<string, unknown>)?.[key], input)
-        const expected =
-          issue.message === "Missing key"
-            ? "a value"
-            : issue.message.replace(/^Expected | \| (null|undefined)/g, "")
-        problems.expected(wording.place(input, path), expected, value)
-      }
+    for (const { path: keys = [], message } of Result.isFailure(result)
+      ? issuesOf(result.failure).issues
+      : []) {
+      const path = keys as Path
+      const value = path.reduce<unknown>((outer, key) => (outer as Record<string, unknown>)?.[key], input)
+      const expected =
+        message === "Missing key" ? "a value" : message.replace(/^Expected | \| (null|undefined)/g, "")
+      problems.expected(placeOf(input, path), expected, value)
     }
     return false
   }
+}
+
+/**
+ * A check for what a struct lets through: other keys, and objects such as a Promise that nobody awaited, which
+ * would be a level that denies nothing. Schema's own check for other keys takes four times as long as all the rest.
+ */
+export function keyCheck({
+  fields,
+}: {
+  readonly fields: object
+}): (problems: Problems, value: unknown, place: () => Place) => void {
+  const keys = Object.keys(fields)
+  return (problems, value, place) => {
+    if (typeof value !== "object" || value === null || Array.isArray(value)) return
+    if (Symbol.toStringTag in value)
+      problems.add(place(), `expected plain data but found a ${value[Symbol.toStringTag]}`)
+    for (const key in value) if (!keys.includes(key)) problems.unknownKey(place(), key, keys)
+  }
+}
+
+/** A struct that refuses other keys whatever options it is decoded with. By default Schema drops them. */
+export function closed<const Fields extends Schema.Struct.Fields>(
+  known: Fields,
+): Schema.Codec<Schema.Struct.Type<Fields>> {
+  const other = Schema.String.check(Schema.isPattern(new RegExp(`^(?!(?:${Object.keys(known).join("|")})$)`)))
+  const struct = Schema.StructWithRest(Schema.Struct(known), [Schema.Record(other, Schema.Never)])
+  // The rest admits no value, so it adds nothing to the type.
+  return struct as unknown as Schema.Codec<Schema.Struct.Type<Fields>>
 }

@@ -19,30 +19,33 @@ export interface Folded {
   readonly requiredApps: readonly string[]
 }
 
-/** Checks levels and folds them. `generate`, `resolveToolConfig` and sessions all run this. */
+/**
+ * Checks levels and folds them. `generate`, `resolveToolConfig` and sessions all run this. It is pure, so it
+ * works at once: an Effect that is already done runs without a fiber, which would cost a fifth of a session.
+ */
 export function foldLevels(family: Family, given: unknown): Effect.Effect<Folded, LevelError> {
-  return Effect.suspend(() => {
-    const problems = new Problems()
-    const options = readOptions(problems, given)
-    const marks = new Marks(family.catalog, problems)
-    let { includeDefaults, requiredApps } = family
+  const problems = new Problems()
+  const options = readOptions(problems, given)
+  const marks = new Marks(family.catalog, problems)
+  let { includeDefaults, requiredApps } = family
 
-    for (const [at, level] of options.levels?.entries() ?? []) {
-      if (!level) continue
-      for (const field of LISTS) {
-        const names = level[field]
-        if (names) marks.add(field, names, () => placeIn(given, ["levels", at, field]))
-      }
-      includeDefaults = includeDefaults || (level.includeDefaults ?? includeDefaults)
-      if (level.requiredApps) requiredApps = requiredApps.concat(level.requiredApps)
+  const levels = options.levels ?? []
+  for (let at = 0; at < levels.length; at++) {
+    const level = levels[at]
+    if (!level) continue
+    for (const field of LISTS) {
+      const names = level[field]
+      if (names) marks.add(field, names, () => placeIn(given, ["levels", at, field]))
     }
-    for (const [key, field] of NARROWING) {
-      const names = options[key]
-      if (names) marks.add(field, names, () => placeIn(given, [key]))
-    }
-    if (problems.found.length > 0) return Effect.fail(errorOf(problems, InvalidToolConfigError))
-    return Effect.succeed({ options, marks: marks.flags, includeDefaults, requiredApps })
-  })
+    includeDefaults = includeDefaults || (level.includeDefaults ?? includeDefaults)
+    if (level.requiredApps) requiredApps = requiredApps.concat(level.requiredApps)
+  }
+  for (const [key, field] of NARROWING) {
+    const names = options[key]
+    if (names) marks.add(field, names, () => placeIn(given, [key]))
+  }
+  if (problems.found.length > 0) return Effect.fail(errorOf(problems, InvalidToolConfigError))
+  return Effect.succeed({ options, marks: marks.flags, includeDefaults, requiredApps })
 }
 
 /** `agent` and its subagents under the folded levels. `finish` may take more from each, or leave it out. */

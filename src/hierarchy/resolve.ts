@@ -26,8 +26,7 @@ export interface ResolvedToolConfig<Id extends string = string, Link extends Con
 /** Checks one level against the registry of `agents`, before it is stored. `json` is a value or JSON text. */
 export const parseToolConfig: (json: unknown, agents: Grants) => Effect.Effect<ToolConfig, LevelError> =
   Effect.fnUntraced(function* (json: unknown, agents: Grants) {
-    const level =
-      typeof json === "string" ? yield* parseJson(json, "the level", InvalidToolConfigError) : json
+    const level = yield* parseJson(json, "the level", InvalidToolConfigError)
     const [grant] = Object.values(agents)
     const family = grant ? stateOf(grant).family : familyOf({ sources: [], agents: {} }, undefined)
     const { options } = yield* foldLevels(family, { levels: [level] })

@@ -14,7 +14,7 @@ export function openSession<Id extends string>(
   options: SessionOptions<NoInfer<Id>> = {},
 ): Effect.Effect<Grant<Id>, LevelError | MissingAppsError> {
   const state = stateOf(grant)
-  return Effect.flatMap(foldLevels(state.family, options), (folded) => {
+  return Effect.flatMapEager(foldLevels(state.family, options), (folded) => {
     const connected = connectedApps(folded.options.connections ?? [])
     const missing = missingApps(folded.requiredApps, connected)
     if (missing.length > 0) return Effect.fail(new MissingAppsError(grant.name, distinctApps(missing)))

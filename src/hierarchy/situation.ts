@@ -3,8 +3,8 @@ import type { Narrowing } from "../runtime/grant.js"
 import { isRecord } from "../runtime/lists.js"
 import { inside, levelPlace, type Place, type Problems } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
-import { guard, type Path } from "./decode.js"
-import { closed, LEVEL_KEYS, Level, MOST_LEVELS, Names, omissible, type ToolConfig } from "./tool-config.js"
+import { guard, keyCheck, type Path } from "./decode.js"
+import { Level, MOST_LEVELS, Names, omissible, type ToolConfig } from "./tool-config.js"
 
 /** A user's link to an app. It counts when `status` is `"active"`. Other fields are yours. */
 export interface Connection {
@@ -25,12 +25,12 @@ export interface CheckedOptions extends Omit<SessionOptions, "levels"> {
   readonly levels?: readonly (ToolConfig | null | undefined)[] | null | undefined
 }
 
-const fields = {
+const Options = Schema.Struct({
   levels: omissible(Schema.Array(Schema.NullishOr(Level)).check(Schema.isMaxLength(MOST_LEVELS))),
   connections: omissible(Schema.Array(Schema.Struct({ app: Schema.String, status: Schema.String }))),
   allowedTools: omissible(Names),
   disallowedTools: omissible(Names),
-}
+})
 
 export function placeIn(options: unknown, path: Path): Place {
   const [key, at, field, ...rest] = path
@@ -45,21 +45,17 @@ export function placeIn(options: unknown, path: Path): Place {
   }
 }
 
-const fits = guard<CheckedOptions>(closed(fields), {
-  place: placeIn,
-  keys: (path) => (path.length === 0 ? Object.keys(fields) : LEVEL_KEYS),
-})
+const fits = guard<CheckedOptions>(Options, placeIn)
+const checkOptionKeys = keyCheck(Options)
+const checkLevelKeys = keyCheck(Level)
 
 /** `options` if their shape is right. If not, that is reported, and the result holds the names still worth checking. */
 export function readOptions(problems: Problems, options: unknown): CheckedOptions {
   const checked = fits(problems, options) ? options : salvage(options)
-  // To Schema, a Promise that nobody awaited is an object with no fields: a level that denies nothing.
-  const refuseExotic = (value: unknown, path: Path): void => {
-    if (typeof value !== "object" || value === null || !(Symbol.toStringTag in value)) return
-    problems.add(placeIn(options, path), `expected plain data but found a ${value[Symbol.toStringTag]}`)
+  checkOptionKeys(problems, options, () => placeIn(options, []))
+  for (let at = 0; at < (checked.levels?.length ?? 0); at++) {
+    checkLevelKeys(problems, (options as CheckedOptions).levels?.[at], () => placeIn(options, ["levels", at]))
   }
-  refuseExotic(options, [])
-  for (const [at, level] of checked.levels?.entries() ?? []) refuseExotic(level, ["levels", at])
   return checked
 }
 

@@ -1,9 +1,8 @@
 import { connectedApps, missingApps } from "../hierarchy/apps.js"
 import type { Catalog } from "../runtime/catalog.js"
-import { sorted } from "../runtime/lists.js"
+import { groupBy, sorted } from "../runtime/lists.js"
 import { quote, quoteAll } from "../runtime/text.js"
 import { describeAccess, describeWay } from "./access.js"
-import { groupBy } from "./group-by.js"
 import { covers, type Route, type Survey } from "./survey.js"
 import { type Widening, widenings } from "./widening.js"
 

@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs"
-import { createRequire, register } from "node:module"
+import { createRequire } from "node:module"
 import { dirname, join } from "node:path"
 import { pathToFileURL } from "node:url"
 import * as Effect from "effect/Effect"
-import type { probeClaude } from "../hosts/probe/probe.js"
+import type { probeClaude } from "../hosts/probe/index.js"
+import { probeWith, type Sdk } from "../hosts/probe/probe.js"
 import { CannotRunError } from "../project/project-error.js"
 
 const SDK = "@anthropic-ai/claude-agent-sdk"
@@ -31,12 +32,14 @@ export function installedSdk(config: string): Effect.Effect<InstalledSdk, Cannot
 }
 
 async function load(entry: string): Promise<InstalledSdk> {
-  const url = pathToFileURL(entry).href
-  // A toolcrib that is linked, global or hoisted would otherwise give the probe another copy of the SDK, or none.
-  const hook = `export const resolve = (name, context, next) =>
-    next(name === ${JSON.stringify(SDK)} ? ${JSON.stringify(url)} : name, context)`
-  register(`data:text/javascript,${encodeURIComponent(hook)}`)
-  const { BUILTIN_TOOL_NAMES: builtIns = [] } = await import(url)
+  // A toolcrib that is linked, global or hoisted would itself import another copy of the SDK, or none.
+  const sdk: Sdk & { readonly BUILTIN_TOOL_NAMES?: readonly string[] } = await import(
+    pathToFileURL(entry).href
+  )
   const { version } = JSON.parse(readFileSync(join(dirname(entry), "package.json"), "utf8"))
-  return { version, builtIns, probe: (await import("../hosts/probe/probe.js")).probeClaude }
+  return {
+    version,
+    builtIns: sdk.BUILTIN_TOOL_NAMES ?? [],
+    probe: (options, script) => probeWith(sdk, options, script),
+  }
 }

@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { closed } from "../hierarchy/tool-config.js"
+import { closed } from "../hierarchy/decode.js"
 import type { PolicyData } from "../runtime/policy-data.js"
 
 const { optionalKey: optional } = Schema

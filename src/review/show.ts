@@ -1,6 +1,6 @@
 import { reachOf } from "../dsl/ceiling.js"
+import { groupBy } from "../runtime/lists.js"
 import { describeBound } from "./access.js"
-import { groupBy } from "./group-by.js"
 import type { Survey } from "./survey.js"
 
 /** A tool in an agent's ceiling. */

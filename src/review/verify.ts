@@ -9,8 +9,7 @@ import type { Catalog } from "../runtime/catalog.js"
 import type { UnenforceableError } from "../runtime/errors.js"
 import type { Grant } from "../runtime/grant.js"
 import { stateOf } from "../runtime/indexed-grant.js"
-import { sorted } from "../runtime/lists.js"
-import { groupBy } from "./group-by.js"
+import { groupBy, sorted } from "../runtime/lists.js"
 import type { InstalledSdk } from "./installed-sdk.js"
 
 /** Each run is a Claude process of some hundred megabytes. */

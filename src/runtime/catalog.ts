@@ -1,3 +1,4 @@
+import { groupBy } from "./lists.js"
 import { idOf, serverSpelling, spellingOf, wildcardsOf } from "./names.js"
 import type { RegistryData, SourceData } from "./policy-data.js"
 
@@ -17,7 +18,7 @@ export class Catalog {
   /** By id, Claude's spelling and alias. */
   readonly positions: Record<string, number | undefined> = Object.create(null)
   /** The tools of each app, by its name in lower case. */
-  readonly apps = new Map<string, number[]>()
+  readonly apps: ReadonlyMap<string | undefined, readonly number[]>
   /** Whole servers, and retired names, which stand for no tool. */
   readonly #groups = new Map<string, readonly number[]>()
   readonly #retiredPrefixes: string[] = []
@@ -28,12 +29,10 @@ export class Catalog {
       .sort((a, b) => (a.id < b.id ? -1 : 1))
     this.ids = this.tools.map((tool) => tool.id)
 
-    const servers = new Map<string, number[]>()
-    for (const [position, { id, spelling, source }] of this.tools.entries()) {
+    for (const [position, { id, spelling }] of this.tools.entries())
       this.positions[id] = this.positions[spelling] = position
-      if (source.server !== undefined) append(servers, source.server, position)
-      if (source.app !== undefined) append(this.apps, source.app.toLowerCase(), position)
-    }
+    const servers = groupBy(this.tools.keys(), (position) => this.tools[position]?.source.server)
+    this.apps = groupBy(this.tools.keys(), (position) => this.tools[position]?.source.app?.toLowerCase())
     for (const { server, aliases = {}, retired = [] } of sources) {
       for (const [alias, name] of Object.entries(aliases)) {
         const position = this.positions[idOf(server, name)]
@@ -79,10 +78,4 @@ export class Catalog {
   #group(names: readonly string[], tools: readonly number[]): void {
     for (const name of names) this.#groups.set(name, tools)
   }
-}
-
-function append(lists: Map<string, number[]>, key: string, position: number): void {
-  const list = lists.get(key)
-  if (list) list.push(position)
-  else lists.set(key, [position])
 }

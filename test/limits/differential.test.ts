@@ -101,7 +101,7 @@ test("a command line that decide allows runs only allowed commands in bash, and 
   const allowed = [...new Set(fc.sample(line, { seed, numRuns }))].filter(
     (command) => grant.decide("Bash", { command }).verdict === "allow",
   )
-  expect(allowed.length).toBeGreaterThan(numRuns / 20)
+  expect(allowed.length).toBeGreaterThan(500)
   for (const command of allowed) {
     writeFileSync(log, "")
     // No tilde expands to HOME_OF_X, so it shows only if a variable was read.
@@ -184,5 +184,5 @@ test("a path that decide allows is written only inside the allowed folder, by th
       expect(relative(cwd, real), file_path).toMatch(/^src\/(?!secret\/)(?!(.*\/)?\.env$)/)
     }
   }
-  expect(written).toBeGreaterThan(numRuns / 50)
+  expect(written).toBeGreaterThan(200)
 }, 600_000)

@@ -1,6 +1,5 @@
 import { type Change, type Changes, describeChange } from "../../review/diff.js"
-import { groupBy } from "../../review/group-by.js"
-import { sorted } from "../../runtime/lists.js"
+import { groupBy, sorted } from "../../runtime/lists.js"
 import { printable, quote } from "../../runtime/text.js"
 import { coloursFor, count } from "../output.js"
 import { code, sentence, table } from "./markdown.js"

@@ -1,6 +1,6 @@
 import { describeWay } from "../../review/access.js"
-import { groupBy } from "../../review/group-by.js"
 import type { Holding, Overview, ToolOverview } from "../../review/show.js"
+import { groupBy } from "../../runtime/lists.js"
 import { quote, quoteAll } from "../../runtime/text.js"
 import { count } from "../output.js"
 

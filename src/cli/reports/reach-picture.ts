@@ -1,5 +1,5 @@
-import { groupBy } from "../../review/group-by.js"
 import type { Link } from "../../review/show.js"
+import { groupBy } from "../../runtime/lists.js"
 import { printable } from "../../runtime/text.js"
 import { escapeHtml } from "./html.js"
 

@@ -1,6 +1,6 @@
 import { describeWay } from "../../review/access.js"
-import { groupBy } from "../../review/group-by.js"
 import type { AgentOverview, Holding, Overview } from "../../review/show.js"
+import { groupBy } from "../../runtime/lists.js"
 import { printable, quote } from "../../runtime/text.js"
 import { coloursFor, count } from "../output.js"
 import {

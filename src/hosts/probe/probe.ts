@@ -1,6 +1,7 @@
 import type { ChildProcess } from "node:child_process"
 import { once } from "node:events"
-import { createSdkMcpServer, type Options, query, tool } from "@anthropic-ai/claude-agent-sdk"
+import type * as ClaudeSdk from "@anthropic-ai/claude-agent-sdk"
+import type { Options } from "@anthropic-ai/claude-agent-sdk"
 import { idOf } from "../../runtime/names.js"
 import { Conversation } from "./conversation.js"
 import { launch } from "./launch.js"
@@ -12,24 +13,10 @@ import { Workspace } from "./workspace.js"
 /** Variables that choose a model's address or carry a key. The probe's own always win. */
 const PROVIDER_VARIABLE = /^(ANTHROPIC_|CLAUDE_CODE_(USE_|OAUTH_))|_PROXY$/i
 
-/**
- * Runs SDK options on the real Claude Agent SDK against a scripted model on 127.0.0.1, and tells what was shown
- * and what ran. It needs no key and no network. Calls that are allowed really run, in a temporary folder unless
- * the options have a `cwd`.
- *
- * @example
- * ```ts
- * import { claudeOptions } from "toolcrib/claude"
- * import { probeClaude } from "toolcrib/testing"
- * import { agents } from "./generated/agents.js"
- *
- * const { shown, changed } = await probeClaude(claudeOptions(agents.reviewer), {
- *   calls: [{ tool: "Bash", input: { command: "touch x" } }],
- * })
- * // shown is ["Glob", "Grep", "Read"], and changed is {}
- * ```
- */
-export async function probeClaude(options: Options, script: ProbeScript = {}): Promise<ProbeResult> {
+export type Sdk = Pick<typeof ClaudeSdk, "query" | "createSdkMcpServer" | "tool">
+
+/** `probeClaude` on a given copy of the SDK. */
+export async function probeWith(sdk: Sdk, options: Options, script: ProbeScript = {}): Promise<ProbeResult> {
   const { calls = [], servers = {}, prompt = "Follow the script.", timeoutMs = 60_000 } = script
   const conversation = new Conversation(calls)
   const workspace = new Workspace()
@@ -51,14 +38,14 @@ export async function probeClaude(options: Options, script: ProbeScript = {}): P
     const ownVariables = Object.entries(options.env ?? {}).filter(
       ([name, value]) => value !== process.env[name] && !PROVIDER_VARIABLE.test(name),
     )
-    const messages = query({
+    const messages = sdk.query({
       prompt: `${prompt} ${conversation.marker}`,
       options: {
         settingsDelivery: "argv",
         ...options,
         cwd,
         env: { ...Object.fromEntries(ownVariables), ...workspace.environment(model.url) },
-        mcpServers: { ...options.mcpServers, ...standIns(servers, served) },
+        mcpServers: { ...options.mcpServers, ...standIns(sdk, servers, served) },
         spawnClaudeCodeProcess(spawning) {
           const bypassing = spawning.args.some((arg) =>
             /bypassPermissions$|dangerously-skip-permissions$/.test(arg),
@@ -91,7 +78,11 @@ export async function probeClaude(options: Options, script: ProbeScript = {}): P
   }
 }
 
-function standIns(servers: NonNullable<ProbeScript["servers"]>, served: string[]): Options["mcpServers"] {
+function standIns(
+  { createSdkMcpServer, tool }: Sdk,
+  servers: NonNullable<ProbeScript["servers"]>,
+  served: string[],
+): Options["mcpServers"] {
   const standIn = (server: string, name: string) =>
     tool(name, `A stand-in for ${name}.`, {}, async () => {
       served.push(idOf(server, name))
