@@ -92,12 +92,17 @@ for (const count of [30, 1000]) {
       await job()
       assert.deepEqual({ shown, calls }, { shown: expected, calls: 1 })
     }
-    const times = await timeRuns(jobs, 61)
+    // One short run is within the scheduler's noise, and the first ones are not compiled yet.
+    const runs = Math.ceil(1500 / count) + 3
+    const repeated = (job: () => Promise<unknown>) => async () => {
+      for (let run = 0; run < runs; run++) await job()
+    }
+    const times = await timeRuns({ adapter: repeated(jobs.adapter), alone: repeated(jobs.alone) })
     rows.push({
       tools: count,
       framework,
-      "with the adapter": duration(times.adapter),
-      without: duration(times.alone),
+      "with the adapter": duration(times.adapter / runs),
+      without: duration(times.alone / runs),
       ratio: ratio(times.adapter, times.alone),
     })
   }

@@ -108,14 +108,17 @@ export function openaiAgentsTools<
 
   // @openai/agents 0.20 iterates over an agent's tools at each step, and only a function tool has `isEnabled`.
   // So iteration gives the other kinds as they stand now. The auditor notices a copy that has gone stale.
+  const lists = new WeakMap<object, AnyTool[]>()
   const current = (): AnyTool[] => {
     const shown = view()
-    return [
+    const list = lists.get(shown) ?? [
       audit,
       ...entries.flatMap(({ tool }) => shown.get(tool) ?? (tool.type === "function" ? tool : [])),
     ]
+    lists.set(shown, list)
+    return list
   }
-  const tools = Object.defineProperty(current(), Symbol.iterator, { value: () => current().values() })
+  const tools = Object.defineProperty([...current()], Symbol.iterator, { value: () => current().values() })
   // A guarded tool has its original's types. The auditor is never enabled.
   return tools as never
 }
