@@ -5,7 +5,7 @@ import { type Connection, Connections, Levels } from "toolcrib/effect"
 const postgres = await PGlite.create(process.env.DATA_DIR ?? ".platform-data")
 await postgres.exec(`
   create table if not exists tenants (id text primary key, key text unique not null, tier text not null);
-  create table if not exists levels (scope text primary key, level jsonb not null);
+  create table if not exists levels (scope text primary key, level json not null);
   create table if not exists connections (account text, app text, status text not null, primary key (account, app));
   create table if not exists sessions (
     id text primary key default gen_random_uuid(), tenant text not null, scope text not null,

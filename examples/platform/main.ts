@@ -16,7 +16,7 @@ const STATUS: Record<string, number> = {
 }
 
 const handle = Effect.fn("handle")(function* (request: IncomingMessage) {
-  if (!(Number(request.headers["content-length"]) <= LARGEST_BODY)) {
+  if (request.headers["transfer-encoding"] || Number(request.headers["content-length"]) > LARGEST_BODY) {
     return yield* new Refused({ status: 413, message: `send a Content-Length of at most ${LARGEST_BODY}` })
   }
   const key = request.headers.authorization?.replace("Bearer ", "") ?? ""

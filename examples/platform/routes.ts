@@ -19,7 +19,10 @@ export const route = Effect.fn("route")(function* (key: string, method: string, 
     key,
   )
   if (!tenant) return yield* new Refused({ status: 401, message: "unknown key" })
-  const [resource, ...rest] = path.split("/").filter(Boolean)
+  const [resource, ...rest] = yield* Effect.try({
+    try: () => decodeURIComponent(path).split("/").filter(Boolean),
+    catch: () => new Refused({ status: 400, message: "the path is malformed" }),
+  })
   const scope = [tenant.id, ...rest].join("/")
 
   switch (`${method} ${resource}`) {

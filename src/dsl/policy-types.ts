@@ -17,7 +17,9 @@ type SureIn<R> = R extends { readonly "~exact"?: [infer Exact] } ? Certain<IdsIn
 
 type Foreign<R, Ids> = [IdsIn<R>] extends [Ids]
   ? never
-  : `tool '${Exclude<IdsIn<R>, Ids>}' is not in the registry of this policy`
+  : string extends IdsIn<R>
+    ? never
+    : `tool '${Exclude<IdsIn<R>, Ids>}' is not in the registry of this policy`
 
 type UnknownKeys<Spec, Known> = {
   readonly [Key in Exclude<keyof Spec, Known>]: `unknown key '${Text<Key>}'`

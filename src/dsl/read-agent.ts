@@ -1,14 +1,21 @@
-import type { Files } from "../runtime/policy-data.js"
 import { inside, type Place } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
 import { grantingField } from "./ceiling.js"
 import type { AgentSpec } from "./policy.js"
-import { readExceptions, readGlobs, readLimits } from "./read-limits.js"
+import { readFiles } from "./read-globs.js"
+import { holdsShell, readLimits, SHELLS } from "./read-limits.js"
 import type { Reading } from "./reading.js"
 
-const SHELLS = ["Bash", "Monitor"]
-/** Built-ins that get at files in ways that neither `files` nor `commands` can judge. */
-const AROUND_FILES = ["Artifact", "LSP", "PowerShell", "Projects", "SendUserFile"]
+/** Built-ins that get at files in ways that neither `files` nor `commands` can judge. A worktree is a copy of them. */
+const AROUND_FILES = [
+  "Artifact",
+  "EnterWorktree",
+  "LSP",
+  "PowerShell",
+  "Projects",
+  "SendUserFile",
+  "Workflow",
+]
 
 export function readAgent(reading: Reading, name: string, value: unknown): AgentSpec {
   const place: Place = { path: ["agents", name], where: `agent ${quote(name)}` }
@@ -21,8 +28,7 @@ export function readAgent(reading: Reading, name: string, value: unknown): Agent
       subagents: reading.agents,
       reaches: reading.agents,
       confirm: reading.role,
-      files: (at, files) =>
-        reading.shape<Files>(at, files, { read: readGlobs, write: readGlobs, except: readExceptions }),
+      files: readFiles,
       limits: readLimits,
       agentFile: reading.text,
     },
@@ -46,8 +52,7 @@ export function readAgent(reading: Reading, name: string, value: unknown): Agent
 function checkFilesHold(reading: Reading, place: Place, agent: AgentSpec): void {
   for (const tool of [...SHELLS, ...AROUND_FILES]) {
     const shell = SHELLS.includes(tool)
-    if (!grantingField(agent, tool) || (shell && "commands" in (agent.limits?.[tool]?.command ?? {})))
-      continue
+    if (!grantingField(agent, tool) || (shell && holdsShell(agent.limits?.[tool]?.command))) continue
     const hint = shell
       ? `Remove it, or add limits: { ${tool}: { command: commands([...]) } }.`
       : "Remove one of the two."

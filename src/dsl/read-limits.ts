@@ -1,10 +1,17 @@
-import { expand } from "brace-expansion"
-import { dictionary, isRecord, sorted } from "../runtime/lists.js"
+import { dictionary, isRecord } from "../runtime/lists.js"
 import type { Limit } from "../runtime/policy-data.js"
 import { inside, type Place } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
 import type { AgentSpec } from "./policy.js"
+import { readPaths } from "./read-globs.js"
 import type { Reading } from "./reading.js"
+
+export const SHELLS = ["Bash", "Monitor"]
+
+/** Does this limit hold a command line? One that is judged as a path or a URL can go on with "; rm". */
+export function holdsShell(limit: Limit | undefined): boolean {
+  return limit !== undefined && ("commands" in limit || "oneOf" in limit)
+}
 
 export function readLimits(this: Reading, place: Place, value: unknown): AgentSpec["limits"] {
   const byTool = Object.entries(this.fields(place, value)).map(([tool, limits]) => {
@@ -17,6 +24,9 @@ export function readLimits(this: Reading, place: Place, value: unknown): AgentSp
         this.unknown(here, "argument", argument, args, `It takes ${args.join(", ") || "none"}.`)
       const limit = readLimit(this, here, given)
       if (tool === "PowerShell" && "commands" in limit) this.add(here, "commands can judge bash syntax only")
+      if ([...SHELLS, "PowerShell"].includes(tool) && argument === "command" && !holdsShell(limit)) {
+        this.add(here, "only commands() or oneOf() can limit a command line")
+      }
       return [argument, limit] as const
     })
     return [tool, dictionary(byArgument)] as const
@@ -29,62 +39,24 @@ function readLimit(reading: Reading, place: Place, value: unknown): Limit {
   if ("commands" in kinds) return reading.shape(place, value, { commands: readCommands }, ["commands"])
   if ("domains" in kinds) return reading.shape(place, value, { domains: readDomains }, ["domains"])
   if ("oneOf" in kinds) return reading.shape(place, value, { oneOf: readValues }, ["oneOf"])
-  if ("paths" in kinds)
-    return reading.shape(place, value, { paths: readGlobs, except: readExceptions }, ["paths"])
+  if ("paths" in kinds) return readPaths(reading, place, value)
   reading.expected(place, "commands(), paths(), domains() or oneOf()", value)
   return { oneOf: [] }
 }
 
-/** Each string in its one standard form, so that two ways to write a limit compile alike. */
-function readEach(
-  reading: Reading,
-  place: Place,
-  value: unknown,
-  expected: string,
-  standard: (text: string) => readonly string[] | false,
-): readonly string[] {
-  return sorted(
-    reading.strings(place, value).flatMap((text) => {
-      const forms = standard(text)
-      if (!forms) reading.expected(place, expected, text)
-      return forms || []
-    }),
-  )
-}
-
 function readCommands(this: Reading, place: Place, value: unknown): readonly string[] {
-  return readEach(this, place, value, 'plain words with no wildcard, such as "git status",', (text) => {
+  return this.each(place, value, 'plain words with no wildcard, such as "git status",', (text) => {
     const words = text.trim().split(/[ \t]+/)
-    return words.every((word) => /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word)) && [words.join(" ")]
+    return words.every((word) => /^(?!~)[\p{L}\p{N}_@%+=:,./~^-]+$/u.test(word)) && [words.join(" ")]
   })
 }
 
 function readDomains(this: Reading, place: Place, value: unknown): readonly string[] {
-  return readEach(this, place, value, 'a host such as "example.com" or "*.example.com"', (text) => {
+  return this.each(place, value, 'a host such as "example.com" or "*.example.com"', (text) => {
     const [, subdomains = "", host] = /^(\*\.)?([^\s*/:@?#\\]+|\[[\da-f:]+\])$/i.exec(text) ?? []
     const url = `http://${host}`
     return host !== undefined && URL.canParse(url) && [subdomains + new URL(url).hostname.replace(/\.$/, "")]
   })
-}
-
-export function readGlobs(this: Reading, place: Place, value: unknown): readonly string[] {
-  return readEach(this, place, value, 'a glob such as "src/**", with no "!", "~" or backslash,', (text) => {
-    if (/^$|^[!~]|[\\\p{Cc}]/u.test(text)) return false
-    return expand(text).map((glob) =>
-      glob
-        .replace(/^(\.\/)+/, "")
-        .replace(/^\.?$/, "**")
-        .replace(/\/$/, "/**"),
-    )
-  })
-}
-
-/** As in .gitignore, an exception with no slash before its end holds at any depth. */
-export function readExceptions(this: Reading, place: Place, value: unknown): readonly string[] {
-  const anyDepth = (glob: string): string => (/^[^/!~]+\/?$/.test(glob) && glob !== "." ? `**/${glob}` : glob)
-  const globs = readGlobs.call(this, place, this.strings(place, value).map(anyDepth))
-  // The "./" keeps a top-level name from being read as one at any depth the next time.
-  return sorted(globs.map((glob) => (glob.includes("/") ? glob : `./${glob}`)))
 }
 
 function readValues(this: Reading, place: Place, value: unknown): readonly (string | number | boolean)[] {

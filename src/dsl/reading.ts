@@ -35,6 +35,22 @@ export class Reading extends Problems {
     return sorted(names.filter((name) => this.agentNames.has(name)))
   }
 
+  /** Each string in its standard forms, so that two ways to write one thing compile alike. */
+  each(
+    place: Place,
+    value: unknown,
+    expected: string,
+    standard: (text: string) => readonly string[] | false,
+  ): readonly string[] {
+    return sorted(
+      this.strings(place, value).flatMap((text) => {
+        const forms = standard(text)
+        if (!forms) this.expected(place, expected, text)
+        return forms || []
+      }),
+    )
+  }
+
   text(place: Place, value: unknown): string {
     if (typeof value === "string" && value !== "") return value
     this.expected(place, "some text", value)

@@ -23,9 +23,15 @@ export interface ResolvedToolConfig<Id extends string = string, Link extends Con
   readonly ignored: readonly Ignored[]
 }
 
+/** What failed to load must not pass for no levels, which would lift every denial. */
+function notLoaded(what: string, value: null | undefined): InvalidToolConfigError {
+  return new InvalidToolConfigError([{ path: ["levels"], message: `expected ${what} but found ${value}` }])
+}
+
 /** Checks one level against the registry of `agents`, before it is stored. `json` is a value or JSON text. */
 export const parseToolConfig: (json: unknown, agents: Grants) => Effect.Effect<ToolConfig, LevelError> =
   Effect.fnUntraced(function* (json: unknown, agents: Grants) {
+    if (json === undefined) return yield* Effect.fail(notLoaded("a level", json))
     const level = yield* parseJson(json, "the level", InvalidToolConfigError)
     const [grant] = Object.values(agents)
     const family = grant ? stateOf(grant).family : familyOf({ sources: [], agents: {} }, undefined)
@@ -43,11 +49,7 @@ export function resolveToolConfig<Id extends string, Link extends Connection>(
   grant: Grant<Id>,
 ): Effect.Effect<ResolvedToolConfig<Id, Link>, LevelError> {
   const state = stateOf(grant)
-  // Levels that failed to load must not pass for no levels, which would lift every denial.
-  if (levels == null) {
-    const message = `expected a list of levels but found ${levels}`
-    return Effect.fail(new InvalidToolConfigError([{ path: ["levels"], message }]))
-  }
+  if (levels == null) return Effect.fail(notLoaded("a list of levels", levels))
   return Effect.map(foldLevels(state.family, { levels, connections }), (folded) => {
     const family = under(state, folded)
     const active = (connections ?? []).filter(isActive)

@@ -13,10 +13,10 @@ export interface Connection {
 }
 
 /** What a grant is resolved under. */
-export interface Situation<Link extends Connection = Connection> {
+export interface Situation {
   /** Top first. Each is checked, so JSON straight from a database will do. */
   readonly levels?: readonly unknown[] | null | undefined
-  readonly connections?: readonly Link[] | null | undefined
+  readonly connections?: readonly (Connection | (Connection & Record<string, unknown>))[] | null | undefined
 }
 
 export interface SessionOptions<Id extends string = string> extends Situation, Narrowing<Id> {}

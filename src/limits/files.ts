@@ -3,8 +3,8 @@ import { isAbsolute, resolve } from "node:path"
 import { FILE_TOOLS } from "../runtime/file-tools.js"
 import type { Files } from "../runtime/policy-data.js"
 import { quoteAll } from "../runtime/text.js"
-import { splitGlob } from "./glob.js"
 import { pathsCheck } from "./paths.js"
+import { splitGlob } from "./split-glob.js"
 import type { ValueCheck } from "./value-check.js"
 
 export function describePaths(globs: readonly string[], except: readonly string[] = []): string {
@@ -38,7 +38,7 @@ export function fileChecks({
       if (stats?.isFile()) return undefined
     }
     if (tool !== "Glob" || typeof path !== "string") return searchable(path, cwd)
-    if (typeof input.pattern !== "string" || /\.\.|^[\s~]/.test(input.pattern))
+    if (typeof input.pattern !== "string" || /(?<!\.)\.\.(?![\w.])|^[\s~]/.test(input.pattern))
       return "the pattern leaves its folder"
     const { base } = splitGlob(input.pattern)
     // An absolute pattern names its own folder. A relative one may match at any depth below `path`.

@@ -1,17 +1,11 @@
 import { sep } from "node:path"
 import picomatch from "picomatch"
+import { splitGlob } from "./split-glob.js"
 
-/** A glob cut where its first wildcard is: a plain folder or file, and a pattern for what is below. */
 export interface Glob {
   readonly base: string
   /** Does the pattern match `path`, with `base` standing at the absolute `at`? */
   matches(at: string, path: string): boolean
-}
-
-export function splitGlob(glob: string): { readonly base: string; readonly pattern: string } {
-  const wildcard = glob.search(/[*?[{]/)
-  const cut = wildcard < 0 ? glob.length : glob.lastIndexOf("/", wildcard) + 1
-  return { base: glob.slice(0, cut), pattern: glob.slice(cut) }
 }
 
 /** A denial also covers what is below a match, and other letter cases, which some file systems take for one. */
@@ -21,8 +15,18 @@ export function compileGlob(glob: string, use: "allow" | "deny"): Glob {
   const fold = (text: string): string => (deny ? text.normalize().toLowerCase() : text)
   // Parentheses and the like are common in folder names, and picomatch would read them as a regex.
   const pattern = fold(written).replace(/[()|"]/g, "\\$&")
-  const patterns = !deny ? [pattern] : pattern === "" ? ["**"] : [pattern, `${pattern}/**`]
-  const below = picomatch(patterns.filter(Boolean), { dot: true, noextglob: true, nonegate: true })
+  // Brackets are a class, and also the name of a folder such as [...slug].
+  const readings = [pattern, pattern.replace(/[[\]]/g, "\\$&")]
+  const patterns = !deny
+    ? readings
+    : pattern === ""
+      ? ["**"]
+      : readings.flatMap((each) => [each, `${each}/**`])
+  const below = picomatch([...new Set(patterns)].filter(Boolean), {
+    dot: true,
+    noextglob: true,
+    nonegate: true,
+  })
   return {
     base,
     matches(at, path) {

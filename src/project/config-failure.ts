@@ -54,6 +54,11 @@ function otherFailure(error: Error, position: Position): Finding {
   const [, message, file, line, column] = /^(.*?)\s*\n (.+):(\d+):(\d+)$/s.exec(error.message) ?? []
   if (message && file) return { file, line: Number(line), column: Number(column) + 1, message }
   const [first = ""] = error.message.split("\n")
-  const hint = /^Cannot find (module|package) 'toolcrib/.test(first) ? "Run npm install toolcrib." : undefined
+  const [, missing] = /^Cannot find (?:module|package) '(toolcrib|[@~#]\/)/.exec(first) ?? []
+  const advice =
+    missing === "toolcrib"
+      ? "Run npm install toolcrib."
+      : "Use a relative path: the paths of tsconfig.json do not apply here."
+  const hint = missing && advice
   return { ...position, message: first, hint }
 }

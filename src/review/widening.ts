@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path"
 import { commandsCheck } from "../limits/commands.js"
 import { domainsCheck } from "../limits/domains.js"
-import { splitGlob } from "../limits/glob.js"
+import { splitGlob } from "../limits/split-glob.js"
 import type { Limit } from "../runtime/policy-data.js"
 import { quoteAll } from "../runtime/text.js"
 import { type Access, type Bound, describeBound, subjectOf } from "./access.js"

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs"
+import { join } from "node:path"
 import { commands, oneOf } from "toolcrib"
 import { claudeOptions } from "toolcrib/claude"
 import { probeClaude } from "toolcrib/testing"
@@ -13,6 +15,7 @@ import {
   write,
 } from "../support/claude.js"
 import { grantOf, grantsOf, thrown, tools } from "../support/grants.js"
+import { temporaryFolder } from "../support/project.js"
 
 const shell = (allowed) => ({ limits: { Bash: { command: commands(allowed) } } })
 const git = grantOf(["Bash"], shell(["git init", "git log", "git diff", "head", "cp a"]))
@@ -185,4 +188,40 @@ test("bare mode is refused for a grant that needs its hook", () => {
 test("a limited tool is not approved in advance, so it stays shut if the hook is lost", async () => {
   const result = await probeClaude({ ...claudeOptions(git), hooks: {} }, { calls: [bash("touch x")] })
   expect([result.shown, result.changed]).toEqual([["Bash"], {}])
+})
+
+test("a skill's own shell commands run only for an agent that holds all of Bash", async () => {
+  const files = {
+    ".claude/skills/s/SKILL.md": "---\nname: s\ndescription: d\nallowed-tools: Bash\n---\n!`touch made`\n",
+  }
+  const changedBy = async (grant) => {
+    const options = claudeOptions(grant, { settingSources: ["project"] })
+    return (await probeClaude(options, { files, calls: [{ tool: "Skill", input: { skill: "s" } }] })).changed
+  }
+  const { lead } = grantsOf({
+    lead: { role: tools.role(["Skill"]), subagents: ["sh"] },
+    sh: { role: tools.role(["Bash"]) },
+  })
+  for (const grant of [
+    lead,
+    grantOf(["Skill", "Bash"], shell(["ls"])),
+    grantOf(["Skill", "Bash"], { confirm: tools.role(["Bash"]) }),
+  ]) {
+    expect(await changedBy(grant)).toEqual({})
+  }
+  expect(await changedBy(grantOf(["Skill", "Bash"]))).toEqual({ made: "" })
+})
+
+test("exceptions at the top and in a folder outside are left out of searches", async () => {
+  const outside = temporaryFolder()
+  for (const name of [".env", "open"]) writeFileSync(join(outside, name), `${name}-CANARY`)
+  const grant = grantOf(["Grep"], {
+    files: { read: ["**", `${outside}/**`], except: [".env", "/top/", "[!a]*.pem"] },
+  })
+  const files = { "top/x": "CANARY", "b.pem": "CANARY", "a.pem": "CANARY" }
+  const { calls } = await probeClaude(claudeOptions(grant, { additionalDirectories: [outside] }), {
+    files,
+    calls: [grep(), grep(outside)],
+  })
+  expect(calls.map((call) => call.result)).toEqual(["a.pem:1:CANARY", `${outside}/open:1:open-CANARY`])
 })

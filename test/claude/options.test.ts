@@ -292,3 +292,16 @@ describe("claudeArgs", () => {
     expect(thrown(() => claudeArgs(grant))).toMatchObject({ _tag: "UnenforceableError", field })
   })
 })
+
+test("tool names in the caller's options are checked, and put in Claude's spelling", async () => {
+  const grant = grantOf(["Agent", "willow.commit", "willow.search_nodes", "willow.add_link"])
+  const base = {
+    disallowedTools: ["willow.commit", "Bash(rm:*)"],
+    ...kid({ tools: ["willow.search_nodes"] }),
+  }
+  const servers = { willow: ["commit", "search_nodes", "add_link"] }
+  const result = await probeClaude(claudeOptions(grant, base), { servers, calls: [start("kid", [])] })
+  expect(result.shown).toEqual(["Agent", "mcp__willow__add_link", "mcp__willow__search_nodes"])
+  expect(result.calls[0].child.shown).toEqual(["mcp__willow__search_nodes"])
+  expect(thrown(() => claudeOptions(grant, { disallowedTools: ["Reed"] }))).toMatchObject({ nearest: "Read" })
+})

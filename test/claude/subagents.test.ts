@@ -110,9 +110,9 @@ test("the hook alone holds a child to its grant", async () => {
   expect(result.changed).toEqual({})
 })
 
-test("a remote child, which no hook would see, does not start", async () => {
+test.each(["remote", "worktree"])("a child with isolation %s does not start", async (isolation) => {
   const [{ hooks }] = claudeOptions(agents.coordinator).hooks.PreToolUse
-  const tool_input = { subagent_type: "worker", isolation: "remote" }
+  const tool_input = { subagent_type: "worker", isolation }
   const output = await hooks[0]({ hook_event_name: "PreToolUse", tool_name: "Agent", tool_input })
   expect(output.hookSpecificOutput.permissionDecision).toBe("deny")
 })

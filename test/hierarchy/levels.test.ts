@@ -152,6 +152,7 @@ describe("a wrong level", () => {
   })
 
   test("does not pass as no levels", () => {
+    expect(thrown(() => parseToolConfig(undefined, agents))._tag).toBe("InvalidToolConfigError")
     expect(thrown(() => resolve(undefined))._tag).toBe("InvalidToolConfigError")
     expect(thrown(() => resolve(Array(1001).fill({}))).message).toContain("at most 1000")
   })

@@ -207,6 +207,25 @@ describe("paths", () => {
     }
   })
 
+  test.each([
+    [["/data/**"], [".env"], ["/data/a"], ["/data/.env", "/data/x/.env"]],
+    [["**", "../out/**"], [".env"], ["../out/a"], ["../out/.env"]],
+    [["**", "/data/**"], ["/.env", "/secrets/"], ["a/.env"], [".env", "secrets/a", "/data/.env"]],
+    [["[!.]*"], [], ["a.ts"], [".env"]],
+    [["**"], ["[!a]*.pem"], ["a.pem"], ["b.pem"]],
+    [
+      ["app/[...slug]/**"],
+      ["app/[...slug]/[id]"],
+      ["app/[...slug]/p.ts"],
+      ["app/other/p.ts", "app/[...slug]/[id]/x"],
+    ],
+  ])("%j except %j", (globs, except, allowed, denied) => {
+    const cwd = tree()
+    expect(
+      [...allowed, ...denied].filter((path) => judge(paths(globs, { except }))(path, cwd) === "allow"),
+    ).toEqual(allowed)
+  })
+
   test("a link put in place of an allowed folder does not move what is allowed", () => {
     expect(judge(paths(["docs/out/**"]))("docs/out/b.md", tree())).toBe("deny")
   })
@@ -233,6 +252,8 @@ describe("files", () => {
     ["Grep", { path: "docs/.env" }, "deny"],
     ["Grep", {}, "deny"],
     ["Glob", { path: "docs", pattern: "**/*.md" }, "allow"],
+    ["Glob", { path: "docs", pattern: "[...slug]/*" }, "allow"],
+    ["Glob", { path: "docs", pattern: "{..,a}/*" }, "deny"],
     ["Glob", { pattern: "*" }, "deny"],
     ["Glob", { path: "docs", pattern: "../*" }, "deny"],
     ["Glob", { path: "docs", pattern: "/*" }, "deny"],

@@ -36,6 +36,9 @@ test.each([
   [agent({ limits: { Bsh: {} } }), 'Did you mean "Bash"?'],
   [agent({ limits: { Bash: { comand: commands([]) } } }), 'Did you mean "command"?'],
   [agent({ limits: { PowerShell: { command: commands([]) } } }), "bash syntax only"],
+  [agent({ limits: { Bash: { command: paths(["scripts/*"]) } } }), "only commands() or oneOf()"],
+  [agent({ files: { except: ["*.@(pem|key)"] } }), "expected a glob"],
+  [agent({ files: {}, role: tools.role(["EnterWorktree"]) }), "EnterWorktree gets at any file"],
   [limit(["acme"]), "expected commands(), paths(), domains() or oneOf()"],
   [limit(commands(["git:*"])), "expected plain words"],
   [limit(commands([" "])), "expected plain words"],
@@ -64,6 +67,19 @@ test("every problem is told at once", () => {
   const error = thrown(define({ ...agent({ rol: none, reaches: ["b"] }), levels: [{ only: ["Bsh"] }] }))
   expect(error._tag).toBe("InvalidPolicyError")
   expect(error.problems.map((problem) => problem.value)).toEqual(["rol", "b", "Bsh"])
+})
+
+test("a policy that is checked again comes out the same", () => {
+  const files = {
+    read: ["**", "/data/**", "../out/**"],
+    except: ["./a", "/b", "c", "/data/d", "*.{pem,key}"],
+  }
+  const limits = {
+    Bash: { command: oneOf(["npm test"]) },
+    Monitor: { command: commands(["git diff HEAD~1"]) },
+  }
+  const once = define(agent({ role: shell, files, limits }))()
+  expect(definePolicy(once).agents).toEqual(once.agents)
 })
 
 describe("rules", () => {

@@ -46,3 +46,11 @@ expectType<Grant<ToolId>>(openSession(agents.search))
 expectType<Grant<ToolId>>(restoreSession(agents, {}))
 expectType<readonly ToolId[]>(getAvailableTools(resolveToolConfig([], [], agents.search)))
 expectError(openSession(agents.search, { level: [] }))
+openSession(agents.search, { connections: [{ app: "GitHub", status: "active", token: "" }] })
+
+const agentOf = (role: Role) => ({ role })
+definePolicy({
+  registry: tools,
+  agents: { a: agentOf(reviewer) },
+  rules: [{ never: tools.tagged("execute") }],
+})

@@ -36,7 +36,12 @@ export function lineup(team: Team, given: Options["agents"] = {}): Lineup {
     const prompt = "Do the task that you are given, then report back."
     return [
       name,
-      { description: `The ${name} agent.`, prompt, ...own, tools: own?.tools ?? team.tools.filter(holds) },
+      {
+        description: `The ${name} agent.`,
+        prompt,
+        ...own,
+        tools: own?.tools?.map((tool) => team.spell(tool)) ?? team.tools.filter(holds),
+      },
     ]
   })
 

@@ -1,15 +1,13 @@
 import { fileAccessOf } from "../../runtime/file-tools.js"
-import { stateOf } from "../../runtime/indexed-grant.js"
 import { dataOf, type Team } from "./team.js"
 
 /** The tools with a limit or an approval on them. Only the hook approves these, so without it they stay shut. */
 export function approvedByHook(team: Team): ReadonlySet<string> {
-  const { catalog } = stateOf(team.root).family
   const ids = team.members.flatMap((member) => {
     const { confirm = [], limits = {} } = dataOf(member)
     return [...confirm, ...Object.keys(limits)]
   })
-  return new Set(ids.filter((id) => !fileAccessOf(id)).map((id) => catalog.toolAt(id).spelling))
+  return new Set(ids.filter((id) => !fileAccessOf(id)).map((id) => team.spell(id)))
 }
 
 /**

@@ -27,8 +27,9 @@ export function guard(
     const decisions = grants.map((grant): Decision => {
       const decision = grant.decide(tool, input, { cwd })
       if (tool !== "Agent" || decision.verdict === "deny" || !isRecord(input)) return decision
-      if (input.isolation === "remote")
-        return { verdict: "deny", reason: "A remote agent is beyond this grant." }
+      // No hook sees a remote agent, and a worktree copies every file to a path that no exception names.
+      if (input.isolation && !(input.isolation === "worktree" && grant.can("EnterWorktree")))
+        return { verdict: "deny", reason: "Start the agent without isolation." }
       if (dataOf(grant).subagents || undeclared.includes((input.subagent_type ?? DEFAULT_CHILD) as string))
         return decision
       return { verdict: "deny", reason: `subagent_type must be one of ${quoteAll(undeclared)}.` }

@@ -27,12 +27,15 @@ const OWN_FLAGS =
  * ```
  */
 export function claudeOptions(grant: Grant, base: BaseOptions = {}): Options {
-  const team = new Team(grant, "claudeOptions")
+  const denied = base.disallowedTools ?? []
+  // Claude passes over a name that it does not know, so plain names are checked and taken from the grant.
+  const names = denied.filter((name) => !/\(|(?<!\.)\*/.test(name))
+  const team = new Team(names.length > 0 ? grant.narrow({ disallowedTools: names }) : grant, "claudeOptions")
   refuseWidening(team, base)
   const { agent, agents, undeclared } = lineup(team, base.agents)
   // A workflow's children cannot be given a list, and would be shown every MCP tool.
-  const hidden = grant.can("Workflow")
-    ? grant.disallowed.filter((tool) => isMcp(tool) && /^[\w-]+$/.test(tool))
+  const hidden = team.root.can("Workflow")
+    ? team.root.disallowed.filter((tool) => isMcp(tool) && /^[\w-]+$/.test(tool))
     : []
   return {
     ...base,
@@ -41,7 +44,7 @@ export function claudeOptions(grant: Grant, base: BaseOptions = {}): Options {
     tools: team.tools.filter((tool) => !isMcp(tool)),
     allowedTools: approvedInAdvance(team),
     // Ours first: a rule that lacks its ")" swallows those after it.
-    disallowedTools: [...hidden, ...(base.disallowedTools ?? [])],
+    disallowedTools: [...hidden, ...denied],
     ...guard(team, undeclared, base),
     settings: settingsFor(team, base),
     settingsDelivery: base.settingsDelivery ?? "argv",

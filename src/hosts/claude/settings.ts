@@ -27,6 +27,10 @@ export function settingsFor(team: Team, base: Options): Settings {
 
   return {
     ...given,
+    // No hook sees the shell commands in a skill, and the model chooses their arguments.
+    ...(team.members.some((member) => member.can("Skill") && member.decide("Bash").verdict !== "allow") && {
+      disableSkillShellExecution: true,
+    }),
     // Simple mode skips hooks, and a `cd` would move the folder that relative globs start from.
     ...(team.hookedField() && {
       env: { ...given.env, CLAUDE_CODE_SIMPLE: "0", CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1" },

@@ -59,6 +59,11 @@ export class Team {
     throw new UnenforceableError(this.host, this.root.name, field, why)
   }
 
+  /** Claude's spelling of a tool that a member holds. */
+  spell(tool: string): string {
+    return stateOf(this.root).family.catalog.toolAt(tool).spelling
+  }
+
   /** The grants that all bind a child of this type. Claude does not tell a hook who started the child. */
   boundsOf(type: string | undefined): readonly Grant[] {
     const declared = this.declared.get(type as string)
