@@ -1,6 +1,6 @@
 import { isRecord } from "../runtime/lists.js"
 
-export const DEEPEST_NESTING = 256
+const DEEPEST_NESTING = 256
 
 // JavaScript rounds a number past 2^53, such as a 64-bit id, and Node 20 has no JSON.rawJSON. So such a number
 // travels as an object with this one key, which holds its digits.
@@ -9,18 +9,40 @@ const WRAPPED = new RegExp(`\\{"${DIGITS}":"([-+.\\deE]+)"\\}`, "g")
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?/y
 let anyWrapped = false
 
+// A large message is mostly one string, and escaping it anew costs more than all the rest of relaying it. So the
+// long strings of the latest text are parsed apart, and their literals are used again.
+const LONG = 64 * 1024
+const MOST_LIFTED = 8
+const STAND_IN = `${DIGITS}-literal-`
+const STAND_INS = new RegExp(`"${STAND_IN}(\\d+)"`, "g")
+const COLON = /\s*:/y
+let literals: readonly string[] = []
+let longStrings: readonly string[] = []
+
 /** Parses JSON so that `writeJson` gives every large number back. Throws an error that quotes none of it. */
 export function readJson(text: string): unknown {
-  const safe = wrapLargeNumbers(text)
+  const { rest, lifted } = takeApart(text)
   try {
-    return JSON.parse(safe)
+    longStrings = lifted.map((literal) => JSON.parse(literal))
+    literals = lifted
+    if (lifted.length === 0) return JSON.parse(rest)
+    return JSON.parse(rest, (_, value: unknown) =>
+      typeof value === "string" && value.startsWith(STAND_IN)
+        ? longStrings[Number(value.slice(STAND_IN.length))]
+        : value,
+    )
   } catch {
     throw new SyntaxError("it is not JSON")
   }
 }
 
 export function writeJson(value: unknown): string {
-  return unwrapLargeNumbers(JSON.stringify(value))
+  if (literals.length === 0) return unwrapLargeNumbers(JSON.stringify(value))
+  const rest = JSON.stringify(value, (_, part: unknown) => {
+    const at = typeof part === "string" ? longStrings.indexOf(part) : -1
+    return at < 0 ? part : STAND_IN + at
+  })
+  return unwrapLargeNumbers(rest).replace(STAND_INS, (_, at: string) => literals[Number(at)] as string)
 }
 
 /** Finishes text that `JSON.stringify` made of a value from `readJson`. */
@@ -33,15 +55,26 @@ export function rounded(value: unknown): unknown {
   return anyWrapped && isRecord(value) && DIGITS in value ? Number(value[DIGITS]) : value
 }
 
-/** Also refuses deep nesting, before the parser has spent memory on it. */
-function wrapLargeNumbers(text: string): string {
+/** Wraps large numbers and lifts out long strings. Refuses deep nesting before the parser spends memory on it. */
+function takeApart(text: string): { readonly rest: string; readonly lifted: readonly string[] } {
+  const lifted: string[] = []
   let done = ""
   let copied = 0
   let depth = 0
+  const replace = (start: number, end: number, replacement: string): void => {
+    done += text.slice(copied, start) + replacement
+    copied = end
+  }
   for (let at = 0; at < text.length; at++) {
     const character = text[at] as string
-    if (character === '"') at = closingQuote(text, at)
-    else if (character === "}" || character === "]") depth--
+    if (character === '"') {
+      const start = at
+      at = closingQuote(text, start)
+      COLON.lastIndex = at + 1
+      if (at - start > LONG && lifted.length < MOST_LIFTED && !COLON.test(text)) {
+        replace(start, at + 1, `"${STAND_IN}${lifted.push(text.slice(start, at + 1)) - 1}"`)
+      }
+    } else if (character === "}" || character === "]") depth--
     else if (character === "{" || character === "[") {
       if (++depth > DEEPEST_NESTING) throw new RangeError(`it is nested more than ${DEEPEST_NESTING} deep`)
     } else if (character === "-" || (character >= "0" && character <= "9")) {
@@ -49,13 +82,12 @@ function wrapLargeNumbers(text: string): string {
       const digits = NUMBER.exec(text)?.[0] ?? character
       if (Math.abs(Number(digits)) > Number.MAX_SAFE_INTEGER) {
         anyWrapped = true
-        done += `${text.slice(copied, at)}{"${DIGITS}":"${digits}"}`
-        copied = at + digits.length
+        replace(at, at + digits.length, `{"${DIGITS}":"${digits}"}`)
       }
       at += digits.length - 1
     }
   }
-  return copied === 0 ? text : done + text.slice(copied)
+  return { rest: done + text.slice(copied), lifted }
 }
 
 function closingQuote(text: string, opening: number): number {

@@ -99,6 +99,22 @@ test("a refused call never reaches the server, however it is framed", async () =
   expect(user.received().join()).not.toContain("wipe")
 })
 
+test("long strings arrive as they were sent, are judged in full, and are refused when they are not JSON", async () => {
+  const { proxy, messages, calls } = await start()
+  const long = (at) => `${at}"\\\n$&é\ud800`.repeat(20_000)
+  const input = { [long(0)]: long(1), many: Array.from({ length: 12 }, (_, at) => long(at % 10)) }
+  for (const _ of ["before the list", "after it"]) {
+    await proxy.call("get", input)
+    expect(messages().at(-1).params.arguments).toEqual(input)
+  }
+  expect((await proxy.call("post", { task: long(2) })).result.content[0].text).toContain('it is "2')
+  proxy.write(
+    `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get","a":"${"x".repeat(70_000)}\r"}}`,
+  )
+  await proxy.request("ping")
+  expect([calls(), proxy.others()]).toMatchObject([["get", "get"], [{ id: 1, error: { code: -32700 } }]])
+})
+
 test("a refusal says what is allowed, and why", async () => {
   const { proxy } = await start()
   expect((await proxy.call("wipe")).error.message).toContain('It may use "get", "pay", "post".')
