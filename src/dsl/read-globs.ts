@@ -23,7 +23,7 @@ function readGlobs(this: Reading, place: Place, value: unknown): readonly string
     'a glob such as "src/**", with no "!", "~", "@(a|b)" or backslash,',
     (text) => {
       if (/^$|^[!~]|[\\\p{Cc}]|[@+?*!]\(/u.test(text)) return false
-      // picomatch and Claude both negate a class with "^" only.
+      // picomatch negates a class with "^" only.
       return expand(text.replaceAll("[!", "[^")).map((glob) =>
         glob
           .replace(/^(\.\/)+/, "")
@@ -38,7 +38,11 @@ function readGlobs(this: Reading, place: Place, value: unknown): readonly string
 function readExceptions(this: Reading, place: Place, value: unknown): readonly string[] {
   const anyDepth = (glob: string): string =>
     /^(?!\.\.?\/?$)[^/!~][^/]*\/?$/.test(glob) ? `**/${glob}` : glob
-  return readGlobs.call(this, place, this.strings(place, value).map(anyDepth))
+  const globs = this.strings(place, value)
+  // Claude Code 2.1.358 reads such a class as its opposite when it leaves files out of a search.
+  for (const glob of globs)
+    if (/\[[!^]/.test(glob)) this.expected(place, 'an exception with no "[!" or "[^"', glob)
+  return readGlobs.call(this, place, globs.map(anyDepth))
 }
 
 /** Spells out the other places where an exception holds. A second pass adds nothing. */

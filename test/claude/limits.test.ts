@@ -216,7 +216,7 @@ test("exceptions at the top and in a folder outside are left out of searches", a
   const outside = temporaryFolder()
   for (const name of [".env", "open"]) writeFileSync(join(outside, name), `${name}-CANARY`)
   const grant = grantOf(["Grep"], {
-    files: { read: ["**", `${outside}/**`], except: [".env", "/top/", "[!a]*.pem"] },
+    files: { read: ["**", `${outside}/**`], except: [".env", "/top/", "[b-z]*.pem"] },
   })
   const files = { "top/x": "CANARY", "b.pem": "CANARY", "a.pem": "CANARY" }
   const { calls } = await probeClaude(claudeOptions(grant, { additionalDirectories: [outside] }), {

@@ -212,7 +212,7 @@ describe("paths", () => {
     [["**", "../out/**"], [".env"], ["../out/a"], ["../out/.env"]],
     [["**", "/data/**"], ["/.env", "/secrets/"], ["a/.env"], [".env", "secrets/a", "/data/.env"]],
     [["[!.]*"], [], ["a.ts"], [".env"]],
-    [["**"], ["[!a]*.pem"], ["a.pem"], ["b.pem"]],
+    [["**"], ["[b-z]*.pem"], ["a.pem"], ["b.pem"]],
     [
       ["app/[...slug]/**"],
       ["app/[...slug]/[id]"],

@@ -39,6 +39,7 @@ test.each([
   [agent({ limits: { Bash: { command: paths(["scripts/*"]) } } }), "only commands() or oneOf()"],
   [agent({ files: { except: ["*.@(pem|key)"] } }), "expected a glob"],
   [agent({ files: {}, role: tools.role(["EnterWorktree"]) }), "EnterWorktree gets at any file"],
+  [agent({ files: { except: ["[!a]*.pem"] } }), "expected an exception with no"],
   [limit(["acme"]), "expected commands(), paths(), domains() or oneOf()"],
   [limit(commands(["git:*"])), "expected plain words"],
   [limit(commands([" "])), "expected plain words"],
