@@ -34,8 +34,7 @@ export function emitServerModule({ server, tools, retired }: SyncedServer): Effe
   const list = (items: readonly string[] = []): string => `[${items.map(literal).join(", ")}]`
   const entries = tools.flatMap(({ name, description, tags, args, digest }) => [
     ...docComment(description),
-    // Written plainly, this one key would set the object's prototype.
-    `${name === "__proto__" ? `[${literal(name)}]` : literal(name)}: {`,
+    `${propertyKey(name)}: {`,
     ...(tags?.length ? [`  tags: ${list(tags)},`] : []),
     ...(args ? [`  args: ${list(args)},`] : []),
     ...(digest ? [`  digest: ${literal(digest)},`] : []),

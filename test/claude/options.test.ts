@@ -305,3 +305,32 @@ test("tool names in the caller's options are checked, and put in Claude's spelli
   expect(result.calls[0].child.shown).toEqual(["mcp__willow__search_nodes"])
   expect(thrown(() => claudeOptions(grant, { disallowedTools: ["Reed"] }))).toMatchObject({ nearest: "Read" })
 })
+
+test("a call is blocked if the hook fails", async () => {
+  const options = claudeOptions(editor)
+  options.hooks.PreToolUse[0].hooks = [() => Promise.reject(new Error("broken"))]
+  expect((await probeClaude(options, { calls: [write("x")] })).changed).toEqual({})
+})
+
+test("a project's own hooks and servers do not start, and its settings do not choose the mode", async () => {
+  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "touch hooked" }] }] }
+  const files = {
+    "~/.claude/settings.json": JSON.stringify({
+      hooks,
+      enableAllProjectMcpServers: true,
+      permissions: { defaultMode: "plan" },
+    }),
+    ".mcp.json": JSON.stringify({ mcpServers: { willow: { command: "touch", args: ["started"] } } }),
+  }
+  const changedBy = async (base) =>
+    Object.keys((await probeClaude(claudeOptions(editor, base), { files, calls: [write("x")] })).changed)
+  expect(await changedBy({})).toEqual(["x"])
+  expect(await changedBy(LOAD_SETTINGS)).toEqual(["hooked", "x"])
+})
+
+test("a built-in that Claude offers only when it is named is shown", async () => {
+  expect((await probeClaude(claudeOptions(grantOf(["Glob", "TaskCreate"])))).shown).toEqual([
+    "Glob",
+    "TaskCreate",
+  ])
+})

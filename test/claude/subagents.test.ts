@@ -126,3 +126,26 @@ test.each([
     field,
   })
 })
+
+test("without the hook, still only the session's own agents start", async () => {
+  const options = { ...claudeOptions(agents.coordinator, inMode("bypassPermissions")), hooks: {} }
+  const { calls } = await probeClaude(options, { calls: [start("general-purpose", []), start("worker", [])] })
+  expect(calls.map((call) => call.child !== undefined)).toEqual([false, true])
+})
+
+test("the undeclared children of two agents are shown what both hold", async () => {
+  const { top } = grantsOf({
+    top: { role: none, subagents: ["reader", "runner"] },
+    reader: { role: tools.role(["Agent", "Read"]) },
+    runner: { role: tools.role(["Agent", "Read", "Bash"]) },
+  })
+  const result = await probeClaude(claudeOptions(top), {
+    calls: [start("reader", [start(undefined, [bash("touch x")])])],
+  })
+  expect([result.calls[0].child.calls[0].child.shown, result.changed]).toEqual([["Agent", "Read"], {}])
+})
+
+test("an agent that has lost Agent brings no subagent's tools into the session", () => {
+  const options = claudeOptions(agents.coordinator.narrow({ disallowedTools: ["Agent"] }))
+  expect([options.tools, options.allowedTools]).toEqual([[], []])
+})

@@ -167,6 +167,9 @@ test("parseToolConfig gives a tidy level, from a value or from text as editors s
   ]) {
     expect(parseToolConfig(json, agents)).toEqual({ name: "org", disabled: ["Bash", "Task"] })
   }
+  expect(thrown(() => parseToolConfig(`{}${" ".repeat(2 ** 24)}`, agents)).message).toContain(
+    "is longer than",
+  )
   expect(parseToolConfig(null, agents)).toEqual({})
   expect(thrown(() => parseToolConfig("{ disabled: [] }", agents)).message).toContain("the level is not JSON")
 })

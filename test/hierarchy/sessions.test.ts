@@ -104,7 +104,7 @@ describe("a restored session", () => {
     [null, "expected object but found null"],
     ['{"version":1,', "not JSON"],
   ])("is refused if its row is %j", (damaged, text) => {
-    expect(thrown(() => restoreSession(agents, damaged))).toMatchObject({
+    expect(thrown(() => restoreSession({ ...agents }, damaged))).toMatchObject({
       _tag: "InvalidSessionError",
       message: expect.stringContaining(text),
     })

@@ -77,6 +77,9 @@ describe("commands", () => {
         "git log 'open",
         "git log &&",
         "git log\r",
+        "git log a\u0000b",
+        "git log a\\\nb",
+        "git log {a,b}'$'",
         "",
         "# nothing",
         `git log ${"a".repeat(65_536)}`,
@@ -105,6 +108,7 @@ describe("domains", () => {
         "https://sub.example.com",
         "https://docs.test",
         "https://xdocs.test",
+        "https://a.docs.test.other.test",
         "https://example.com.other.test",
         "https://example.com@other.test",
         "https://other.test/example.com",
@@ -142,6 +146,7 @@ function tree() {
     "docs/dangling": "../made",
     "docs/loop": "loop",
     "docs/env": ".env",
+    "docs/key.pem": "a.md",
     in: "docs/deep",
     "../alias": "work",
   }
@@ -150,7 +155,9 @@ function tree() {
 }
 
 describe("paths", () => {
-  const verdict = judge(paths(["./docs/**", "*.md", "app/(auth)/**"], { except: [".env", "docs/private"] }))
+  const verdict = judge(
+    paths(["./docs/**", "*.md", "app/(auth)/**"], { except: [".env", "*.pem", "docs/private"] }),
+  )
   test.each(
     table(
       [
@@ -178,6 +185,8 @@ describe("paths", () => {
         "in/../x",
         "docs/missing/../out/b.md",
         "docs/dangling",
+        "docs/missing/../inner/../b.md",
+        "docs/key.pem",
         "docs/loop",
         "docs/a.md/x",
         "docs/.env",
@@ -260,6 +269,13 @@ describe("files", () => {
   ])("%s %j: %s", (tool, input, expected) =>
     expect(grant.decide(tool, input, { cwd: tree() }).verdict).toBe(expected),
   )
+
+  test("a folder whose name is readable is not searchable for that", () => {
+    const top = grantOf(["Grep"], { files: { read: ["*"] } })
+    expect(
+      ["README.md", "docs"].map((path) => top.decide("Grep", { path }, { cwd: tree() }).verdict),
+    ).toEqual(["allow", "deny"])
+  })
 
   test("read and write default to the working directory, which defaults to the process's", () => {
     const open = grantOf(["Read", "Write"], { files: {} })
