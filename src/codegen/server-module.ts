@@ -7,7 +7,7 @@ import { serverSpelling } from "../runtime/names.js"
 import { printable } from "../runtime/text.js"
 import { GENERATED_MARK } from "./agents-module.js"
 import { emit } from "./emit.js"
-import { literal, writeValue } from "./write-value.js"
+import { literal, propertyKey, writeValue } from "./write-value.js"
 
 /** Under the folder for generated files. */
 export const SERVERS_FOLDER = "servers"

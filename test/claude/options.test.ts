@@ -328,7 +328,7 @@ test("a project's own hooks and servers do not start, and its settings do not ch
   expect(await changedBy(LOAD_SETTINGS)).toEqual(["hooked", "x"])
 })
 
-test("a built-in that Claude offers only when it is named is shown", async () => {
+test("a built-in that Claude offers only when it is named in tools is shown", async () => {
   expect((await probeClaude(claudeOptions(grantOf(["Glob", "TaskCreate"])))).shown).toEqual([
     "Glob",
     "TaskCreate",
