@@ -5,13 +5,13 @@ import { type Adoption, adopt } from "../codegen/adoption.js"
 import { FIRST_CONFIG } from "../codegen/first-config.js"
 import { knownServers } from "../codegen/known-servers.js"
 import { AgentFile, readAgentFile } from "../project/agent-file.js"
-import { AGENTS_FOLDER, agentFilesIn } from "../project/claude-folder.js"
+import { AGENTS_FOLDER, agentFilesIn, claudeRoot } from "../project/claude-folder.js"
 import { ClaudeNames } from "../project/claude-names.js"
 import { CONFIG_NAME } from "../project/config.js"
 import { Files } from "../project/files.js"
 import { type Finding, ProjectError } from "../project/project-error.js"
 import { lint } from "../review/lint/lint.js"
-import { quote } from "../runtime/text.js"
+import { printable, quote } from "../runtime/text.js"
 import { count, formatFinding, say, shortPath } from "./output.js"
 import type { GlobalOptions, Outcome } from "./run.js"
 
@@ -30,11 +30,14 @@ export const initCommand: (options: GlobalOptions) => Outcome = Effect.fnUntrace
   const paths = own.length > 0 ? own : yield* agentFilesIn(join(root, AGENTS_FOLDER))
   const out = join(folder, "generated")
   const agents = (yield* Effect.forEach(paths, readAgentFile)).filter((read) => read instanceof AgentFile)
-  const adoption =
-    agents.length > 0 && adopt(agents, new ClaudeNames((yield* knownServers(root, out)).servers))
+  const { servers, unread } = yield* knownServers(root, out)
+  const adoption = agents.length > 0 && adopt(agents, new ClaudeNames(servers))
+  const above = claudeRoot(folder)
+  const missed = paths.length > 0 ? [] : yield* agentFilesIn(join(above, AGENTS_FOLDER))
   const { findings } = yield* lint(paths, { root, out })
 
   yield* files.write(file, adoption ? adoptedConfig(adoption, folder) : FIRST_CONFIG)
+  tell("These could not be read, so no name was checked against them:", unread)
   // What has no effect in a file is not carried over, and what is wider than it looks is carried as it is.
   tell(
     "These do not do what they say. The config follows what Claude does:",
@@ -49,6 +52,11 @@ export const initCommand: (options: GlobalOptions) => Outcome = Effect.fnUntrace
     ? ` with ${count(adoption.agents.length, "agent")} from ${shortPath(join(root, AGENTS_FOLDER))}`
     : ""
   say(`Wrote ${shortPath(file)}${from}. Edit it, then run toolcrib generate.`)
+  if (missed.length > 0)
+    say(
+      `It leaves out ${count(missed.length, "agent file")} above, in ${shortPath(join(above, AGENTS_FOLDER))}. ` +
+        `To start from those, delete it and run toolcrib init in ${printable(above)}.`,
+    )
   return 0 as const
 })
 

@@ -74,6 +74,7 @@ export function adopt(files: readonly AgentFile[], project: ClaudeNames): Adopti
     const tools = sorted(held.map((tool) => idOf(...tool)))
     const starters = STARTERS.filter((tool) => tools.includes(tool)).join(" and ")
     const unsynced = whole.filter((server) => !project.isSynced(server))
+    const suspects = meanings.flatMap((each) => (each.kind === "nothing" && each.suspect) || [])
     const rewritten = withTools(agent, sorted(held.map((tool) => spellingOf(...tool))))
     const obstacles = [
       agent.hasEveryTool &&
@@ -81,6 +82,8 @@ export function adopt(files: readonly AgentFile[], project: ClaudeNames): Adopti
       starters && `with ${starters} it can start an agent that has every tool`,
       unsynced.length > 0 &&
         `it has all of ${quoteAll(sorted(unsynced))}, whose tools are unknown until toolcrib sync`,
+      suspects.length > 0 &&
+        `the role leaves out ${quoteAll(sorted(suspects))}, which may be a typo or a server configured elsewhere`,
       contested.has(agent.name) && "another file has the same name",
       ...obstaclesIn(agent, rewritten).map(({ message }) => message),
     ].filter((reason): reason is string => Boolean(reason))

@@ -17,7 +17,7 @@ import { stateOf } from "../runtime/indexed-grant.js"
 import type { Problem } from "../runtime/problems.js"
 import { quote, quoteAll } from "../runtime/text.js"
 import type { OutputError, StaleFile } from "./outputs.js"
-import { listsExactly, withTools } from "./tools-field.js"
+import { hasCommentInList, withTools } from "./tools-field.js"
 
 const NAMES_SHOWN = 8
 
@@ -45,7 +45,7 @@ export const staleAgentFiles: (project: Project) => Effect.Effect<readonly Stale
         findings.push(agent)
         continue
       }
-      const current = listsExactly(agent, grant.allowed) ? agent : withTools(agent, grant.allowed)
+      const current = withTools(agent, grant.allowed)
       findings.push(...obstaclesIn(agent, current, grant))
       managed.push(agent)
       if (current && current !== agent)
@@ -101,6 +101,12 @@ export function obstaclesIn(agent: AgentFile, current: AgentFile | undefined, gr
   if (endsMidLine(text, frontMatter.end)) {
     const message = 'this "---" ends the front matter, and Claude reads no key after it'
     return [{ ...agent.locate(frontMatter.end), message, hint: "Remove it, or give it a line of its own." }]
+  }
+  if (!current && hasCommentInList(agent)) {
+    const message = "tools cannot be rewritten without losing a comment inside it"
+    return [
+      { ...agent.at("tools"), message, hint: "Move the comment above tools, or give each tool a line." },
+    ]
   }
   if (!current) {
     const hint = 'Set it by hand, on a plain line of its own. No tool can have "---" in its name.'

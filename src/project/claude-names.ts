@@ -25,7 +25,8 @@ export type Meaning =
   /** Without `tool`, the whole server. Without `known`, a server that the project does not name. */
   | { readonly kind: "mcp"; readonly server: string; readonly tool?: string; readonly known: boolean }
   | { readonly kind: "pattern"; readonly server?: string }
-  | { readonly kind: "nothing"; readonly message: string; readonly hint: string }
+  /** With `suspect`, a server that looks like a slip, but may be real and configured elsewhere. */
+  | { readonly kind: "nothing"; readonly message: string; readonly hint: string; readonly suspect?: string }
 
 const MCP = serverSpelling("")
 const BUILT_INS = Object.keys(claudeCode.tools)
@@ -70,6 +71,13 @@ export class ClaudeNames {
 
   isSynced(server: string): boolean {
     return this.#servers.get(serverSpelling(server))?.synced !== undefined
+  }
+
+  /** The project's server for which this name is a slip. */
+  serverMeantBy(name: string): string | undefined {
+    if (this.#servers.has(serverSpelling(name))) return undefined
+    const names = this.servers.map((server) => server.name)
+    return slipOf(name, names)
   }
 
   meaningOf(name: string): Meaning {
@@ -128,13 +136,16 @@ export class ClaudeNames {
       : ([...this.#servers.keys()].find((each) => `${name}__`.startsWith(`${each}__`)) ?? parts.server)
     const known = this.#servers.get(spelling)
     const server = known?.name ?? spelling.slice(MCP.length)
-    const meant = known
-      ? undefined
-      : slipOf(
-          server,
-          [...this.#servers.keys()].map((each) => each.slice(MCP.length)),
-        )
-    if (meant) return nothing(`unknown server ${quote(server)} in ${quote(name)}`, didYouMean(meant))
+    const meant = this.serverMeantBy(server)
+    if (meant) {
+      const message = `unknown server ${quote(server)} in ${quote(name)}`
+      return {
+        kind: "nothing",
+        message,
+        hint: didYouMean(serverSpelling(meant).slice(MCP.length)),
+        suspect: server,
+      }
+    }
 
     const tool = name === spelling ? "*" : name.slice(spelling.length + 2)
     if (tool === "*") return { kind: "mcp", server, known: known !== undefined }

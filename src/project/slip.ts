@@ -10,14 +10,28 @@ function squeezed(name: string): string {
 
 /**
  * The candidate that differs from `name` only by case, punctuation and one slip of the hand. Stricter than
- * `nearest`, for names that may well be right: `gitlab` is no slip for `github`, nor `db2` for `db1`.
+ * `nearest`, for names that may well be right: `gitlab` is no slip for `github`, nor `db2` for `db1`,
+ * nor `db-uk` for `db-us`.
  */
 export function slipOf(name: string, candidates: Iterable<string>): string | undefined {
   const typed = squeezed(name)
   const all = [...candidates]
   return (
-    all.find((each) => squeezed(each) === typed) ?? all.find((each) => oneSlipApart(typed, squeezed(each)))
+    all.find((each) => squeezed(each) === typed) ??
+    all.find((each) => oneSlipApart(typed, squeezed(each)) && !differInShortSegment(name, each))
   )
+}
+
+/** Punctuation, or the capital of a short ending as in `notesB`. */
+const BETWEEN_SEGMENTS = /[^\p{L}\p{N}]+|(?<=\p{Ll})(?=\p{Lu}\p{L}{0,2}$)/u
+
+/** A short segment is how siblings are told apart, so one letter there is no accident. */
+function differInShortSegment(a: string, b: string): boolean {
+  const segments = (name: string): string[] => name.split(BETWEEN_SEGMENTS).map(squeezed)
+  const [left, right] = [segments(a), segments(b)]
+  const [inLeft, inRight] = [new Set(left), new Set(right)]
+  const differing = [...left, ...right].filter((each) => !inLeft.has(each) || !inRight.has(each))
+  return differing.every((each) => each.length < SHORTEST)
 }
 
 function oneSlipApart(a: string, b: string): boolean {

@@ -63,7 +63,7 @@ test("any rule and any damage to settings gives findings in place, and one if it
     fc.property(damaged(settings), (text) => {
       const report = new Report()
       const read = parseSettings("f", text)
-      lintSettings(report, read, names())
+      lintSettings(report, read, names(), new Set(["Read"]))
       expectPlaced(report.findings, text)
       if (read.fault) expect(() => JSON.parse(text)).toThrow()
       else expect(() => JSON.parse(text)).not.toThrow()
@@ -87,6 +87,18 @@ test("a list of any text grants no built-in that it does not name", () => {
   )
 })
 
+test("a rewrite of any form keeps every comment", () => {
+  const comments = (text) => text.match(/# (why|note)/g)
+  fc.assert(
+    fc.property(agentForms, fc.subarray(["Grep", "Read", "mcp__s__a"]), (form, wanted) => {
+      const agent = parseAgentFile("a.md", form("a"))
+      const edited = agent instanceof AgentFile && withTools(agent, wanted)
+      if (edited) expect(comments(edited.text)).toEqual(comments(agent.text))
+    }),
+    RUNS,
+  )
+})
+
 test("damaged front matter gives findings in place, and a rewrite lists the grant and changes no other key", () => {
   let rewritten = 0
   fc.assert(
@@ -101,7 +113,7 @@ test("damaged front matter gives findings in place, and a rewrite lists the gran
       if (!edited) return
       rewritten++
       const again = parseAgentFile("a.md", edited.text)
-      expect(again.tools.map((entry) => entry.text).sort()).toEqual(wanted)
+      expect([...new Set(again.tools.map((entry) => entry.text))].sort()).toEqual(wanted)
       expect({ ...again.values, tools: 0 }).toEqual({ ...agent.values, tools: 0 })
       expect(edited.text.slice(again.frontMatter.end)).toBe(text.slice(agent.frontMatter.end))
     }),

@@ -16,7 +16,7 @@ test("the config grants what is in effect, tells what is not, and type-checks", 
   const { user, stdout, grants } = await adopted({
     ".mcp.json": mcpJson("Google Sheets", "github"),
     ...synced("notes", ["search", "get.one", "drop"]),
-    [AGENT]: agentFile("tools: Read, grep, LS, KillBash, Bash(git:*), mcp__githb__x"),
+    [AGENT]: agentFile("tools: Read, grep, LS, KillBash, Bash(git:*)"),
     ".claude/agents/b.md": agentFile(
       "tools: mcp__notes, mcp__Google_Sheets__add, mcp__1-default__x\ndisallowedTools: mcp__notes__drop",
       "b",
@@ -28,8 +28,7 @@ test("the config grants what is in effect, tells what is not, and type-checks", 
     ["1-default.x", "Google Sheets.add", "notes.get.one", "notes.search"],
     [],
   ])
-  for (const told of ['"grep"', '"LS"', "has all of Bash", '"githb"', "with 3 agents"])
-    expect(stdout).toContain(told)
+  for (const told of ['"grep"', '"LS"', "has all of Bash", "with 3 agents"]) expect(stdout).toContain(told)
   expect(user.read(AGENT)).toContain("tools: Read, Bash, TaskStop\n")
   expect(await typeCheck(user, ["toolcrib.config.ts"], { options: { skipLibCheck: true } })).toMatchObject({
     code: 0,
@@ -49,6 +48,44 @@ test.each([
   expect(user.read("toolcrib.config.ts")).toContain('// agentFile: ".claude/agents/a.md"')
   expect(grants.a.can(held)).toBe(true)
   expect(user.read(AGENT)).toBe(agentFile(lines))
+})
+
+test.each([
+  ["db-us", "db-uk"],
+  ["notes-a", "notes-b"],
+  ["notes", "notes-b"],
+  ["notesA", "notesB"],
+  ["app-us-prod", "app-uk-prod"],
+])("beside %s, the tool of a server %s is kept", async (known, other) => {
+  const text = agentFile(`tools: Read, mcp__${other}__query`)
+  const { user, grants } = await adopted({ ".mcp.json": mcpJson(known), [AGENT]: text })
+  expect(grants.a.tools).toEqual(["Read", `${other}.query`])
+  expect(user.read(AGENT)).toBe(text)
+  expect((await user.toolcrib(["lint"])).code).toBe(0)
+})
+
+test.each(["mcp__githb__x", "mcp__GitHub", "mcp__my-notse__x"])(
+  "%s may be real, so its file is left alone",
+  async (name) => {
+    const text = agentFile(`tools: Read, ${name}`)
+    const { user, stdout } = await adopted({ ".mcp.json": mcpJson("github", "my-notes"), [AGENT]: text })
+    expect(stdout).toContain("a typo or a server configured elsewhere")
+    expect(user.read("toolcrib.config.ts")).toContain("// agentFile:")
+    expect(user.read(AGENT)).toBe(text)
+  },
+)
+
+test("in a subfolder, it tells of the agents above and where to run it", async () => {
+  const user = project({ [AGENT]: agentFile("tools: Read"), "src/x": "" })
+  const { stdout } = await user.toolcrib(["init"], { cwd: "src" })
+  expect(stdout).toContain("1 agent file above, in ../.claude/agents")
+  expect(stdout).toContain(`run toolcrib init in ${user.root}.`)
+  expect((await user.toolcrib(["init"])).stdout).not.toContain("above")
+})
+
+test.each([{}, { [AGENT]: agentFile("tools: Read") }])("it tells of a broken .mcp.json", async (files) => {
+  const { stdout } = await project({ ...files, ".mcp.json": "{" }).toolcrib(["init"])
+  expect(stdout).toMatch(/could not be read.*\n\.mcp\.json:1:2 {2}it is not JSON/)
 })
 
 test("of two files with one name, the one that Claude loads is carried over", async () => {

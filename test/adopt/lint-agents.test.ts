@@ -64,6 +64,12 @@ const WRONG = [
     "",
   ],
   ["hooks: [a]", "4:1 error Claude does not load this file as an agent: its hooks", ""],
+  [
+    "tools: Write\npermissionMode: acceptEdits",
+    '5:1 warning permissionMode "acceptEdits" overrides',
+    "Remove",
+  ],
+  ["permissionMode: auto", '4:1 warning permissionMode "auto" overrides', "Remove"],
   ["tools: Read, Task", "4:14 warning this agent can start one that has every tool", "Task"],
   ["tools: Agent(a, b)", '4:8 warning the scope of "Agent(a, b)" binds only a main agent', ""],
   ["tools: Read\nmemory: project", "5:1 warning memory gives this agent Edit, Write", ""],
@@ -76,6 +82,8 @@ const WRONG = [
 
 const FINE = [
   "model: inherit",
+  "permissionMode: plan",
+  "tools: Read\npermissionMode: acceptEdits",
   `examples: ${"user: *hi* ".repeat(200)}\ntools: Read`,
   "tools: Read, Grep Glob,",
   "tools: []",

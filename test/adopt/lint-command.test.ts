@@ -78,6 +78,24 @@ test.each([
   expect(findings.map(({ hint }) => hint)).toEqual(Array(errors).fill('Did you mean "github"?'))
 })
 
+test("a list of servers is not taken for settings, and its fault is told once", async () => {
+  const sound = { ".mcp.json": mcpJson("github"), "ci-mcp.json": mcpJson("a") }
+  expect(await lintOf(sound, Object.keys(sound))).toMatchObject({ code: 0, findings: [] })
+  expect(await lintOf({ ".mcp.json": "{", [SETTINGS]: "{}" }, [".mcp.json", SETTINGS])).toMatchObject({
+    code: 1,
+    findings: [{ file: ".mcp.json", message: expect.stringContaining("not JSON") }],
+  })
+})
+
+test("settings named alone are checked against their project's agents", async () => {
+  const files = {
+    [AGENT]: agentFile("", "reviewer"),
+    ".claude/agents/large.md": "x".repeat(2 ** 20 + 1),
+    [SETTINGS]: '{"agent":"reviwer"}',
+  }
+  expect((await lintOf(files, [SETTINGS])).findings).toMatchObject([{ hint: 'Did you mean "reviewer"?' }])
+})
+
 test("--out names the folder with the synced servers", async () => {
   const [module] = Object.values(synced("s", ["a"]))
   const files = { "src/made/servers/s.ts": module, [SETTINGS]: denying("mcp__s__b") }

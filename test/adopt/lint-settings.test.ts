@@ -4,9 +4,18 @@ import { probeClaude } from "toolcrib/testing"
 import { expect, test } from "vitest"
 import { PERMISSIONS, SETTINGS as SHAPES } from "../../dist/review/lint/settings-shape.js"
 import { cleanEnv, exec, project, REPOSITORY } from "../support/project.js"
-import { lintOf, mcpJson, SETTINGS, synced } from "./support.js"
+import { agentFile, lintOf, mcpJson, SETTINGS, synced } from "./support.js"
 
-const SERVERS = { ".mcp.json": mcpJson("github"), ...synced("notes", ["search", "get_one"]) }
+const SERVERS = {
+  ".mcp.json": mcpJson("github"),
+  ...synced("notes", ["search", "get_one"]),
+  ...Object.fromEntries(
+    ["reviewer", "explorer", "code-writer", "team-a"].map((name) => [
+      `.claude/agents/${name}.md`,
+      agentFile("", name),
+    ]),
+  ),
+}
 
 const WRONG = [
   ["deny", "Write(.env)", 'error "Write(.env)" has no effect', '"Edit(.env)"'],
@@ -36,6 +45,17 @@ const WRONG = [
   ["allow", "WebSearch(a*)", "no wildcard", ""],
   ["deny", "Bash(:*)", "no command", ""],
   ["deny", "Bash(rm *.log:*)", "no wildcard", '"Bash(rm *.log*)"'],
+  ["deny", "Bash(touch:* --force)", 'error "Bash(touch:* --force)" has no effect', '"Bash(touch * --force)"'],
+  ["deny", "Bash(git push:* --force)", "error", '"Bash(git push * --force)"'],
+  ["ask", "Bash(gh pr merge:* --admin)", "error", '"Bash(gh pr merge * --admin)"'],
+  ["deny", "Bash(curl:* | sh)", "error", '"Bash(curl * | sh)"'],
+  ["deny", "Bash(git push:* --force:*)", "error", '"Bash(git push * --force*)"'],
+  ["deny", "Bash(rm -rf:* /)", "warning", '"Bash(rm -rf * /)"'],
+  ["deny", "Bash(pulumi up:* --yes)", "warning", '"Bash(pulumi up * --yes)"'],
+  ["deny", "Agent(reviwer)", 'error unknown agent "reviwer"', '"reviewer"'],
+  ["ask", "Task(Reviewer)", 'error unknown agent "Reviewer"', '"reviewer"'],
+  ["allow", "Read(docs/**)", 'warning "Read(docs/**)" does not confine', ""],
+  ["allow", "Read(**/*.md)", "does not confine", ""],
   ["allow", "Bash(git *)", 'warning "Bash(git *)" approves any program', "git status"],
   ["allow", "Bash(git:*)", "warning", "git status"],
   ["allow", "Read", 'warning "Read" also approves files outside', ""],
@@ -48,11 +68,28 @@ const WRONG = [
 const FINE = {
   $schema: "https://example.com/schema.json",
   somethingNew: 1,
+  agent: "of-the-user",
+  disabledMcpjsonServers: ["github", "gitlab", "github-b"],
   env: { A: 1 },
   hooks: { PreToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: "x" }] }] },
   permissions: {
     allow: [
       ...["Bash(git status:*)", "Bash(git diff *)", "Bash(echo (a))", "Bash(mkdir -p bin*)", "Bash(gitk:*)"],
+      ...[
+        "Bash(npm run test:* --x)",
+        "Bash(grep 'a|b:*' c)",
+        "Bash(yarn test:* --x)",
+        "Bash(curl localhost:*/a)",
+        "Bash(docker run node:* a)",
+      ],
+      ...[
+        "Agent(reviewer)",
+        "Agent(team-b)",
+        "Agent(code:writer)",
+        "Read(../a/**)",
+        "Read(**)",
+        "mcp__github__x",
+      ],
       ...["Edit(./src/**)", "Read(~/.zshrc)", "Read(//tmp/**)", "WebSearch", "WebFetch(domain:example.com)"],
       ...[
         "Task",
@@ -103,6 +140,22 @@ test("each wrong key or value is told once, with its place and its fix", async (
     ["{ 'permissions': {} }", "1:3 error this is not JSON", ""],
     ["[]", "1:1 error expected an object", ""],
     ['{ "allowedTools": [] }', '1:3 error wrong key "allowedTools"', '"allow" inside "permissions"'],
+    ['{ "agent": "reviwer" }', '1:12 error unknown agent "reviwer", so the session has every', '"reviewer"'],
+    ['{ "disabledMcpjsonServers": ["githb"] }', '1:30 error unknown server "githb"', '"github"'],
+    ['{ "enabledMcpjsonServers": "githb" }', '1:28 error unknown server "githb"', '"github"'],
+    ...[
+      ["mcp__github__get", "mcp__github"],
+      ["mcp__github__get", "mcp__github__*"],
+      ["mcp__github__get", "mcp__*__g*t"],
+      ["mcp__github__*", "mcp__github"],
+      ["mcp__github", "mcp__*"],
+      ["Bash(ls)", "Bash(*)"],
+      ["Task", "Agent"],
+    ].map(([allow, deny]) => [
+      JSON.stringify({ permissions: { allow: [allow], deny: [deny] } }),
+      `error "${allow}" has no effect: "${deny}" is denied`,
+      "",
+    ]),
     ['{ "deny": [] }', "1:3 error wrong key", '"deny" inside'],
     ['{ "permission": {} }', "1:3 error wrong key", '"permissions"'],
     ['{ "mcpServers": {} }', "1:3 error wrong key", ".mcp.json"],
@@ -122,7 +175,7 @@ test("each wrong key or value is told once, with its place and its fix", async (
       "",
     ],
   ]
-  const { findings } = await lintOf(numbered(cases.map(([text]) => text)))
+  const { findings } = await lintOf({ ...SERVERS, ...numbered(cases.map(([text]) => text)) })
   for (const [at, [text, told, hint]] of cases.entries())
     expect
       .soft(toldOf(findings, at), text)

@@ -10,6 +10,7 @@ import {
   config,
   governed,
   grantsOf,
+  SETTINGS,
   shownTo,
   start,
   synced,
@@ -75,6 +76,31 @@ test.each(["", "agent: general-purpose", "agent: wide"])(
     expect(changed).toEqual({})
   },
 )
+
+test("acceptEdits and auto in an agent file override dontAsk, as lint warns", async () => {
+  const modes = ["acceptEdits", "auto", "bypassPermissions", "default"]
+  const file = (mode) => [`.claude/agents/${mode}.md`, agentFile(`permissionMode: ${mode}`, mode)]
+  const write = (mode) => ({ tool: "Write", input: { file_path: `$CWD/${mode}`, content: "" } })
+  const { changed } = await probeClaude(
+    { settingSources: ["project"], permissionMode: "dontAsk" },
+    { files: Object.fromEntries(modes.map(file)), calls: modes.map((mode) => start(mode, [write(mode)])) },
+  )
+  expect(Object.keys(changed)).toEqual(["acceptEdits", "auto"])
+})
+
+test.each([
+  ["Bash(touch:* b)", "touch a b", ["a", "b"]],
+  ["Bash(touch * b)", "touch a b", []],
+  ["Bash(touch a:* b)", "touch a:x b", []],
+  ["Bash(echo:* | tee a)", "echo x | tee a", ["a"]],
+  ["Bash(echo * | tee a)", "echo x | tee a", []],
+])("under deny %s, %s makes %j", async (rule, command, made) => {
+  const { changed } = await probeClaude(BYPASS, {
+    files: { [SETTINGS]: JSON.stringify({ permissions: { deny: [rule] } }) },
+    calls: [{ tool: "Bash", input: { command } }],
+  })
+  expect(Object.keys(changed)).toEqual(made)
+})
 
 test("init grants what the real SDK gives, however a file is written, and generate changes none of it", async () => {
   const forms = fc.sample(agentForms, { seed: Number(process.env.SEED ?? 1), numRuns: 80 })

@@ -34,6 +34,24 @@ export function lintAgent(report: Report, agent: AgentFile, project: ClaudeNames
       report.add(agent.locate(entry.offset), judgeEntry(report, names, agent, key, entry))
   }
   if (!agent.hasEveryTool) lintWidening(report, agent)
+  report.add(agent.at("permissionMode"), judgeMode(agent))
+}
+
+/** The tools whose calls acceptEdits approves, and Agent, which starts others. */
+const EDITORS = ["Agent", "Task", "Bash", "Edit", "NotebookEdit", "Write"]
+
+/** Claude Code 2.1.358 lets these two modes override the session's, though not bypassPermissions. */
+function judgeMode(agent: AgentFile): Remark | undefined {
+  const mode = agent.values.permissionMode
+  const edits =
+    agent.hasEveryTool ||
+    agent.wideningKeys.includes("memory") ||
+    agent.tools?.some(({ text }) => EDITORS.includes(parseRule(text)?.tool ?? ""))
+  if (mode !== "auto" && !(mode === "acceptEdits" && edits)) return undefined
+  return warning(
+    `permissionMode ${quote(mode)} overrides the session's mode, even dontAsk, so calls run that no rule allows`,
+    "Remove it to let the session decide.",
+  )
 }
 
 function lintKeys(report: Report, agent: AgentFile): void {

@@ -1,6 +1,8 @@
 import type { Meaning } from "../../project/claude-names.js"
 import { parseRule, splitMcpName, splitRules } from "../../project/claude-rule.js"
 import { quote } from "../../runtime/text.js"
+import { strayColonsIn } from "./command-colons.js"
+import type { Denials } from "./denials.js"
 import { error, type Remark, warning } from "./report.js"
 
 export const RULE_LISTS = ["allow", "ask", "deny"] as const
@@ -19,6 +21,9 @@ const PATH_RULE_OF: Readonly<Record<string, string>> = {
 
 /** A deny or ask rule may name one argument of a call, as in `Agent(model:opus)`. */
 const ARGUMENT = /^\s*(?!https?:\/\/)[\w.-]+\s*:\s*\S/
+
+/** A relative path that stays in the project, and is not all of it. */
+const PART_OF_PROJECT = /^(?![/~$]|[A-Za-z]:|(\.\/)?(\.\.(\/|$)|\*\*$|\*\*\/\*$)|\.\/?$)/
 
 const skipped = (text: string, why: string, hint: string): Remark =>
   error(`Claude skips ${quote(text)}: ${why}`, hint)
@@ -87,7 +92,7 @@ function judgePath(
     return dead(text, `Claude checks paths against ${pathTool} rules only`, use(`${pathTool}(${path})`))
   if (/\{[^{},]*,[^{}]*\}/.test(path))
     return dead(text, "Claude reads braces as part of one name", "Write one rule for each name.")
-  if (list === "allow" && tool === "Read" && /^\.\/(?!\.\.|\*\*$|\*\*\/\*$)/.test(path))
+  if (list === "allow" && tool === "Read" && PART_OF_PROJECT.test(path))
     return warning(
       `${quote(text)} does not confine reading: the whole project stays readable`,
       "Deny the paths that must not be read.",
@@ -105,9 +110,16 @@ function judgeScope(list: RuleList, text: string, tool: string, scope: string): 
   if (tool !== "Bash") return undefined
   if (scope === ":*") return skipped(text, 'it has no command before ":*"', use(tool))
   const prefix = scope.endsWith(":*") ? scope.slice(0, -2) : undefined
+  const stray = strayColonsIn(scope)
   if (prefix && /(?<!\\)\*/.test(prefix)) {
-    const hint = use(`Bash(${prefix.endsWith("*") ? prefix : `${prefix}*`})`)
+    const stem = stray?.mended.slice(0, -2) ?? prefix
+    const hint = use(`Bash(${stem.endsWith("*") ? stem : `${stem}*`})`)
     return dead(text, 'before ":*", a "*" is no wildcard', hint)
+  }
+  if (stray) {
+    const why = 'before the end, ":*" matches only a command with a colon there'
+    const hint = use(`Bash(${stray.mended})`)
+    return stray.certain ? dead(text, why, hint) : warning(`${quote(text)} may have no effect: ${why}`, hint)
   }
   if (list === "allow" && /^git( -[cC])?(:| )?\*/.test(scope))
     return warning(
@@ -118,20 +130,16 @@ function judgeScope(list: RuleList, text: string, tool: string, scope: string): 
 }
 
 /** What is wrong with a rule, given the rules that the same file denies. */
-export function judgeAmongDenials(
-  list: RuleList,
-  text: string,
-  denied: ReadonlySet<string>,
-): Remark | undefined {
+export function judgeAmongDenials(list: RuleList, text: string, denied: Denials): Remark | undefined {
   if (list !== "deny") {
     const tool = parseRule(text)?.tool ?? text
     // A path rule on Read or Edit governs other tools too, so it outlives a denial of its own.
-    const denial = (PATH_RULE_OF[tool] === tool ? [text] : [text, tool]).find((rule) => denied.has(rule))
+    const denial = denied.has(text) ? text : PATH_RULE_OF[tool] === tool ? undefined : denied.ofAll(tool)
     return denial === undefined
       ? undefined
       : dead(text, `${quote(denial)} is denied, and a denial wins`, "Remove one of the two.")
   }
-  const open = (tool: string): boolean => ![tool, `${tool}(*)`, "*"].some((rule) => denied.has(rule))
+  const open = (tool: string): boolean => denied.ofAll(tool) === undefined
   if (text === "Edit" && open("Write"))
     return warning('"Edit" is denied, but Write still changes files', 'Deny "Write" too.')
   if (text === "Read" && open("Bash"))

@@ -3,7 +3,9 @@ import type { ClaudeNames } from "../../project/claude-names.js"
 import { IGNORED, type SettingsFile } from "../../project/settings-file.js"
 import { slipOf } from "../../project/slip.js"
 import { quote } from "../../runtime/text.js"
+import { Denials } from "./denials.js"
 import { judgeAmongDenials, judgeRule, RULE_LISTS } from "./permission-rules.js"
+import { judgeAgentRule, judgeListedServer, judgeMainAgent } from "./references.js"
 import { error, type Remark, type Report, warning } from "./report.js"
 import { MISNOMERS, PERMISSIONS, SETTINGS, type Shape } from "./settings-shape.js"
 
@@ -13,6 +15,7 @@ export function lintSettings(
   report: Report,
   { root, locate, fault }: SettingsFile,
   names: ClaudeNames,
+  agents: ReadonlySet<string>,
 ): void {
   if (fault) report.add(fault, error(fault.message, fault.hint))
   if (!root) return
@@ -22,17 +25,27 @@ export function lintSettings(
     return
   }
 
-  const permissions = readObject(add, root, SETTINGS, judgeSettingsKey).get("permissions")
+  const settings = readObject(add, root, SETTINGS, judgeSettingsKey)
+  const main = settings.get("agent")
+  if (main?.type === "string") add(main, judgeMainAgent(main.value, agents))
+  for (const key of ["disabledMcpjsonServers", "enabledMcpjsonServers"]) {
+    const listed = settings.get(key)
+    for (const node of listed?.children ?? [listed])
+      if (node?.type === "string") add(node, judgeListedServer(node.value, names))
+  }
+
+  const permissions = settings.get("permissions")
   if (permissions?.type !== "object") return
   const lists = readObject(add, permissions, PERMISSIONS, judgePermissionsKey)
   const rulesOf = (list: string): Node[] =>
     (lists.get(list)?.type === "array" && lists.get(list)?.children) || []
-  const denied = new Set<string>(rulesOf("deny").map((node) => node.value))
+  const denied = new Denials(rulesOf("deny").flatMap((node) => (node.type === "string" ? node.value : [])))
   for (const list of RULE_LISTS) {
     for (const node of rulesOf(list)) {
       const remark =
         node.type === "string"
           ? (judgeRule(list, node.value, (name) => report.meaningOf(names, name)) ??
+            judgeAgentRule(node.value, agents) ??
             judgeAmongDenials(list, node.value, denied))
           : error(
               `Claude skips ${quote(getNodeValue(node))}: a rule is a string`,
