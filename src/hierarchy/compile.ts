@@ -48,6 +48,7 @@ export const compileData: (policy: Policy) => Effect.Effect<PolicyData, LevelErr
           ...(confirm.length > 0 && { confirm }),
           ...(spec.files && { files: spec.files }),
           ...(limits && { limits }),
+          ...(spec.agentFile !== undefined && { agentFile: spec.agentFile }),
         },
       ]
     })

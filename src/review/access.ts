@@ -1,5 +1,5 @@
 import { describePaths } from "../limits/files.js"
-import { describeLimit } from "../limits/limiter.js"
+import { describeLimit, limiter } from "../limits/limiter.js"
 import { fileAccessOf } from "../runtime/file-tools.js"
 import type { AgentData, Limit } from "../runtime/policy-data.js"
 import { quote, quoteAll } from "../runtime/text.js"
@@ -7,7 +7,12 @@ import { quote, quoteAll } from "../runtime/text.js"
 /** One condition on the input of a tool. */
 export type Bound =
   | { readonly field: "limits"; readonly argument: string; readonly limit: Limit }
-  | { readonly field: "files"; readonly limit: Extract<Limit, { paths: unknown }> }
+  | {
+      readonly field: "files"
+      readonly limit: Extract<Limit, { paths: unknown }>
+      /** The globs of `read` and of `write`, which share their exceptions. */
+      readonly allowed?: readonly string[]
+    }
   | { readonly field: "subagents"; readonly limit: Extract<Limit, { oneOf: unknown }> }
 
 /** Where an agent stands with one tool of its ceiling. */
@@ -21,14 +26,27 @@ export interface Access {
   readonly bounds: readonly Bound[]
 }
 
+/** The argument of `Agent` that names the agent to start. */
+export const CHILD = "subagent_type"
+
+/** The subagents that a limit on `Agent` leaves it to start. */
+export function startable({ subagents = [], limits }: AgentData): readonly string[] {
+  const limit = limits?.Agent?.[CHILD]
+  if (!limit) return subagents
+  const refuse = limiter({ tools: [], limits: { Agent: { [CHILD]: limit } } })
+  return subagents.filter((name) => refuse("Agent", { [CHILD]: name }, undefined) === undefined)
+}
+
 /** What `decide` holds a call of `tool` to. */
-export function boundsOf({ files, limits, subagents }: AgentData, tool: string): readonly Bound[] {
+export function boundsOf(agent: AgentData, tool: string): readonly Bound[] {
+  const { files, limits, subagents } = agent
   const bounds: Bound[] = []
-  if (tool === "Agent" && subagents) bounds.push({ field: "subagents", limit: { oneOf: subagents } })
+  if (tool === "Agent" && subagents) bounds.push({ field: "subagents", limit: { oneOf: startable(agent) } })
   const access = fileAccessOf(tool)
   if (files && access) {
     const paths = (access === "write" ? files.write : files.read) ?? ["**"]
-    bounds.push({ field: "files", limit: { paths, except: files.except ?? [] } })
+    const allowed = [...(files.read ?? []), ...(files.write ?? [])]
+    bounds.push({ field: "files", limit: { paths, except: files.except ?? [] }, allowed })
   }
   for (const [argument, limit] of Object.entries(limits?.[tool] ?? {})) {
     bounds.push({ field: "limits", argument, limit })

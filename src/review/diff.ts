@@ -1,14 +1,17 @@
+import { posix } from "node:path"
 import { connectedApps, missingApps } from "../hierarchy/apps.js"
 import type { Catalog } from "../runtime/catalog.js"
 import { groupBy, sorted } from "../runtime/lists.js"
 import { quote, quoteAll } from "../runtime/text.js"
-import { describeAccess, describeWay } from "./access.js"
-import { covers, type Route, type Survey } from "./survey.js"
-import { type Widening, widenings } from "./widening.js"
+import { describeWay } from "./access.js"
+import { covers, describeRoute, type Route, routeWidenings, type Survey } from "./survey.js"
+import { IN_SESSION } from "./way-terms.js"
+import type { Widening } from "./widening.js"
 
 export interface Change {
   /** `null` for a change to the required apps, which bind every agent and every tool. */
   readonly agent: string | null
+  /** `null` also for a change to an agent's `agentFile`. */
   readonly tool: string | null
   /** The agents on the way to the tool. Empty for the agent's own. */
   readonly through: readonly string[]
@@ -33,6 +36,8 @@ export function changesBetween(before: Survey, after: Survey): Changes {
   }
 
   for (const agent of sorted([...before.names, ...after.names])) {
+    gains.push(...fileReleased(agent, before, after, "gain"))
+    losses.push(...fileReleased(agent, after, before, "loss"))
     const [old, now] = [before.routes(agent), after.routes(agent)]
     for (const change of excess(agent, old, now, wider, "gain")) gains.push(change)
     for (const change of excess(agent, now, old, narrower, "loss")) losses.push(change)
@@ -52,20 +57,38 @@ function* excess(
 ): Iterable<Change> {
   for (const tool of [...wide.keys()].sort()) {
     const known = narrow.get(tool) ?? []
-    for (const { way, access } of wide.get(tool) ?? []) {
+    for (const route of wide.get(tool) ?? []) {
+      const { way } = route
       const own = way.length === 0
       // To hold a tool is more than to reach it, so an agent's own is compared with its own alone.
-      if (!own && covers(known, access)) continue
-      const counterpart = known.find((route) => route.way.at(-1) === way.at(-1))
-      const whats = counterpart
-        ? [
-            ...widenings(counterpart.access, access).map((each) => each[as]),
-            ...((own && byRegistry.get(tool)) || []),
-          ]
-        : [`${as === "gain" ? "new" : "gone"}: ${describeAccess(access)}`]
+      if (!own && covers(known, route)) continue
+      const [closest] = known
+        .filter((each) => each.way.at(-1) === way.at(-1))
+        .map((each) => routeWidenings(each, route))
+        .sort((a, b) => a.length - b.length)
+      const whats = closest
+        ? [...closest.map((each) => each[as]), ...((own && byRegistry.get(tool)) || [])]
+        : [`${as === "gain" ? "new" : "gone"}: ${describeRoute(route)}${escapeNote(known, route)}`]
       for (const what of whats) yield { agent, tool, through: way, what }
     }
   }
+}
+
+/** Says why a further way to a tool counts, where its terms look the same as the old ones. */
+function escapeNote(known: readonly Route[], { terms }: Route): string {
+  const escapes = known.length > 0 && known.every((each) => each.terms & ~terms & IN_SESSION)
+  return escapes ? "; not bound by the caller's session" : ""
+}
+
+/** An agent file that the policy lets go of still runs, with whatever tools are then written into it. */
+function fileReleased(agent: string, narrow: Survey, wide: Survey, as: keyof Widening): Change[] {
+  const [file, other] = [narrow, wide].map(({ family }) => {
+    const path = family.agents.get(agent)?.data.agentFile
+    return path === undefined ? undefined : posix.normalize(path)
+  })
+  if (file === undefined || file === other) return []
+  const what = `agentFile ${quote(file)} is ${as === "gain" ? "no longer" : "now"} held to this grant`
+  return [{ agent, tool: null, through: [], what }]
 }
 
 function appsDropped(narrow: Survey, wide: Survey, as: keyof Widening): Change[] {

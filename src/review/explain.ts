@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-import { reachOf } from "../dsl/ceiling.js"
 import type { Policy } from "../dsl/policy.js"
 import { connectedApps, distinctApps, missingApps } from "../hierarchy/apps.js"
 import type { LevelError } from "../hierarchy/levels.js"
@@ -12,9 +11,9 @@ import type { Family } from "../runtime/family.js"
 import type { Decision, Grant } from "../runtime/grant.js"
 import { stateOf } from "../runtime/indexed-grant.js"
 import { quote, quoteAll } from "../runtime/text.js"
-import { boundsOf, describeAccess, describeBound, describeWay } from "./access.js"
+import { boundsOf, describeBound, describeWay } from "./access.js"
 import { ceilingSteps, type Step } from "./explain-ceiling.js"
-import { Survey } from "./survey.js"
+import { describeRoute, Survey } from "./survey.js"
 
 export interface Question {
   readonly grant: Grant
@@ -61,9 +60,10 @@ export const explain: (policy: Policy, question: Question) => Effect.Effect<Expl
     if (judge.can(tool.id) && agent.confirm.has(tool.id)) {
       chain.push({ kind: "approval", text: "each call needs approval, and is refused if nobody can give it" })
     }
-    const routes = new Survey(inSession ? within(family, judge) : family).routes(grant.name).get(tool.id)
-    for (const { way, access } of routes ?? []) {
-      if (way.length > 0) chain.push({ kind: "path", text: `${describeWay(way)}: ${describeAccess(access)}` })
+    const session = inSession ? new Survey(within(family, judge)) : undefined
+    for (const route of new Survey(family).routes(grant.name, session).get(tool.id) ?? []) {
+      if (route.way.length === 0) continue
+      chain.push({ kind: "path", text: `${describeWay(route.way)}: ${describeRoute(route)}` })
     }
     const open = bounds.length > 0 && input === undefined
     const decision = open
@@ -86,15 +86,7 @@ function appSteps(family: Family, { tool, connections }: Question, inSession: bo
   ]
 }
 
-/** `family` as it stands from within `session`, which binds its subagents but not an agent that it only reaches. */
+/** `family` with the agents that `session` binds as they stand in it. */
 function within(family: Family, session: Grant): Family {
-  const bound = stateOf(session).family.flags
-  const { links } = new Survey(family)
-  const free = new Set(
-    [...bound.keys()]
-      .flatMap((name) => links[name]?.reaches ?? [])
-      .flatMap((name) => [...reachOf(links, name).keys()]),
-  )
-  const kept = [...bound].filter(([name]) => name === session.name || !free.has(name))
-  return { ...family, flags: new Map([...family.flags, ...kept]) }
+  return { ...family, flags: new Map([...family.flags, ...stateOf(session).family.flags]) }
 }

@@ -22,6 +22,7 @@ const Agent = closed({
   confirm: optional(Strings),
   files: optional(closed({ read: optional(Strings), write: optional(Strings), except: optional(Strings) })),
   limits: optional(recordOf(recordOf(Limit))),
+  agentFile: optional(Schema.String),
 })
 
 const Source = closed({

@@ -1,11 +1,11 @@
 import * as Effect from "effect/Effect"
-import { reachOf, wayTo } from "../dsl/ceiling.js"
 import { foldLevels } from "../hierarchy/levels.js"
 import type { Family } from "../runtime/family.js"
 import { applyMarks, type Flags, HELD } from "../runtime/flags.js"
 import { dictionary, sorted } from "../runtime/lists.js"
-import { type Access, boundsOf } from "./access.js"
-import { widenings } from "./widening.js"
+import { type Access, boundsOf, describeAccess, startable } from "./access.js"
+import { describeTerms, IN_SESSION, type Terms, termsDropped, termsOfStarting } from "./way-terms.js"
+import { type Widening, widenings } from "./widening.js"
 
 /** The agents that one agent sets to work. */
 export interface Links {
@@ -17,7 +17,13 @@ export interface Links {
 export interface Route {
   /** The agents after the first, ending with the one that has the tool. Empty for the agent's own. */
   readonly way: readonly string[]
+  readonly terms: Terms
   readonly access: Access
+}
+
+/** An agent, as another gets to it. */
+interface Stop extends Omit<Route, "access"> {
+  readonly holder: string
 }
 
 type Entry = readonly [tool: string, access: Access]
@@ -30,6 +36,8 @@ export class Survey {
   readonly #entries: Entry[] = []
   /** Each agent's ceiling, as positions in `#entries`. */
   readonly #ceilings = new Map<string, readonly number[]>()
+  /** For each agent with `Agent` in its ceiling, the terms on which it starts subagents. */
+  readonly #starting = new Map<string, Terms>()
 
   constructor(readonly family: Family) {
     this.names = sorted(family.agents.keys())
@@ -49,6 +57,7 @@ export class Survey {
           confirm: agent.confirm.has(tool),
           bounds: boundsOf(agent.data, tool),
         }
+        if (tool === "Agent") this.#starting.set(name, termsOfStarting(access))
         const key = keyOf(position, access)
         if (!numbers.has(key)) numbers.set(key, this.#entries.push([tool, access]) - 1)
         ceiling.push(numbers.get(key) as number)
@@ -61,7 +70,7 @@ export class Survey {
         name,
         // A level that denies Agent leaves no way to start them.
         {
-          subagents: this.own(name).some(([tool]) => tool === "Agent") ? known(data.subagents) : [],
+          subagents: this.#starting.has(name) ? known(startable(data)) : [],
           reaches: known(data.reaches),
         },
       ]),
@@ -73,24 +82,52 @@ export class Survey {
     return (this.#ceilings.get(name) ?? []).map((number) => this.#entries[number] as Entry)
   }
 
-  /** The ways from an agent to each tool, nearest first. A way that adds nothing to a nearer one is left out. */
-  routes(name: string): ReadonlyMap<string, readonly Route[]> {
+  /**
+   * The ways from an agent to each tool, nearest first. A way that adds nothing to a nearer one is left out.
+   * `session` surveys a session of that agent, and stands in as far as that session binds.
+   */
+  routes(name: string, session: Survey = this): ReadonlyMap<string, readonly Route[]> {
     const routes = new Map<string, Route[]>()
-    const reach = reachOf(this.links, name)
     // Where many agents get to many others, nearly every entry comes up again and again.
-    const seen = new Uint8Array(this.#entries.length)
-    for (const holder of reach.keys()) {
-      const way = wayTo(reach, holder).slice(1)
-      for (const number of this.#ceilings.get(holder) ?? []) {
+    const seenOn: Uint8Array[] = []
+    for (const { holder, way, terms } of this.#stops(name, session)) {
+      const survey = terms & IN_SESSION ? session : this
+      seenOn[terms] ??= new Uint8Array(survey.#entries.length)
+      const seen = seenOn[terms]
+      for (const number of survey.#ceilings.get(holder) ?? []) {
         if (seen[number]) continue
         seen[number] = 1
-        const [tool, access] = this.#entries[number] as Entry
+        const [tool, access] = survey.#entries[number] as Entry
+        const route = { way, terms, access }
         const nearer = routes.get(tool)
-        if (!nearer) routes.set(tool, [{ way, access }])
-        else if (!covers(nearer, access)) nearer.push({ way, access })
+        if (!nearer) routes.set(tool, [route])
+        else if (!covers(nearer, route)) nearer.push(route)
       }
     }
     return routes
+  }
+
+  /** Every agent that `name` gets to, itself first, by a shortest way for each set of terms. */
+  #stops(name: string, session: Survey): readonly Stop[] {
+    const stops: Stop[] = [{ holder: name, way: [], terms: IN_SESSION }]
+    /** By agent, one bit for each set of terms. */
+    const met = new Map([[name, 1 << IN_SESSION]])
+    const follow = ({ way }: Stop, holders: readonly string[], terms: Terms): void => {
+      for (const holder of holders) {
+        const before = met.get(holder) ?? 0
+        if (before & (1 << terms)) continue
+        met.set(holder, before | (1 << terms))
+        stops.push({ holder, way: [...way, holder], terms })
+      }
+    }
+    for (const stop of stops) {
+      const survey = stop.terms & IN_SESSION ? session : this
+      const links = survey.links[stop.holder]
+      // The looser link goes first, so that an agent both reached and started is listed once.
+      follow(stop, links?.reaches ?? [], stop.terms & ~IN_SESSION)
+      follow(stop, links?.subagents ?? [], stop.terms | (survey.#starting.get(stop.holder) ?? 0))
+    }
+    return stops
   }
 }
 
@@ -105,8 +142,17 @@ function keyOf(
   return bounds.length === 0 ? bits : `${bits}${JSON.stringify(bounds)}`
 }
 
-export function covers(routes: readonly Route[], access: Access): boolean {
-  return routes.some((route) => widenings(route.access, access).length === 0)
+export function covers(routes: readonly Route[], { terms, access }: Route): boolean {
+  return routes.some((route) => (route.terms & ~terms) === 0 && widenings(route.access, access).length === 0)
+}
+
+/** Every way in which `wide` is looser than `narrow`, on the way or at its end. */
+export function routeWidenings(narrow: Route, wide: Route): readonly Widening[] {
+  return [...termsDropped(narrow.terms, wide.terms), ...widenings(narrow.access, wide.access)]
+}
+
+export function describeRoute({ terms, access }: Route): string {
+  return [describeAccess(access), ...describeTerms(terms)].join("; ")
 }
 
 function underDefaults(family: Family, includeDefaults: boolean): (flags: Flags) => Flags {

@@ -1,10 +1,9 @@
-import { isAbsolute } from "node:path"
 import { commandsCheck } from "../limits/commands.js"
 import { domainsCheck } from "../limits/domains.js"
-import { splitGlob } from "../limits/split-glob.js"
 import type { Limit } from "../runtime/policy-data.js"
 import { quoteAll } from "../runtime/text.js"
 import { type Access, type Bound, describeBound, subjectOf } from "./access.js"
+import { globCovers, liftedExceptions } from "./glob-cover.js"
 
 /** One way in which an access allows more than another, worded for a change to it and for a change from it. */
 export interface Widening {
@@ -51,8 +50,7 @@ function loosenings(bound: Bound, other: Bound | undefined): Widening[] {
     return [{ gain: `limit dropped: ${describeBound(bound)}`, loss: `limit added: ${describeBound(bound)}` }]
   }
   const subject = subjectOf(bound)
-  const kept = exceptionsOf(other.limit)
-  const lifted = exceptionsOf(bound.limit).filter((glob) => !kept.includes(glob))
+  const lifted = liftedBy(bound, other.limit)
   const found: Widening[] = []
   if (more.length > 0) {
     const values = quoteAll(more)
@@ -65,8 +63,9 @@ function loosenings(bound: Bound, other: Bound | undefined): Widening[] {
   return found
 }
 
-function exceptionsOf(limit: Limit): readonly string[] {
-  return ("paths" in limit && limit.except) || []
+function liftedBy(bound: Bound, wide: Limit): readonly string[] {
+  if (!("paths" in bound.limit && "paths" in wide)) return []
+  return liftedExceptions(bound.limit, wide, ("allowed" in bound && bound.allowed) || bound.limit.paths)
 }
 
 /** The entries of `wide` that `narrow` does not cover, or `undefined` if the two are of different kinds. */
@@ -81,7 +80,9 @@ function beyond(narrow: Limit, wide: Limit): readonly unknown[] | undefined {
     return added(narrow.domains, wide.domains).filter((host) => refuse(`https://${host}/`, undefined))
   }
   if ("paths" in narrow && "paths" in wide) {
-    return added(narrow.paths, wide.paths).filter((glob) => !narrow.paths.some((each) => holds(each, glob)))
+    return added(narrow.paths, wide.paths).filter(
+      (glob) => !narrow.paths.some((each) => globCovers(each, glob, "allow")),
+    )
   }
   return "oneOf" in narrow && "oneOf" in wide ? added(narrow.oneOf, wide.oneOf) : undefined
 }
@@ -89,12 +90,4 @@ function beyond(narrow: Limit, wide: Limit): readonly unknown[] | undefined {
 function added<Item>(before: readonly Item[], after: readonly Item[]): Item[] {
   const known = new Set(before)
   return after.filter((item) => !known.has(item))
-}
-
-/** Is `outer` a whole folder with `inner` below it? An absolute glob follows links, so it may lead anywhere. */
-function holds(outer: string, inner: string): boolean {
-  const { base, pattern } = splitGlob(outer)
-  return (
-    pattern === "**" && !isAbsolute(inner) && inner.startsWith(base) && !inner.includes("..", base.length)
-  )
 }

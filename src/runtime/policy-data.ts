@@ -36,6 +36,8 @@ export interface AgentData {
   readonly files?: Files
   /** Tool id, then argument name. */
   readonly limits?: Readonly<Record<string, Readonly<Record<string, Limit>>>>
+  /** The agent file that is held to `tools`, from the config's folder. Only `diff` reads it here. */
+  readonly agentFile?: string
 }
 
 /** Globs for the built-in file tools. `read` and `write` default to the working directory. */

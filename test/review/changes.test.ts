@@ -16,9 +16,14 @@ import { familyOf } from "../../dist/runtime/family.js"
 function policy({ others = {}, levels, server, ...a }) {
   const tools = registry([claudeCode, mcpServer("s", ["t", "u"], server)])
   const agents = Object.entries({ a, ...others }).map(
-    ([name, { role = [], mayEnable = [], confirm = [], ...rest }]) => [
+    ([name, { role = [], mayEnable = [], confirm, ...rest }]) => [
       name,
-      { role: tools.role(role), mayEnable: tools.role(mayEnable), confirm: tools.role(confirm), ...rest },
+      {
+        role: tools.role(role),
+        mayEnable: tools.role(mayEnable),
+        confirm: confirm && tools.role(confirm),
+        ...rest,
+      },
     ],
   )
   return definePolicy({ registry: tools, agents: Object.fromEntries(agents), levels })
@@ -33,6 +38,10 @@ const t = { role: ["s.t"] }
 const limited = (limit) => ({ ...t, limits: { "s.t": { x: limit } } })
 const filed = (files) => ({ role: ["Read", "Edit"], files })
 const team = (a, b, c = {}) => ({ ...a, others: { b, c } })
+const onlyB = { subagents: ["b", "c"], limits: { Agent: { subagent_type: oneOf(["b"]) } } }
+/** Before and after `a`, which reaches `c` by way of `b`, also reaches it directly. */
+const shortcut = (b, more) =>
+  [["b"], ["b", "c"]].map((reaches) => team({ reaches, ...more }, { subagents: ["c"], ...b }, t))
 
 test.each([
   ["a tool", {}, t, ["a s.t: new: held"]],
@@ -129,6 +138,42 @@ test.each([
     team({ subagents: ["b", "c"] }, {}),
     ['a Agent: subagents now allows "c"'],
   ],
+  ["a dropped agentFile", { agentFile: "a.md" }, {}, ['a null: agentFile "a.md" is no longer held']],
+  [
+    "an agent that leaves its file behind",
+    { others: { b: { agentFile: "b.md" } } },
+    {},
+    ["b null: agentFile"],
+  ],
+  [
+    "a way around the approval of Agent",
+    team({ subagents: ["b"], confirm: ["Agent"] }, t),
+    team({ subagents: ["b"], confirm: ["Agent"], reaches: ["b"] }, t),
+    ['a s.t: through "b", no longer bound by the caller\'s session', "the way no longer needs approval"],
+  ],
+  [
+    "a way out of the session to a tool that it holds",
+    team(t, t),
+    team({ ...t, reaches: ["b"] }, t),
+    ['a s.t: through "b", new: held; not bound by the caller\'s session'],
+  ],
+  [
+    "a way around the limit on Agent",
+    team(onlyB, {}, t),
+    team({ ...onlyB, reaches: ["c"] }, {}, t),
+    ['a s.t: through "c", new: held'],
+  ],
+  ["a way around a later approval", ...shortcut({ confirm: ["Agent"] }), ["no longer needs approval"]],
+  [
+    "a way around a later limit",
+    ...shortcut({ limits: { Agent: { prompt: oneOf(["go"]) } } }),
+    ["no longer needs a call within the limits on Agent"],
+  ],
+  [
+    "a way around an Agent that is not enabled",
+    ...shortcut({}, { levels: [{ includeDefaults: false }] }),
+    ["no longer needs a level to enable Agent"],
+  ],
   ["any child", team({ subagents: ["b"] }, {}), team({ role: ["Agent"] }, {}), ["a Agent: limit dropped"]],
 ])("%s is a gain, and undoing it is a loss", (_, before, after, expected) => {
   const [done, undone] = [compare(before, after), compare(after, before)]
@@ -144,6 +189,34 @@ test.each([
   ["the host of a wildcard", limited(domains(["*.a.b"])), limited(domains(["a.b"])), '"a.b"'],
   ["a folder that only starts alike", limited(paths(["a/**"])), limited(paths(["ab/**"])), '"ab/**"'],
   ["files outside the working directory", filed(undefined), filed({ read: ["/etc/**"] }), '"/etc/**"'],
+  ["a moved agentFile", { agentFile: "a.md" }, { agentFile: "b.md" }, '"a.md" is no longer held'],
+  ["reaches for subagents", team({ subagents: ["b"] }, t), team({ reaches: ["b"] }, t), "no longer bound"],
+  [
+    "a folder that was excepted",
+    limited(paths(["../x/**"], { except: ["private"] })),
+    limited(paths(["../x/private/**"], { except: ["private"] })),
+    'no longer excepts "../x/**/private"',
+  ],
+  [
+    "an exception that goes with a folder inside another",
+    limited(paths(["../**", "../x/*"], { except: ["/key"] })),
+    limited(paths(["../**"], { except: ["/key", "a/b"] })),
+    'no longer excepts "../x/key"',
+  ],
+  [
+    "an exception that goes with a glob that only looks outside",
+    limited(paths(["**", "*/../x"], { except: ["a/b"] })),
+    limited(paths(["**"], { except: ["a/c"] })),
+    'no longer excepts "a/b"',
+  ],
+  ["a file beside the folders", limited(paths(["*/**"])), limited(paths(["a"])), 'allows "a"'],
+  ["brackets read both ways at once", limited(paths(["[a]/[b]"])), limited(paths(["a/[b]"])), '"a/[b]"'],
+  [
+    "an exception that now holds in the working directory alone",
+    limited(paths(["../x/**"], { except: ["/a/b"] })),
+    limited(paths(["../x/**"], { except: ["a/b", "a/c"] })),
+    '"../x/a/b"',
+  ],
   ["another app", { ...t, server: { app: "A" } }, { ...t, server: { app: "B" } }, '"A"'],
   [
     "an alias that is retired",
@@ -171,10 +244,65 @@ test.each([
     { levels: [{ requiredApps: ["A"] }] },
   ],
   ["an alias of a tool that nobody has", t, { ...t, server: { aliases: { v: "u" } } }],
-  ["a way to a tool that it holds", team(t, t), team({ ...t, reaches: ["b"] }, t)],
+  ["an agentFile in another spelling", { agentFile: "x/a.md" }, { agentFile: "./x//a.md" }],
+  [
+    "a subagent that the limit on Agent refuses",
+    team({ ...onlyB, subagents: ["b"] }, {}, t),
+    team(onlyB, {}, t),
+  ],
   ["another way to the same tool", team({ reaches: ["b"] }, t, t), team({ reaches: ["c"] }, t, t)],
 ])("%s is no change", (_, before, after) => {
   expect(compare(before, after)).toEqual({ gains: [], losses: [] })
+})
+
+const excepting = (...except) => filed({ except })
+const reading = (read, except = [".env", "/key"]) => filed({ read, except })
+
+test.each([
+  ["an exception of the whole folder", excepting("secrets/key"), excepting("secrets/**")],
+  ["an exception of the folder by name", excepting("secrets/*.pem"), excepting("secrets")],
+  ["an exception at any depth", excepting("a/.env"), excepting(".env")],
+  ["an exception with a star", excepting(".env", ".env.*"), excepting(".env*")],
+  ["an exception above brackets", excepting("app/[id]/key"), excepting("app/[id]")],
+  ["a wider exception outside", reading(["/data/**"], ["a.pem"]), reading(["/data/**"], ["*.pem"])],
+  ["dropping an outside folder", reading(["**", "/data/**"]), reading(["**"])],
+  ["dropping one of two", reading(["../x/**", "/data/**"], [".env"]), reading(["../x/**"], [".env"])],
+  ["a smaller outside folder", reading(["../x/**"]), reading(["../x/y/**"])],
+  ["files with dots in a name", filed(undefined), filed({ write: ["app/[...slug]/**", "a..b/*"] })],
+  ["a folder below brackets", reading(["app/[...slug]/**"]), reading(["app/[...slug]/x/**"])],
+  ["fewer files of a kind", reading(["**/*.ts"]), reading(["src/*.test.ts"])],
+])("%s is only a loss, and undoing it is a gain", (_, before, after) => {
+  expect(lines(compare(before, after).gains)).toEqual([])
+  expect(compare(after, before).gains).not.toEqual([])
+})
+
+test("whenever other globs let a further path through, there is a gain", () => {
+  const part = fc.constantFrom("a", "b", "A", "*", "**", "a*", "?", "[ab]", "**b")
+  const glob = fc
+    .tuple(fc.constantFrom("", "", "../", "../a/"), fc.array(part, { minLength: 1, maxLength: 3 }))
+    .map(([start, parts]) => start + parts.join("/"))
+  const below = (starts) =>
+    starts.flatMap((start) => ["a", "b", "ab", "[ab]"].map((name) => `${start}/${name}`))
+  const top = below([".", ".."])
+  const files = [...top, ...below(top), ...below(below(top))]
+  const passing = (spec) => {
+    const { a } = compilePolicy(policy(spec))
+    return files.filter((x) => a.decide("s.t", { x }).verdict === "allow")
+  }
+  const pairs = fc.oneof(
+    fc.tuple(glob, glob).map((two) => two.map((each) => paths([each]))),
+    fc.tuple(glob, glob).map((two) => two.map((each) => paths(["**", "../**"], { except: [each] }))),
+    fc.tuple(glob, glob).map(([now, not]) => ["../**", now].map((each) => paths([each], { except: [not] }))),
+  )
+  let proved = 0
+  const property = fc.property(pairs, (limits) => {
+    const [before, after] = limits.map(limited)
+    if (compare(before, after).gains.length > 0) return
+    proved++
+    expect(passing(before)).toEqual(expect.arrayContaining(passing(after)))
+  })
+  fc.assert(property, { seed: 7, numRuns: 600 })
+  expect(proved).toBeGreaterThan(50)
 })
 
 const some = (...items) => fc.subarray(items)

@@ -50,6 +50,20 @@ b
   expect([git(user, "status", "--porcelain"), git(user, "reflog")]).toEqual([status, reflog])
 })
 
+test("dropping agentFile fails, since the file may then be widened by hand", async () => {
+  const file = ".claude/agents/rev.md"
+  const user = project({
+    "toolcrib.config.ts": config({ agents: `rev: { role: r("Read"), agentFile: "${file}" }` }),
+    [file]: "---\nname: rev\ndescription: Reviews\ntools: Read\n---\nReview.\n",
+  })
+  expect(await user.toolcrib(["generate"])).toMatchObject({ code: 0 })
+  commitAll(user)
+  expect(await user.toolcrib(["diff"])).toMatchObject({ code: 0 })
+  user.write({ "toolcrib.config.ts": config({ agents: `rev: { role: r("Read") }` }) })
+  const stdout = expect.stringContaining(`rev\n  + agentFile "${file}" is no longer held to this grant`)
+  expect(await user.toolcrib(["diff"])).toEqual({ code: 1, stdout, stderr: "" })
+})
+
 test("losses alone pass, against an earlier commit too", async () => {
   const user = await committed(BEFORE)
   user.write({ "toolcrib.config.ts": config({ agents: "", more: `levels: [{ requiredApps: ["A"] }]` }) })

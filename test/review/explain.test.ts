@@ -68,6 +68,11 @@ test("an agent that is both started and reached keeps its tools by the second wa
   )
 })
 
+test("a path says what stands on the way", async () => {
+  const agents = `a: { role: r(), subagents: ["b"], confirm: r("Agent") }, b: { role: r("Bash") }`
+  expect((await explain("a Bash", config({ agents }))).stdout).toContain("held; the way needs approval")
+})
+
 test("the text has the verdict, the grant's reason and the chain", async () => {
   expect((await explain("librarian mcp__notes__create --level on.json")).stdout).toBe(
     `allow  librarian calls notes.create

@@ -116,3 +116,11 @@ test.each([
 ])("show %j cannot run", async (args, message) => {
   expect(await show(TEAM, ...args)).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(message) })
 })
+
+test("a subagent that the limit on Agent refuses is not started", async () => {
+  const agents = `a: { role: r(), subagents: ["b", "c"], limits: { Agent: { subagent_type: oneOf(["b"]) } } },
+    b: { role: r() }, c: { role: r("Bash") }`
+  const { stdout } = await project({ "toolcrib.config.ts": config({ agents }) }).toolcrib(["show", "a"])
+  expect(stdout).toContain('"a" starts "b"')
+  expect(stdout).not.toMatch(/"c"|Bash/)
+})
