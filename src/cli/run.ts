@@ -21,7 +21,8 @@ export async function run(command: Outcome): Promise<void> {
   )
 }
 
-function report(error: ToolcribError): ExitCode {
+/** Tells a tagged error on stderr, and gives the exit code that it calls for. */
+export function report(error: ToolcribError): ExitCode {
   if (error instanceof ProjectError) {
     for (const finding of error.findings) complain(formatFinding(finding, process.stderr))
     return 1

@@ -1,10 +1,9 @@
 import { constants } from "node:os"
 import * as Effect from "effect/Effect"
 import { type SyncOptions, sync } from "../mcp/sync/sync.js"
-import { ProjectError } from "../project/project-error.js"
 import { printable, quote } from "../runtime/text.js"
 import { coloursFor, complain, count, formatFinding, say, shortPath } from "./output.js"
-import type { ExitCode, Outcome } from "./run.js"
+import { type ExitCode, type Outcome, report } from "./run.js"
 import { describeServer } from "./sync-report.js"
 
 export const syncCommand: (options: SyncOptions) => Outcome = Effect.fnUntraced(function* (
@@ -14,7 +13,7 @@ export const syncCommand: (options: SyncOptions) => Outcome = Effect.fnUntraced(
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(signal, () => process.exit(128 + constants.signals[signal]))
   }
-  const { dim, red, yellow } = coloursFor(process.stderr)
+  const { dim, yellow } = coloursFor(process.stderr)
   let code: ExitCode = 0
   const { servers, broken, orphans } = yield* sync(options, {
     asking: (names) =>
@@ -22,10 +21,7 @@ export const syncCommand: (options: SyncOptions) => Outcome = Effect.fnUntraced(
     answered: (server, tools) => complain(dim(`  ${printable(server)} has ${count(tools, "tool")}`)),
     warn: (server, text) => complain(`${yellow("warning:")} server ${quote(server)} ${printable(text)}`),
     failed(error) {
-      if (error instanceof ProjectError)
-        for (const finding of error.findings) complain(formatFinding(finding, process.stderr))
-      else complain(`${red("error:")} ${error.message.split("\n").map(printable).join("\n")}`)
-      code = error instanceof ProjectError && code < 2 ? 1 : 2
+      code = Math.max(code, report(error)) as ExitCode
     },
   })
 

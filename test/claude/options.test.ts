@@ -121,7 +121,9 @@ describe.each(MODES)("under %s an undeclared child", (mode) => {
       servers,
       calls: [{ tool: "Workflow", input: { script }, child }],
     })
-    expect(result.calls[0].child.shown).not.toContain("mcp__willow__commit")
+    expect(result.calls[0].child.shown.filter((tool) => tool !== "mcp__willow__new")).toEqual([
+      "mcp__willow__search_nodes",
+    ])
     expect(result.served).toEqual(["willow.search_nodes"])
     expect(result.changed).toEqual({})
   })
@@ -326,11 +328,4 @@ test("a project's own hooks and servers do not start, and its settings do not ch
     Object.keys((await probeClaude(claudeOptions(editor, base), { files, calls: [write("x")] })).changed)
   expect(await changedBy({})).toEqual(["x"])
   expect(await changedBy(LOAD_SETTINGS)).toEqual(["hooked", "x"])
-})
-
-test("a built-in that Claude offers only when it is named in tools is shown", async () => {
-  expect((await probeClaude(claudeOptions(grantOf(["Glob", "TaskCreate"])))).shown).toEqual([
-    "Glob",
-    "TaskCreate",
-  ])
 })

@@ -59,7 +59,7 @@ test("the official servers become typed modules before there is a config", async
     ["fs: 14 tools", "memory: 9 tools", "all: 17 tools"],
   ])
   expect(user.read("generated/servers/fs.ts")).toMatch(
-    /\/\*\* Read the complete contents.*\*\/\n {2}"read_text_file"/,
+    /\/\*\* Read the complete contents.*\*\/\n {2}read_text_file: /,
   )
   expect((await load(user, "generated/servers/fs.ts")).tools.read_text_file).toMatchObject({
     tags: ["readOnlyHint"],
@@ -88,7 +88,7 @@ test("both transports and both protocol generations give the same tools", async 
   })
   expect(await user.toolcrib(["sync"])).toMatchObject({ code: 0, stdout: containing("e: 17 tools") })
   const texts = [..."abcd"].map((name) => user.read(`generated/servers/${name}.ts`).replace(`("${name}"`, ""))
-  expect(texts[0]).toContain('"titles"')
+  expect(texts[0]).toContain("titles: {")
   expect(new Set(texts).size).toBe(1)
 })
 
@@ -132,7 +132,7 @@ describe("drift", () => {
     })
     expect(user.read(MODULE)).toBe(before)
     expect(await user.toolcrib(["sync"])).toMatchObject({ code: 0 })
-    expect(user.read(MODULE)).toContain('"delete"')
+    expect(user.read(MODULE)).toContain("delete: {")
   })
 
   test("--check fails on a server that was never synced, and writes nothing", async () => {
