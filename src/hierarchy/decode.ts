@@ -9,6 +9,19 @@ export type Path = readonly (string | number)[]
 
 const issuesOf = SchemaIssue.makeFormatterStandardSchemaV1()
 
+/** Schema keeps every fault that it finds, so of an input with more values than this only the first is told. */
+const LARGEST_TOLD_WHOLE = 20_000
+
+function sizeOf(value: unknown, depth: number): number {
+  let size = 1
+  if (depth === 0 || typeof value !== "object" || value === null) return size
+  for (const item of Array.isArray(value) ? value : Object.values(value)) {
+    size += sizeOf(item, depth - 1)
+    if (size > LARGEST_TOLD_WHOLE) break
+  }
+  return size
+}
+
 /** A test for outside input which, when it fails, reports every fault with its place and value. */
 export function guard<Value>(
   schema: Schema.Codec<Value>,
@@ -16,11 +29,11 @@ export function guard<Value>(
 ): (problems: Problems, input: unknown) => input is Value {
   enable(schema.ast)
   const is = Schema.is(schema)
-  const decode = SchemaParser.decodeUnknownResult(schema, { errors: "all" })
+  const decode = SchemaParser.decodeUnknownResult(schema)
 
   return (problems, input): input is Value => {
     if (is(input)) return true
-    const result = decode(input)
+    const result = decode(input, { errors: sizeOf(input, 4) > LARGEST_TOLD_WHOLE ? "first" : "all" })
     for (const { path: keys = [], message } of Result.isFailure(result)
       ? issuesOf(result.failure).issues
       : []) {

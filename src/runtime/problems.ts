@@ -24,6 +24,9 @@ export interface Problem extends Omit<Place, "where"> {
 /** A search for the nearest name is slow, so only the problems that a message shows get one. */
 export const PROBLEMS_SHOWN = 50
 
+/** Past this many, an input is junk, and its further problems would only fill memory. */
+const PROBLEMS_KEPT = 10_000
+
 export function inside(place: Place, ...keys: readonly (string | number)[]): Place {
   return { ...place, path: [...place.path, ...keys] }
 }
@@ -33,10 +36,12 @@ export class Problems {
   readonly found: Problem[] = []
 
   add({ where, ...place }: Place, what: string, facts?: Partial<Problem>): void {
-    this.found.push({ ...place, message: `${what} in ${where}`, ...facts })
+    if (this.found.length < PROBLEMS_KEPT)
+      this.found.push({ ...place, message: `${what} in ${where}`, ...facts })
   }
 
   unknown(place: Place, kind: string, value: unknown, known: Iterable<string>, otherwise?: string): void {
+    if (this.found.length >= PROBLEMS_KEPT) return
     const near =
       typeof value === "string" && this.found.length < PROBLEMS_SHOWN ? nearest(value, known) : undefined
     const hint = near === undefined ? otherwise : `Did you mean ${quote(near)}?`
@@ -65,14 +70,14 @@ export class Problems {
 
   /** `value` if it is a list of strings. Otherwise the fault is reported and the list is empty. */
   strings(place: Place, value: unknown): readonly string[] {
-    const before = this.found.length
-    if (!Array.isArray(value)) this.expected(place, "a list of strings", value)
-    else {
-      for (const [at, item] of value.entries()) {
-        if (typeof item !== "string") this.expected(inside(place, at), "a string", item)
-      }
+    let fine = Array.isArray(value)
+    if (!fine) this.expected(place, "a list of strings", value)
+    for (const [at, item] of fine ? (value as unknown[]).entries() : []) {
+      if (typeof item === "string") continue
+      this.expected(inside(place, at), "a string", item)
+      fine = false
     }
-    return this.found.length === before ? (value as string[]) : []
+    return fine ? (value as string[]) : []
   }
 }
 
