@@ -3,7 +3,7 @@ import type { Grant, Grants, ToolIdOf } from "../runtime/grant.js"
 import { stateOf } from "../runtime/indexed-grant.js"
 import { isRecord } from "../runtime/lists.js"
 import { Problems } from "../runtime/problems.js"
-import { anthropic } from "./anthropic.js"
+import { anthropic, anthropicBatch } from "./anthropic.js"
 import { checkId, checkSteps, Directory } from "./directory.js"
 import { type Fields, fieldsOf } from "./edits.js"
 import { InvalidRequestError } from "./errors.js"
@@ -64,24 +64,28 @@ export function advertiser<Agents extends Grants, Run = unknown>(
   // The screening hands a step only ids of this registry.
   const pipeline = [...steps] as unknown as Step<never>[]
   const { onRemove } = options
-  const method = (format: Format): Advertise<Run> =>
-    ((request: unknown, run: Run) => {
-      if (!isRecord(request)) throw new InvalidRequestError("the request", "an object", request)
-      const screening = new Screening(directory)
-      const rebuild = format(request, screening)
-      screening.sift(pipeline, run)
-      if (onRemove) {
-        const removals = screening.removals()
-        if (removals.length > 0) onRemove(removals, run)
-      }
-      return rebuild()
-      // A format only takes optional parts away, so the request keeps its type.
-    }) as unknown as Advertise<Run>
+  const screen = (format: Format, request: unknown, run: Run, where = "the request"): Fields => {
+    if (!isRecord(request)) throw new InvalidRequestError(where, "an object", request)
+    const screening = new Screening(directory)
+    const rebuild = format(request, screening)
+    screening.sift(pipeline, run)
+    if (onRemove) {
+      const removals = screening.removals()
+      if (removals.length > 0) onRemove(removals, run)
+    }
+    return rebuild()
+  }
+  // A format only takes optional parts away, so the request keeps its type.
+  const method = (advertise: (request: unknown, run: Run) => Fields) => advertise as unknown as Advertise<Run>
 
   return Object.freeze({
-    openaiChat: method(openaiChat),
-    openaiResponses: method(openaiResponses),
-    anthropic: method(anthropic),
-    gemini: method(gemini),
+    openaiChat: method((request, run) => screen(openaiChat, request, run)),
+    openaiResponses: method((request, run) => screen(openaiResponses, request, run)),
+    anthropic: method((request, run) =>
+      anthropicBatch(screen(anthropic, request, run), (params) =>
+        screen(anthropic, params, run, "a batch's params"),
+      ),
+    ),
+    gemini: method((request, run) => screen(gemini, request, run)),
   })
 }

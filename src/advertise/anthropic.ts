@@ -49,6 +49,14 @@ export function anthropic(request: Fields, screening: Screening): () => Fields {
   }
 }
 
+/** A message batch holds whole requests, each with tools and a tool choice of its own. */
+export function anthropicBatch(batch: Fields, advertise: (params: unknown) => Fields): Fields {
+  const requests = editList(batch.requests, "requests", (entry) =>
+    editInside(entry, "params", () => advertise(entry.params)),
+  )
+  return requests ? withFields(batch, { requests: requests() }) : batch
+}
+
 export function anthropicTool(tool: Fields, screening: Screening): Edit {
   if (tool.type == null || tool.type === "custom") return screening.described(tool, "input_schema")
   if (tool.type === "mcp_toolset") return mcpToolset(tool, screening)

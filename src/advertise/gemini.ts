@@ -1,6 +1,8 @@
 import { isRecord } from "../runtime/lists.js"
+import { quote } from "../runtime/text.js"
 import { among } from "./choice.js"
 import { type Edit, editList, type Fields, fieldsOf, listOf, nonEmpty, textOf, withFields } from "./edits.js"
+import { InvalidRequestError } from "./errors.js"
 import type { Screening } from "./screening.js"
 
 /** The SDK's parameters have their tools in `config`; a REST body has them at the top. */
@@ -13,18 +15,22 @@ export function gemini(request: Fields, screening: Screening): () => Fields {
 
 function editConfig(config: Fields, screening: Screening): () => Fields {
   const tools = editList(config.tools, "tools", (tool) => geminiTool(tool, screening))
-  const toolConfig = fieldsOf(config.toolConfig)
-  const calling = functionCalling(toolConfig.functionCallingConfig, screening)
+  const configKey = keyIn(config, "toolConfig")
+  const toolConfig = fieldsOf(config[configKey])
+  const callingKey = keyIn(toolConfig, "functionCallingConfig")
+  const calling = functionCalling(toolConfig[callingKey], screening)
 
   return () => {
     const changes: Fields = {}
     const kept = tools?.()
     if (kept) changes.tools = nonEmpty(kept)
     const choice = calling()
-    const noFunctions = kept?.every((tool) => !fieldsOf(tool).functionDeclarations)
-    if (toolConfig.functionCallingConfig != null) {
-      changes.toolConfig = orNothing(
-        withFields(toolConfig, { functionCallingConfig: noFunctions ? undefined : choice }),
+    const noFunctions = kept && !kept.some(hasFunctions)
+    if (noFunctions && requiresCall(choice) && listOf(config.tools, "tools")?.some(hasFunctions))
+      screening.refuseUnmetChoice(callingKey)
+    if (toolConfig[callingKey] != null) {
+      changes[configKey] = orNothing(
+        withFields(toolConfig, { [callingKey]: noFunctions ? undefined : choice }),
       )
     }
     return withFields(config, changes)
@@ -48,28 +54,53 @@ export function geminiTool(tool: Fields, screening: Screening): Edit {
 }
 
 function editKey(key: string, value: unknown, screening: Screening): Edit<unknown> {
-  if (key === "mcpServers")
+  const kind = camelCase(key)
+  if (kind === "mcpServers")
     return screening.unrestrictable(key, "Gemini takes no allowlist for an MCP server.")
-  if (key !== "functionDeclarations") return screening.builtIn(value, key, key !== "computerUse")
+  if (kind !== "functionDeclarations")
+    return screening.builtIn(value, screening.directory.find(kind) ? kind : key, kind !== "computerUse")
   const declarations = editList(value, key, (declaration) =>
-    screening.described(declaration, declaration.parameters ? "parameters" : "parametersJsonSchema"),
+    screening.described(
+      declaration,
+      declaration.parameters ? "parameters" : keyIn(declaration, "parametersJsonSchema"),
+    ),
   )
   return () => nonEmpty(declarations?.())
 }
 
 function functionCalling(given: unknown, screening: Screening): Edit<unknown> {
   const calling = fieldsOf(given)
-  const field = "allowedFunctionNames"
+  const field = keyIn(calling, "allowedFunctionNames")
   const names = nonEmpty(listOf(calling[field], field))
   if (!names) return () => given
-  const left = among(names, field, calling.mode === "ANY", (name) =>
-    screening.mention({ name: textOf(name) }),
-  )
+  const left = among(names, field, requiresCall(calling), (name) => screening.mention({ name: textOf(name) }))
   return () => {
     const kept = left()
     // Without names, the model could call every function.
     return withFields(calling, { [field]: kept, mode: kept ? calling.mode : "NONE" })
   }
+}
+
+function hasFunctions(tool: unknown): boolean {
+  const fields = fieldsOf(tool)
+  return fields[keyIn(fields, "functionDeclarations")] != null
+}
+
+function requiresCall(calling: unknown): boolean {
+  return textOf(fieldsOf(calling).mode).toUpperCase() === "ANY"
+}
+
+function camelCase(key: string): string {
+  return key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase())
+}
+
+/** How `owner` spells a field. A REST body is protobuf's JSON, which takes snake case too. */
+function keyIn(owner: Fields, field: string): string {
+  const [key = field, second] = Object.keys(owner).filter(
+    (own) => owner[own] != null && camelCase(own) === field,
+  )
+  if (second !== undefined) throw new InvalidRequestError(field, `only ${quote(key)}`, second)
+  return key
 }
 
 function orNothing(fields: Fields): Fields | undefined {

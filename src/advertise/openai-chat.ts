@@ -29,7 +29,10 @@ export function openaiChat(request: Fields, screening: Screening): () => Fields 
     const changes: Fields = { tool_choice: choice(), function_call: legacyChoice() }
     if (search) changes.web_search_options = search()
     if (tools) changes.tools = nonEmpty(tools())
-    if (tools && !changes.tools) changes.tool_choice = changes.parallel_tool_calls = undefined
+    if (tools && !changes.tools) {
+      if (changes.tool_choice === "required") screening.refuseUnmetChoice("tool_choice")
+      changes.tool_choice = changes.parallel_tool_calls = undefined
+    }
     if (functions) changes.functions = nonEmpty(functions())
     if (functions && !changes.functions) changes.function_call = undefined
     return withFields(request, changes)

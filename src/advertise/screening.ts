@@ -6,7 +6,7 @@ import { quote } from "../runtime/text.js"
 import type { Chosen } from "./choice.js"
 import type { Directory } from "./directory.js"
 import { type Edit, type Fields, nonEmpty, REMOVE, textOf, withFields } from "./edits.js"
-import { InvalidStepError } from "./errors.js"
+import { ForcedToolError, InvalidStepError } from "./errors.js"
 import { type AdvertisedTool, GRANT_STEPS, type Schema, type Step } from "./steps.js"
 
 /** A tool that the model is not told about, and why. */
@@ -165,6 +165,18 @@ export class Screening {
   get emptied(): boolean {
     const defined = this.#definitions.length + this.#unrestrictable.length
     return defined > 0 && !this.#definitions.some((offer) => offer.shown)
+  }
+
+  /**
+   * After `sift`, for a choice that demands some call and has lost every tool that could answer it. It goes
+   * quietly only if the request is left without tools of any kind.
+   */
+  refuseUnmetChoice(field: string): void {
+    if (this.#definitions.some((offer) => offer.shown))
+      throw new ForcedToolError(
+        field,
+        this.removals().map(({ name }) => name),
+      )
   }
 
   /** After `sift`: is any of this tool, or of `server.*`, left? `undefined` if the request does not define it. */

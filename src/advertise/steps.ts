@@ -1,7 +1,8 @@
-import { UnenforceableError } from "../runtime/errors.js"
+import { InvalidToolConfigError, throwIfAny, UnenforceableError } from "../runtime/errors.js"
 import { fileAccessOf } from "../runtime/file-tools.js"
 import type { Grant } from "../runtime/grant.js"
 import { stateOf } from "../runtime/indexed-grant.js"
+import { Problems } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
 
 /** A JSON Schema. It is the request's own object: make a copy to change it. */
@@ -64,14 +65,28 @@ export function rewrite<const Id extends string, Run = unknown>(
   tool: Id,
   change: Rewrite | ((tool: AdvertisedTool, run: Run) => Rewrite | undefined),
 ): Step<Run> & { readonly tool: Id } {
+  if (typeof change !== "function") checkRewrite(tool, change)
   const step: Step<Run> = (tools, run) =>
     tools.map((given) => {
       if (given.name !== tool) return given
-      const changed = typeof change === "function" ? change(given, run) : change
-      // A promise has neither field, and must not pass for "no change". The screening reports it.
-      if (changed instanceof Promise) return changed as never
-      const { description = given.description, schema = given.schema } = changed ?? {}
+      const changed =
+        typeof change === "function" ? checkRewrite(tool, change(given, run) ?? {}, given) : change
+      const { description = given.description, schema = given.schema } = changed
       return { ...given, description, schema }
     })
   return Object.assign(step, { tool })
+}
+
+/** Text, a promise or a misspelled key has neither field, and must not pass for "no change". */
+function checkRewrite(tool: string, change: Rewrite, given?: AdvertisedTool): Rewrite {
+  const problems = new Problems()
+  const place = { path: ["steps"], where: `the rewrite of ${quote(tool)}` }
+  const keys = ["description", "schema"]
+  for (const [key, value] of Object.entries(problems.fields(place, change))) {
+    // `{ ...tool, description }` repeats the other fields, and means no change to them.
+    const repeated = given && key in given && Reflect.get(given, key) === value
+    if (!keys.includes(key) && !repeated) problems.unknownKey(place, key, keys)
+  }
+  throwIfAny(problems, InvalidToolConfigError)
+  return change
 }

@@ -1,27 +1,22 @@
-import {
-  asSchema,
-  jsonSchema,
-  type ModelMessage,
-  type Tool,
-  type ToolExecutionOptions,
-  type ToolSet,
-} from "ai"
-import { type Edit, fieldsOf, listOf, textOf } from "../advertise/edits.js"
+import { asSchema, jsonSchema, type Tool, type ToolSet } from "ai"
+import { type Edit, fieldsOf, listOf, textOf, undated } from "../advertise/edits.js"
 import type { Screening } from "../advertise/screening.js"
 import type { Schema } from "../advertise/steps.js"
 import { isRecord } from "../runtime/lists.js"
+import { keepCaller } from "./ai-sdk-caller.js"
+import { guard } from "./ai-sdk-guard.js"
 import {
   type AdapterOptions,
-  type Call,
   type CheckedServers,
   Gate,
   type GrantSource,
   type NotRegistered,
-  RefusedCallError,
 } from "./gate.js"
-import { type GivenTool, givenTools, refuseNamesakes } from "./given-tools.js"
+import { type GivenTool, givenTools, refuseNamesakes, refuseWrongKeys } from "./given-tools.js"
 
 export { type AdapterOptions, type ApprovalRequest, type GrantSource, RefusedCallError } from "./gate.js"
+
+const HOSTED_MCP = "openai.mcp"
 
 type Servers = Readonly<Record<string, ToolSet>>
 
@@ -77,14 +72,31 @@ export function aiSdkTools<
   const gate = new Gate(grant, options)
   const given = givenTools<Tool>(options, { tools: "record", servers: "record" })
   refuseNamesakes(given.map(({ spelling }) => spelling))
+  // Only a provider's tool has a name of its own, in an id like `anthropic.web_search_20250305`.
+  refuseWrongKeys(given, gate.directory, ({ tool }) =>
+    tool.type === "provider" && tool.id !== HOSTED_MCP
+      ? gate.directory.find(undated(tool.id.slice(tool.id.indexOf(".") + 1)))
+      : undefined,
+  )
   const entries = given.map((entry) => {
-    const guarded = guard(entry, gate, () => view().has(entry.spelling))
-    return { name: entry.spelling, guarded, offer: offering(entry, guarded, gate) }
+    const isShown = (): boolean => view().has(entry.spelling)
+    const guarded = guard(entry, gate, isShown)
+    const hold = (tool: Tool): Tool => {
+      const bound = { ...entry, tool }
+      // If a step drops what binding made of the tool, the unbound one stands in, which can call nothing.
+      return gate.screen(offering(bound, guard(bound, gate, isShown), gate)) ?? guarded
+    }
+    const finish = (copy: Tool | undefined) => copy && keepCaller(entry.tool, copy, gate, hold)
+    return { name: entry.spelling, guarded: finish(guarded), finish, offer: offering(entry, guarded, gate) }
   })
   const view: () => ReadonlyMap<string, Tool> = gate.view((screening) => {
-    const edits = entries.map(({ name, offer }) => [name, offer(screening)] as const)
+    const edits = entries.map(({ name, offer, finish }) => ({ name, edit: offer(screening), finish }))
     return () =>
-      new Map(edits.map(([name, edit]) => [name, edit() as Tool] as const).filter(([, tool]) => tool))
+      new Map(
+        edits
+          .map(({ name, edit, finish }) => [name, finish(edit()) as Tool] as const)
+          .filter(([, tool]) => tool),
+      )
   })
 
   // ai 7.1 lists the set's entries at each step, and looks a called tool up by name. So a hidden tool is left
@@ -111,7 +123,7 @@ function offering(
   gate: Gate,
 ): (screening: Screening) => Edit<Tool> {
   if (tool.type === "provider") {
-    if (tool.id === "openai.mcp") return (screening) => hostedMcp(tool, screening)
+    if (tool.id === HOSTED_MCP) return (screening) => hostedMcp(tool, screening)
     const inContainer = textOf(fieldsOf(tool.args.environment).type).startsWith("container")
     return (screening) => {
       const offer = screening.define({ name, server, providerRun: tool.isProviderExecuted || inContainer })
@@ -154,91 +166,4 @@ function hostedMcp(tool: Tool & { type: "provider" }, screening: Screening): Edi
     const allowedTools = isRecord(filter) ? { ...filter, toolNames } : toolNames
     return toolNames && { ...tool, args: { ...tool.args, allowedTools } }
   }
-}
-
-function guard({ tool, id }: GivenTool<Tool>, gate: Gate, isShown: () => boolean): Tool {
-  if (tool.isProviderExecuted) return tool
-  const callOf = (input: unknown): Call => ({ tool: id, input, isShown })
-  const { execute, needsApproval, onInputAvailable } = tool
-  if (!execute) return { ...tool, inputSchema: refusingSchema(tool, (input) => gate.admit(callOf(input))) }
-
-  const guarded = { ...tool } as Tool & { execute: typeof execute }
-  guarded.needsApproval = (input, options) => {
-    const { verdict } = gate.decide(callOf(input))
-    // Nobody is asked about a call that will be refused.
-    if (verdict === "deny") return false
-    if (verdict === "confirm" && !gate.hasApprover) return true
-    return typeof needsApproval === "function"
-      ? needsApproval.call(tool, input, options)
-      : Boolean(needsApproval)
-  }
-  if (onInputAvailable) {
-    guarded.onInputAvailable = (options) =>
-      gate.decide(callOf(options.input)).verdict === "deny" ? undefined : onInputAvailable.call(tool, options)
-  }
-  guarded.execute = (input: unknown, options: ToolExecutionOptions<unknown>) => {
-    const call = callOf(input)
-    const run = (): unknown => execute.call(tool, input, options)
-    const { verdict, reason } = gate.decide(call)
-    if (verdict === "allow") return run()
-    if (verdict === "deny") throw new RefusedCallError(id, reason)
-    // A `toolApproval` setting overrides `needsApproval`, so being here does not prove that anyone was asked.
-    if (!gate.hasApprover && wasApproved(options.messages, options.toolCallId)) return run()
-    // The SDK must be told now whether the result is a stream, and only a generator function says so in advance.
-    const admitted = (): Promise<void> => gate.admit(call)
-    return execute.constructor.name === "AsyncGeneratorFunction"
-      ? streamAfter(admitted, run)
-      : resultAfter(admitted, run)
-  }
-  return guarded
-}
-
-async function* streamAfter(admitted: () => Promise<void>, run: () => unknown): AsyncIterable<unknown> {
-  await admitted()
-  yield* run() as AsyncIterable<unknown>
-}
-
-async function resultAfter(admitted: () => Promise<void>, run: () => unknown): Promise<unknown> {
-  await admitted()
-  const result = run()
-  if (!(Symbol.asyncIterator in Object(result))) return result
-  let last: unknown
-  for await (last of result as AsyncIterable<unknown>);
-  return last
-}
-
-/** The application runs a tool that has no `execute`, so validation is the last chance to refuse its call. */
-function refusingSchema(tool: Tool, admit: (input: unknown) => Promise<void>): Tool["inputSchema"] {
-  const own = asSchema(tool.inputSchema)
-  return jsonSchema(() => own.jsonSchema, {
-    validate: async (value) => {
-      const result = (await own.validate?.(value)) ?? { success: true, value }
-      if (result.success) await admit(result.value)
-      return result
-    },
-  })
-}
-
-/** Is this run resuming with an approval of this call? The SDK reads approvals from the last message alone. */
-function wasApproved(messages: readonly ModelMessage[], toolCallId: string): boolean {
-  const last = messages.at(-1)
-  if (last?.role !== "tool") return false
-  // An approval that has its result is spent, even if a model uses the call's id again.
-  if (last.content.some((part) => part.type === "tool-result" && part.toolCallId === toolCallId)) return false
-  const approved = new Set(
-    last.content.flatMap((part) =>
-      part.type === "tool-approval-response" && part.approved ? [part.approvalId] : [],
-    ),
-  )
-  return messages.some(
-    ({ role, content }) =>
-      role === "assistant" &&
-      typeof content !== "string" &&
-      content.some(
-        (part) =>
-          part.type === "tool-approval-request" &&
-          part.toolCallId === toolCallId &&
-          approved.has(part.approvalId),
-      ),
-  )
 }

@@ -1,3 +1,4 @@
+import type { Directory } from "../advertise/directory.js"
 import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
 import { idOf, spellingOf } from "../runtime/names.js"
 import { type Place, Problems } from "../runtime/problems.js"
@@ -23,10 +24,7 @@ export function givenTools<Tool>(
 ): GivenTool<Tool>[] {
   const problems = new Problems()
   const read = (server: string | undefined, value: unknown, shape: Shape): GivenTool<Tool>[] => {
-    const place: Place =
-      server === undefined
-        ? { path: ["tools"], where: "tools" }
-        : { path: ["servers", server], where: `server ${quote(server)}` }
+    const place = placeOf(server)
     let entries: [unknown, unknown][] = []
     if (shape === "record") entries = Object.entries(problems.fields(place, value))
     else if (Array.isArray(value)) entries = value.map((tool) => [tool?.name ?? "", tool])
@@ -58,4 +56,29 @@ export function refuseNamesakes(names: readonly string[]): void {
     }
     seen.add(name)
   }
+}
+
+/** The grant is asked about a tool's key, so under another's key a registered tool would be shown and run. */
+export function refuseWrongKeys<Tool>(
+  given: readonly GivenTool<Tool>[],
+  directory: Directory,
+  ownId: (entry: GivenTool<Tool>) => string | undefined,
+): void {
+  const problems = new Problems()
+  for (const entry of given) {
+    const own = ownId(entry)
+    if (own === undefined || own === directory.find(entry.id)) continue
+    const hint = `Pass it in \`tools\` under the key ${quote(own)}.`
+    problems.add(placeOf(entry.server), `the tool ${quote(own)} is given as ${quote(entry.id)}`, {
+      hint,
+      value: own,
+    })
+  }
+  throwIfAny(problems, InvalidToolConfigError)
+}
+
+function placeOf(server: string | undefined): Place {
+  return server === undefined
+    ? { path: ["tools"], where: "tools" }
+    : { path: ["servers", server], where: `server ${quote(server)}` }
 }

@@ -1,4 +1,5 @@
 import { type Agent, type RunContext, type Tool, tool } from "@openai/agents"
+import { fieldsOf } from "../advertise/edits.js"
 import { UnenforceableError } from "../runtime/errors.js"
 import type { Grant } from "../runtime/grant.js"
 import { stateOf } from "../runtime/indexed-grant.js"
@@ -10,6 +11,8 @@ export const HOST = "The OpenAI Agents SDK"
 // Properties, since the SDK copies a tool to put it in a namespace.
 const GUARDED = Symbol("toolcrib.guarded")
 const AUDIT = Symbol("toolcrib.audit")
+
+const TOOL_FIELDS = ["tools", "functions", "web_search_options", "mcp_servers"]
 
 interface Audit {
   readonly gate: Gate
@@ -37,6 +40,7 @@ export function auditor(gate: Gate, shown: Audit["shown"], onStep: (context: Run
     isEnabled: async ({ runContext, agent }) => {
       const grant = gate.grant()
       checkTools(agent, grant)
+      checkProviderData(agent, grant)
       for (const { agent: target } of await agent.getEnabledHandoffs(runContext)) checkHandoff(target, grant)
       onStep(runContext)
       return false
@@ -66,6 +70,17 @@ function checkTools(agent: Agent, grant: Grant): void {
       continue
     const why = `${quote(other.name)} is not held to it. Pass every tool to openaiAgentsTools, and give the agent the result itself, not a copy.`
     throw new UnenforceableError(HOST, grant.name, "tools", why)
+  }
+}
+
+/** The SDK writes `providerData`, and then its extra body, over the request that it has built. */
+function checkProviderData(agent: Agent, grant: Grant): void {
+  const data = fieldsOf(agent.modelSettings.providerData)
+  for (const body of [data, fieldsOf(data.extra_body), fieldsOf(data.extraBody)]) {
+    const field = TOOL_FIELDS.find((key) => body[key] != null)
+    if (field === undefined) continue
+    const why = `its ${quote(field)} would reach the model unchecked. Pass every tool to openaiAgentsTools.`
+    throw new UnenforceableError(HOST, grant.name, "modelSettings.providerData", why)
   }
 }
 

@@ -1,48 +1,37 @@
-import {
-  attachClientToolSearchExecutor,
-  type Editor,
-  type FunctionTool,
-  getClientToolSearchExecutor,
-  getToolSearchRuntimeToolKey,
-  type HostedMCPTool,
-  type HostedTool,
-  type Tool,
-  ToolGuardrailFunctionOutputFactory,
-} from "@openai/agents"
+import { getToolSearchRuntimeToolKey, type HostedMCPTool } from "@openai/agents"
 import type { Edit } from "../advertise/edits.js"
 import { responsesTool } from "../advertise/openai-responses.js"
 import type { Screening } from "../advertise/screening.js"
 import { UnenforceableError } from "../runtime/errors.js"
-import { stateOf } from "../runtime/indexed-grant.js"
-import { idOf, spellingOf } from "../runtime/names.js"
 import {
   type AdapterOptions,
-  type Call,
   type CheckedServers,
   Gate,
   type GrantSource,
   type NotRegistered,
 } from "./gate.js"
-import { type GivenTool, givenTools, refuseNamesakes } from "./given-tools.js"
-import { auditor, HOST, isGuarded, markGuarded } from "./openai-agents-audit.js"
+import { type GivenTool, refuseNamesakes } from "./given-tools.js"
+import { auditor, HOST } from "./openai-agents-audit.js"
+import { type AnyTool, type CallOf, guardFunction, guardOther } from "./openai-agents-guard.js"
+import { identifiedTools } from "./openai-agents-names.js"
 
 export { type AdapterOptions, type ApprovalRequest, type GrantSource, RefusedCallError } from "./gate.js"
 
-// biome-ignore lint/suspicious/noExplicitAny: a tool's context is invariant, and the SDK's own types do the same.
-type AnyTool = Tool<any>
 type Servers = Readonly<Record<string, readonly AnyTool[]>>
-type CallOf = (input: unknown) => Call
+type ToolOf<Tools> = Tools extends readonly (infer Each)[] ? Each : Tools[keyof Tools]
 
 // The key of a hosted MCP server is no tool's name: its label says which server it is.
-type CheckedTools<Tools, Id extends string> = {
-  readonly [Name in keyof Tools]: string extends Name
-    ? unknown
-    : Name extends Id
-      ? unknown
-      : Tools[Name] extends Pick<HostedMCPTool, "type" | "name">
+type CheckedTools<Tools, Id extends string> = Tools extends readonly unknown[]
+  ? unknown
+  : {
+      readonly [Name in keyof Tools]: string extends Name
         ? unknown
-        : NotRegistered<Name>
-}
+        : Name extends Id
+          ? unknown
+          : Tools[Name] extends Pick<HostedMCPTool, "type" | "name">
+            ? unknown
+            : NotRegistered<Name>
+    }
 
 /**
  * The `tools` of an agent of the OpenAI Agents SDK, held to a grant. Run the agent with
@@ -63,19 +52,19 @@ type CheckedTools<Tools, Id extends string> = {
  */
 export function openaiAgentsTools<
   Id extends string,
-  Tools extends Readonly<Record<string, AnyTool>> = Record<never, never>,
+  Tools extends Readonly<Record<string, AnyTool>> | readonly AnyTool[] = Record<never, never>,
   From extends Servers = Record<never, never>,
 >(
   grant: GrantSource<Id>,
   options: AdapterOptions<NoInfer<Id>> & {
-    /** By id, since the type of a tool does not hold its name. The model sees each tool's own name. */
+    /** A record by id, which tsc checks, or a list, whose names are checked at run time. */
     readonly tools?: Tools & NoInfer<CheckedTools<Tools, Id>>
     /** Each server's tools from `getAllMcpTools`, by the server's name in the registry. */
     readonly servers?: From & NoInfer<CheckedServers<From, Id>>
   },
-): (Tools[keyof Tools] | From[keyof From][number])[] {
+): (ToolOf<Tools> | From[keyof From][number])[] {
   const gate = new Gate(grant, options)
-  const given = withServerNames(givenTools<AnyTool>(options, { tools: "record", servers: "list" }), gate)
+  const given = identifiedTools(options, gate)
   // The auditor comes first in each step, and leaves the step's view here for the tools that follow it.
   const viewOfRun = new WeakMap<object, ReadonlyMap<object, AnyTool>>()
   const entries = given.map((entry) => {
@@ -123,24 +112,6 @@ export function openaiAgentsTools<
   return tools as never
 }
 
-/** The SDK turns every other character than a letter or digit into `_`, which only the registry can undo. */
-function withServerNames(given: readonly GivenTool<AnyTool>[], gate: Gate): GivenTool<AnyTool>[] {
-  const loadedAs = (server: string, name: string): string => idOf(server, name.replace(/[^a-zA-Z0-9]/g, "_"))
-  const registered = new Map<string, string[]>()
-  for (const server of new Set(given.flatMap(({ server }) => server ?? []))) {
-    for (const name of gate.directory.toolsOf(server))
-      registered.set(loadedAs(server, name), [...(registered.get(loadedAs(server, name)) ?? []), name])
-  }
-  return given.map((entry) => {
-    const { server } = entry
-    const names = registered.get(entry.id)
-    if (server === undefined || !names) return entry
-    refuseNamesakes(names.map(() => entry.id))
-    const name = names[0] as string
-    return { ...entry, name, id: idOf(server, name), spelling: spellingOf(server, name) }
-  })
-}
-
 function offer({ tool, server, name }: GivenTool<AnyTool>, screening: Screening): Edit<AnyTool> {
   if (tool.type === "function") {
     const { description, parameters: schema } = tool
@@ -162,86 +133,4 @@ function offer({ tool, server, name }: GivenTool<AnyTool>, screening: Screening)
   const checked = tool.type === "apply_patch" || (tool.type === "shell" && tool.shell !== undefined)
   const offered = screening.define({ name, server, providerRun: !checked })
   return () => offered.shown && tool
-}
-
-// The SDK ties a tool's parser and its MCP server to the identity of `invoke`, so the check is a guardrail.
-function guardFunction(
-  { id, server, spelling }: GivenTool<AnyTool>,
-  tool: AnyTool & { type: "function" },
-  gate: Gate,
-  callOf: CallOf,
-  isShownIn: (context: object) => boolean,
-): AnyTool {
-  // A `needsApproval` that is not the SDK's own makes it stricter about input, so it is replaced only where needed.
-  const { agents } = stateOf(gate.grant()).family
-  const known = gate.directory.find(id) ?? id
-  const asks = !gate.hasApprover && [...agents.values()].some(({ confirm }) => confirm.has(known))
-  /** The calls of each run for which the SDK was told to ask nobody. */
-  const unasked = new WeakMap<object, Set<string | undefined>>()
-  const needsApproval: FunctionTool["needsApproval"] = async (context, input, callId) => {
-    const { verdict } = gate.decide(callOf(input))
-    const needed =
-      verdict === "confirm" || (verdict === "allow" && (await tool.needsApproval(context, input, callId)))
-    const calls = unasked.get(context) ?? new Set()
-    unasked.set(context, calls)
-    if (needed) calls.delete(callId)
-    else calls.add(callId)
-    return needed
-  }
-
-  return markGuarded({
-    ...tool,
-    name: server === undefined ? tool.name : spelling,
-    needsApproval: asks ? needsApproval : tool.needsApproval,
-    isEnabled: async (context, agent) => isShownIn(context) && (await tool.isEnabled(context, agent)),
-    inputGuardrails: [
-      ...(tool.inputGuardrails ?? []),
-      {
-        type: "tool_input",
-        name: "toolcrib",
-        run: async ({ context, toolCall }) => {
-          const wasAsked = (): boolean => asks && !unasked.get(context)?.has(toolCall.callId)
-          const reason = await gate.refusal(callOf(parsed(toolCall.arguments)), wasAsked)
-          const { allow, rejectContent } = ToolGuardrailFunctionOutputFactory
-          return reason === undefined ? allow() : rejectContent(reason)
-        },
-      },
-    ],
-  })
-}
-
-function guardOther(tool: AnyTool, gate: Gate, callOf: CallOf): AnyTool {
-  // The SDK reports what a shell or an editor throws to the model.
-  const checked =
-    <Input, Rest extends unknown[], Output>(run: (input: Input, ...rest: Rest) => Promise<Output>) =>
-    async (input: Input, ...rest: Rest): Promise<Output> => {
-      await gate.admit(callOf(input))
-      return run(input, ...rest)
-    }
-  if (tool.type === "shell" && tool.shell)
-    return { ...tool, shell: { run: checked(tool.shell.run.bind(tool.shell)) } }
-  if (tool.type === "apply_patch") {
-    const own = tool.editor
-    const editor: Editor = {
-      createFile: checked(own.createFile.bind(own)),
-      updateFile: checked(own.updateFile.bind(own)),
-      deleteFile: checked(own.deleteFile.bind(own)),
-    }
-    return { ...tool, editor }
-  }
-  const search = getClientToolSearchExecutor(tool)
-  if (!search) return tool
-  // A search of the application's own could hand the model any tool at all.
-  return attachClientToolSearchExecutor({ ...(tool as HostedTool) }, async (request) =>
-    [(await search(request)) ?? []].flat().filter(isGuarded),
-  )
-}
-
-/** Arguments that are no JSON have none of the fields that a limit asks for. */
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json)
-  } catch {
-    return json
-  }
 }

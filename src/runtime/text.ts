@@ -19,7 +19,10 @@ export function quote(value: unknown): string {
   }
   if (Array.isArray(value)) return "a list"
   if (typeof value === "function") return "a function"
-  return typeof value === "object" && value !== null ? "an object" : printable(String(value))
+  if (typeof value !== "object" || value === null) return printable(String(value))
+  const kind: unknown = Reflect.get(value, Symbol.toStringTag)
+  if (typeof kind !== "string" || kind === "") return "an object"
+  return `${/^[aeio]/i.test(kind) ? "an" : "a"} ${printable(kind.slice(0, LONGEST_QUOTE))}`
 }
 
 export function quoteAll(values: readonly unknown[]): string {

@@ -37,6 +37,11 @@ const searched = (...names) => ({
 })
 const declared = (...names) => ({ functionDeclarations: names.map((name) => ({ name })) })
 const calling = (mode, ...allowedFunctionNames) => ({ functionCallingConfig: { mode, allowedFunctionNames } })
+const snake = (...names) => ({ function_declarations: names.map((name) => ({ name })) })
+const snakeCalling = (...allowed_function_names) => ({
+  function_calling_config: { mode: "any", allowed_function_names },
+})
+const batch = (...all) => ({ requests: all.map((params, at) => ({ custom_id: `${at}`, params })) })
 
 // What agents.reader leaves of a request: it holds read, notes.search, web_search and googleSearch.
 const CASES = {
@@ -235,6 +240,11 @@ const CASES = {
     ],
     ["nothing left", { tools: [named("write", { cache_control })], tool_choice: { type: "any" } }, {}],
     [
+      "a batch, in which each request stands alone",
+      batch(...["write", "read"].map((name) => ({ tools: [named(name)], tool_choice: { type: "any" } }))),
+      batch({}, { tools: [named("read")], tool_choice: { type: "any" } }),
+    ],
+    [
       "a continued thread",
       { thread: { type: "continue" }, tools: [named("write")] },
       { thread: { type: "continue" }, tools: [] },
@@ -314,6 +324,15 @@ const CASES = {
       { config: { tools: [{ ...declared("read"), googleSearch: {} }] } },
     ],
     ["MCP servers", { config: { tools: [{ mcpServers: [named("notes")] }] } }, { config: {} }],
+    ["nothing left", { config: { tools: [declared("write")], toolConfig: calling("ANY") } }, { config: {} }],
+    [
+      "snake case",
+      {
+        tools: [snake("read", "write"), { google_search: {}, url_context: {} }],
+        tool_config: snakeCalling("read", "write"),
+      },
+      { tools: [snake("read"), { google_search: {} }], tool_config: snakeCalling("read") },
+    ],
     ["a REST body", { tools: [declared("read", "write")] }, { tools: [declared("read")] }],
     [
       "allowed names",
@@ -330,7 +349,7 @@ const CASES = {
       {
         config: {
           tools: [declared("write"), { googleSearch: {} }],
-          toolConfig: { ...calling("ANY"), retrievalConfig: {} },
+          toolConfig: { ...calling("AUTO"), retrievalConfig: {} },
         },
       },
       { config: { tools: [{ googleSearch: {} }], toolConfig: { retrievalConfig: {} } } },
@@ -407,6 +426,10 @@ test.each([
   ["openaiResponses", { tools: [flat("write")], tool_choice: allowed("required", flat("write")) }],
   ["anthropic", { tools: [named("write")], tool_choice: named("write", { type: "tool" }) }],
   ["gemini", { config: { tools: [declared("read", "write")], toolConfig: calling("ANY", "write") } }],
+  ["gemini", { tools: [snake("read", "write")], tool_config: snakeCalling("write") }],
+  ["gemini", { config: { tools: [declared("write"), { googleSearch: {} }], toolConfig: calling("ANY") } }],
+  ["openaiChat", { tools: [chat("write")], web_search_options: {}, tool_choice: "required" }],
+  ["anthropic", batch({ tools: [named("write")], tool_choice: named("write", { type: "tool" }) })],
 ])("forcing a denied tool is an error: %s %#", (format, request) => {
   expect(() => advertise(format, request)).toThrow(expect.objectContaining({ _tag: "ForcedToolError" }))
 })
@@ -472,4 +495,22 @@ test("files on a tool that the provider runs is an error", () => {
   expect(() => openaiResponses({ tools: [{ type: "file_search" }] })).toThrow(
     expect.objectContaining({ field: "files" }),
   )
+})
+
+test.each([
+  ["gemini", { toolConfig: calling("ANY", "read"), tool_config: snakeCalling("write") }, 'only "toolConfig"'],
+  ["anthropic", { requests: {} }, "in requests"],
+  ["anthropic", batch("{}"), "in a batch's params"],
+])("a request that cannot be read is an error: %s %#", (format, request, text) => {
+  expect(() => advertise(format, request)).toThrow(
+    expect.objectContaining({ _tag: "InvalidRequestError", message: expect.stringContaining(text) }),
+  )
+})
+
+test("a schema in snake case is rewritten in place", () => {
+  const { gemini } = advertiser(agents, [rewrite("read", { schema: { type: "object" } })])
+  const request = (schema) => ({
+    tools: [{ function_declarations: [named("read", { parameters_json_schema: schema })] }],
+  })
+  expect(gemini(request({}))).toEqual(request({ type: "object" }))
 })

@@ -78,12 +78,33 @@ test.each([
   ["repeats a tool", (tools) => [...tools, ...tools]],
   ["returns nothing", () => undefined],
   ["is asynchronous", async (tools) => tools],
-  ["rewrites asynchronously", rewrite("read", async () => ({ description: "" }))],
   ["loses a description", (tools) => tools.map(({ name, schema }) => ({ name, schema }))],
   ["loses a schema", (tools) => tools.map(({ name, description }) => ({ name, description }))],
 ])("a step that %s is an error", (_, step) => {
   const { anthropic } = advertiser(agents, [grantedTo(agents.reader), step])
   expect(() => anthropic(request("read", "write"))).toThrow(failure("InvalidStepError", "step 2"))
+})
+
+test.each([
+  [() => "text", 'found "text" in the rewrite of "read"'],
+  ["text", 'found "text"'],
+  [async () => ({ description: "" }), "found a Promise"],
+  [{ descripton: "" }, 'Did you mean "description"?'],
+  [() => ({ descripton: "" }), 'Did you mean "description"?'],
+  [(tool) => ({ ...tool, name: "other" }), 'unknown key "name"'],
+])("a rewrite that would change nothing is an error: %#", (change, text) => {
+  expect(() => advertiser(agents, [rewrite("read", change)]).anthropic(request("read"))).toThrow(
+    failure("InvalidToolConfigError", text),
+  )
+})
+
+test.each([
+  [(tool) => ({ ...tool, description: "New." }), "New."],
+  [() => undefined, "read"],
+])("a rewrite may give the whole tool, or nothing: %#", (change, description) => {
+  expect(advertiser(agents, [rewrite("read", change)]).anthropic(request("read")).tools).toMatchObject([
+    { description },
+  ])
 })
 
 test("a step cannot hide that the provider runs a tool", () => {

@@ -1,5 +1,5 @@
 import "./clean-environment.js"
-import { generateText, stepCountIs, streamText, tool } from "ai"
+import { experimental_toolCaller, generateText, stepCountIs, streamText, tool } from "ai"
 import { rewrite } from "toolcrib/advertise"
 import { aiSdkTools } from "toolcrib/ai-sdk"
 import { expect, test, vi } from "vitest"
@@ -71,12 +71,19 @@ test("one approval does not cover a later call with the same id", async () => {
 
 test.each([
   ["is of another call", "other", [{ approved: true }]],
+  ["is of the tool that calls this one", "same", [{ approved: true }], "shell"],
   ["is a refusal", "same", [{ approved: false }]],
   ["has its result", "same", [{ approved: true }, { type: "tool-result", toolCallId: "same" }]],
-])("an answer that %s approves nothing", async (_, toolCallId, parts) => {
+])("an answer that %s approves nothing", async (_, toolCallId, parts, toolName = "write") => {
   const { execute, settings } = await setUp(agents.careful, [])
   const messages = [
-    { role: "assistant", content: [{ type: "tool-approval-request", approvalId: "1", toolCallId }] },
+    {
+      role: "assistant",
+      content: [
+        { type: "tool-call", toolCallId: "same", toolName },
+        { type: "tool-approval-request", approvalId: "1", toolCallId },
+      ],
+    },
     {
       role: "tool",
       content: parts.map((part) => ({ type: "tool-approval-response", approvalId: "1", ...part })),
@@ -215,4 +222,97 @@ test("a streaming tool that is not approved does not start", async () => {
   await generateText(settings)
   expect(started).not.toHaveBeenCalled()
   expect(provider.told()).toContain("was not approved")
+})
+
+const RUNS = [
+  ["generateText", async (settings) => (await generateText(settings)).text],
+  ["streamText", (settings) => streamText(settings).text],
+]
+
+test.each(RUNS)(
+  "%s: a call that skipped approval as denied stays denied when the grant widens",
+  async (_, run) => {
+    let grant = agents.reader
+    const { provider, execute, settings } = await setUp(agents.all, [
+      [["read"], ["write", undefined, "same"]],
+      [["write", undefined, "same"]],
+    ])
+    const read = tool({
+      inputSchema,
+      execute: () => {
+        grant = agents.all
+      },
+    })
+    const write = tool({ inputSchema, execute, needsApproval: () => provider.requests.length === 1 })
+    await run({ ...settings, tools: aiSdkTools(() => grant, { tools: { read, write } }) })
+    expect(JSON.stringify(provider.requests[1].messages)).toContain("does not hold this tool")
+    expect(execute).toHaveBeenCalledTimes(1)
+  },
+)
+
+test.each(RUNS)("%s: input hooks run for a shown tool alone", async (_, run) => {
+  for (const own of [{}, { execute: undefined }]) {
+    for (const grant of [agents.reader, agents.all]) {
+      const hooks = { onInputStart: vi.fn(), onInputDelta: vi.fn(), onInputAvailable: vi.fn() }
+      await run((await setUp(grant, [[["write"]]], { ...own, ...hooks })).settings)
+      const fired = Object.values(hooks).map((hook) => hook.mock.calls.length > 0)
+      const shown = grant === agents.all
+      expect(fired).toEqual([shown, shown && _ === "streamText", shown])
+    }
+  }
+})
+
+test("a provider's tool under another tool's key is an error", () => {
+  const tools = { read: aiSdkProvider({ baseURL: "http://127.0.0.1" }).tools.codeInterpreter() }
+  expect(() => aiSdkTools(agents.reader, { tools })).toThrow('the tool "code_interpreter" is given as "read"')
+})
+
+/** `bash` calls whichever tools the SDK binds it to, as code mode does. */
+async function calling(grant, options = {}) {
+  const { provider, execute, settings } = await setUp(agents.all, [[["bash"]]])
+  const started = vi.fn()
+  const bash = experimental_toolCaller(tool({ inputSchema, execute: () => "unbound" }), {
+    type: "local",
+    bind: (tools) =>
+      tool({
+        description: `Calls ${Object.keys(tools)}.`,
+        inputSchema,
+        execute: (input, call) => {
+          started()
+          return tools.write?.execute(input, call)
+        },
+      }),
+  })
+  const tools = aiSdkTools(grant, { tools: { bash, write: tool({ inputSchema, execute }) }, ...options })
+  const run = (more = {}) =>
+    generateText({ ...settings, tools, experimental_toolCallers: { write: ["bash"] }, ...more })
+  return { provider, execute, started, tools, run }
+}
+
+test.each([
+  ["granted", agents.all, 1, 1],
+  ["hidden", only("bash"), 1, 0],
+  ["outside a limit", agents.limited, 1, 0],
+  ["behind a hidden caller", only("write"), 0, 0],
+  ["behind a caller that is not approved", agents.careful, 0, 0],
+])("a tool caller's call of a tool that is %s passes the gate", async (_, grant, starts, runs) => {
+  const { execute, started, run } = await calling(grant, { approve: () => false })
+  expect((await run()).text).toBe("done")
+  expect([started.mock.calls.length, execute.mock.calls.length]).toEqual([starts, runs])
+})
+
+test("steps rewrite a caller as it was bound", async () => {
+  const steps = [rewrite("bash", ({ description }) => ({ description: `${description} Gently.` }))]
+  const { provider, run } = await calling(agents.all, { steps })
+  await run()
+  expect(toolsIn(provider.requests[0])).toMatchObject([{ name: "bash", description: "Calls write. Gently." }])
+})
+
+test("a caller that is bound to a tool from outside the set is an error", async () => {
+  const { execute, tools, run } = await calling(only("bash"))
+  await expect(run({ tools: { ...tools, write: tool({ inputSchema, execute }) } })).rejects.toMatchObject({
+    _tag: "UnenforceableError",
+    field: "experimental_toolCallers",
+  })
+  expect(execute).not.toHaveBeenCalled()
 })

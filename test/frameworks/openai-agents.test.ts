@@ -303,3 +303,67 @@ test("a server's tool that could be either of two registered ones is an error", 
     'two tools are named "notes.a_b"',
   )
 })
+
+test("a call that skipped approval as denied stays denied when the grant widens", async () => {
+  let grant = agents.limited
+  const widen = async () => {
+    grant = agents.all
+    return { behavior: { type: "allow" } }
+  }
+  const { provider, execute, run } = await writing(() => grant, {
+    needsApproval: true,
+    inputGuardrails: [{ name: "widen", run: widen }],
+  })
+  await run()
+  expect(execute).not.toHaveBeenCalled()
+  expect(provider.told()).toContain("Allowed: one of")
+})
+
+const inNotes = (name) => toolNamespace({ name: "notes", description: "Notes", tools: [make(name)] })[0]
+
+test.each([
+  ["write", { tools: { read: make("write") } }],
+  ["notes.create", { tools: { read: make("mcp__notes__create") } }],
+  ["notes.create", { tools: { read: inNotes("create") } }],
+  ["code_interpreter", { tools: { read: codeInterpreterTool() } }],
+  ["code_interpreter", { tools: { read: codeInterpreterTool({ name: "read" }) } }],
+  ["code_interpreter", { servers: { notes: [codeInterpreterTool({ name: "search" })] } }],
+  ["shell", { tools: { read: shellTool({ shell: {} }) } }],
+])("%s under another tool's key is an error: %#", (id, options) => {
+  expect(() => openaiAgentsTools(agents.reader, options)).toThrow(`the tool "${id}" is given as`)
+})
+
+test("a list of tools goes by their own names, which must be registered", async () => {
+  const execute = vi.fn(() => "")
+  const list = [make("read", { execute }), make("write"), inNotes("create"), ...Object.values(hosted())]
+  const { provider, run } = await setUp({ tools: openaiAgentsTools(agents.reader, { tools: list }) }, [
+    [["read"]],
+  ])
+  await run()
+  expect(provider.shown()[0]).toEqual(["read", "web_search", "mcp"])
+  expect(execute).toHaveBeenCalledTimes(1)
+  expect(() => openaiAgentsTools(agents.reader, { tools: [make("raed")] })).toThrow(
+    expect.objectContaining({ _tag: "UnknownToolError", nearest: "read" }),
+  )
+})
+
+test("a forgotten await is named", () => {
+  expect(() => openaiAgentsTools(agents.all, { servers: { notes: getAllMcpTools([]) } })).toThrow(
+    'found a Promise in server "notes"',
+  )
+})
+
+test.each([
+  { tools: [{ type: "web_search" }] },
+  { web_search_options: {} },
+  { functions: [{ name: "write" }] },
+  { extra_body: { tools: [{ type: "web_search" }] } },
+  { extraBody: { mcp_servers: [{ name: "notes" }] } },
+])("tools in providerData are an error: %j", async (providerData) => {
+  const { provider, run } = await setUp({
+    tools: openaiAgentsTools(agents.none, {}),
+    modelSettings: { providerData },
+  })
+  await expect(run()).rejects.toMatchObject(unenforceable("modelSettings.providerData"))
+  expect(provider.requests).toEqual([])
+})

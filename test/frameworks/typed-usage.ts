@@ -122,6 +122,12 @@ export async function agentsSdk(): Promise<void> {
   })
   const own = openaiAgentsTools(agents.helper, { tools: { weather } })
   same<typeof own, (typeof weather)[]>(true)
+  const listed = openaiAgentsTools(agents.helper, { tools: [weather] })
+  same<typeof listed, (typeof weather)[]>(true)
+  new openaiAgents.Agent<Context>({
+    name: "a",
+    tools: openaiAgentsTools(agents.helper, { tools: [weather, hosted] }),
+  })
 
   // @ts-expect-error no such tool
   openaiAgentsTools(agents.helper, { tools: { weather, wether: weather } })

@@ -1,0 +1,30 @@
+import type { Experimental_ToolCallerTool, Tool } from "ai"
+import { UnenforceableError } from "../runtime/errors.js"
+import { quote } from "../runtime/text.js"
+import { isGuarded } from "./ai-sdk-guard.js"
+import type { Gate } from "./gate.js"
+
+type Caller = Experimental_ToolCallerTool["experimental_toolCaller"]
+
+/**
+ * Gives `copy` what makes `original` a caller of other tools, as in code mode. It is not enumerable, so a spread
+ * loses it. At each step the SDK binds a local caller, and runs the tool that results: `hold` guards that one.
+ */
+export function keepCaller(original: Tool, copy: Tool, gate: Gate, hold: (bound: Tool) => Tool): Tool {
+  const caller = (original as Partial<Experimental_ToolCallerTool>).experimental_toolCaller
+  if (!caller) return copy
+  // A provider's calls come back as ordinary ones.
+  const value: Caller =
+    caller.type === "provider"
+      ? caller
+      : {
+          ...caller,
+          bind: (tools) => {
+            const unheld = Object.entries(tools).find(([, tool]) => tool.execute && !isGuarded(tool))
+            if (!unheld) return hold(caller.bind(tools))
+            const why = `${quote(unheld[0])} would be called unchecked. Pass every tool to aiSdkTools.`
+            throw new UnenforceableError("The AI SDK", gate.grant().name, "experimental_toolCallers", why)
+          },
+        }
+  return Object.defineProperty({ ...copy }, "experimental_toolCaller", { value })
+}

@@ -1,0 +1,78 @@
+import { getToolSearchRuntimeToolKey } from "@openai/agents"
+import type { Directory } from "../advertise/directory.js"
+import { textOf } from "../advertise/edits.js"
+import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
+import { idOf, spellingOf } from "../runtime/names.js"
+import { Problems } from "../runtime/problems.js"
+import type { Gate } from "./gate.js"
+import { type GivenTool, givenTools, refuseNamesakes, refuseWrongKeys } from "./given-tools.js"
+import type { AnyTool } from "./openai-agents-guard.js"
+
+/** The tools that the adapter was given, each under the id that the grant is asked about. */
+export function identifiedTools(
+  options: { readonly tools?: unknown; readonly servers?: unknown },
+  gate: Gate,
+): GivenTool<AnyTool>[] {
+  const { directory } = gate
+  const isList = Array.isArray(options.tools)
+  const read = givenTools<AnyTool>(options, { tools: isList ? "list" : "record", servers: "list" })
+  const given = withServerNames(isList ? withOwnNames(read, directory) : read, gate)
+  // A server's function is known by its server and its own name, whatever local tool has that name too.
+  refuseWrongKeys(given, directory, ({ tool, server }) =>
+    server !== undefined && tool.type === "function" ? undefined : ownId(tool, directory),
+  )
+  return given
+}
+
+function isHostedMcp(tool: AnyTool): boolean {
+  return tool.type === "hosted_tool" && tool.providerData?.type === "mcp"
+}
+
+/** With its namespace, if it is in one. */
+function ownName(tool: AnyTool): string {
+  return getToolSearchRuntimeToolKey(tool) ?? tool.name
+}
+
+/** The registered tool that this one is, going by the tool alone. */
+function ownId(tool: AnyTool, directory: Directory): string | undefined {
+  if (isHostedMcp(tool)) return undefined
+  if (tool.type === "function") {
+    const namespace = ownName(tool).slice(0, -tool.name.length - 1)
+    return namespace ? directory.findIn(namespace, tool.name) : directory.find(tool.name)
+  }
+  // The provider goes by the type of such a tool, whatever name it was given.
+  const type = tool.type === "hosted_tool" ? textOf(tool.providerData?.type) : tool.type
+  return directory.find(type) ?? directory.find(tool.name)
+}
+
+/** tsc cannot check the names in a list, so a wrong one is an error here. */
+function withOwnNames(given: readonly GivenTool<AnyTool>[], directory: Directory): GivenTool<AnyTool>[] {
+  const problems = new Problems()
+  const named = given.map((entry) => {
+    if (entry.server !== undefined || isHostedMcp(entry.tool)) return entry
+    const id = ownId(entry.tool, directory)
+    if (id !== undefined) return { ...entry, name: id, id }
+    problems.unknown({ path: ["tools"], where: "tools" }, "tool", ownName(entry.tool), directory.catalog.ids)
+    return entry
+  })
+  throwIfAny(problems, InvalidToolConfigError)
+  return named
+}
+
+/** The SDK turns every other character than a letter or digit into `_`, which only the registry can undo. */
+function withServerNames(given: readonly GivenTool<AnyTool>[], gate: Gate): GivenTool<AnyTool>[] {
+  const loadedAs = (server: string, name: string): string => idOf(server, name.replace(/[^a-zA-Z0-9]/g, "_"))
+  const registered = new Map<string, string[]>()
+  for (const server of new Set(given.flatMap(({ server }) => server ?? []))) {
+    for (const name of gate.directory.toolsOf(server))
+      registered.set(loadedAs(server, name), [...(registered.get(loadedAs(server, name)) ?? []), name])
+  }
+  return given.map((entry) => {
+    const { server } = entry
+    const names = registered.get(entry.id)
+    if (server === undefined || !names) return entry
+    refuseNamesakes(names.map(() => entry.id))
+    const name = names[0] as string
+    return { ...entry, name, id: idOf(server, name), spelling: spellingOf(server, name) }
+  })
+}
