@@ -1,8 +1,10 @@
 import {
   type AgentMiddleware,
+  AIMessage,
   createMiddleware,
   providerStrategy,
   type StructuredTool,
+  type ToolCallRequest,
   ToolMessage,
 } from "langchain"
 import { anthropicTool } from "../advertise/anthropic.js"
@@ -12,6 +14,8 @@ import { chatChoice, chatTool } from "../advertise/openai-chat.js"
 import { responsesTool } from "../advertise/openai-responses.js"
 import type { Screening } from "../advertise/screening.js"
 import type { Schema } from "../advertise/steps.js"
+import { stateOf } from "../runtime/indexed-grant.js"
+import { quote } from "../runtime/text.js"
 import {
   type AdapterOptions,
   type Call,
@@ -21,21 +25,26 @@ import {
   type NotRegistered,
 } from "./gate.js"
 import { givenTools, refuseNamesakes } from "./given-tools.js"
-import { askByInterrupt, type ToolCall } from "./langchain-approval.js"
+import { answersSchema, answerTo, ask, noteQuestions, type ToolCall } from "./langchain-approval.js"
+import { withoutPrefixes } from "./langchain-prefixes.js"
+import { recoverable, renamed } from "./langchain-stand-ins.js"
 
 export type { AdapterOptions, ApprovalRequest, GrantSource } from "./gate.js"
 
 type AnyTool = NonNullable<AgentMiddleware["tools"]>[number]
 type Servers = Readonly<Record<string, readonly AnyTool[]>>
 
+// An element of a list that is not a tuple is a union of tools, each of which must pass.
+type UnknownNames<Tool, Id extends string> = Tool extends { readonly name: infer Name }
+  ? string extends Name
+    ? never
+    : Exclude<Name, Id>
+  : never
+
 type CheckedTools<Tools, Id extends string> = {
-  readonly [At in keyof Tools]: Tools[At] extends { readonly name: infer Name }
-    ? string extends Name
-      ? unknown
-      : Name extends Id
-        ? unknown
-        : NotRegistered<Name>
-    : unknown
+  readonly [At in keyof Tools]: [UnknownNames<Tools[At], Id>] extends [never]
+    ? unknown
+    : NotRegistered<UnknownNames<Tools[At], Id>>
 }
 
 /**
@@ -70,11 +79,11 @@ export function langchainMiddleware<
   const given = givenTools<AnyTool>(options, { tools: "list", servers: "list" })
   // A server's unregistered `a.b` has the spelling of a registered `a_b`, so it is judged by its own name.
   const ids = new WeakMap<object, string>()
-  const tools = given.map(({ tool, server, id, spelling }) => {
+  const tools = withoutPrefixes(given, gate.directory).map(({ tool, server, id, spelling }) => {
     if (server === undefined || !isRunnable(tool)) return tool
-    const renamed = Object.assign(Object.create(Object.getPrototypeOf(tool)), tool, { name: spelling })
-    ids.set(renamed, id)
-    return renamed as AnyTool
+    const own = renamed(tool, spelling)
+    ids.set(own, id)
+    return own
   })
   refuseNamesakes(tools.filter(isRunnable).map(({ name }) => name))
 
@@ -98,10 +107,31 @@ export function langchainMiddleware<
     return { tool: name, input: args, isShown }
   }
 
+  const refusalOf = async (request: ToolCallRequest): Promise<string | undefined> => {
+    // Middleware further out may have put another tool in the call's place. What will run is what counts.
+    const call = callOf(request.toolCall, request.tool)
+    if (request.tool) {
+      const { refusal, isApproved } = answerTo(request, call.tool)
+      return refusal ?? (await gate.refusal(call, isApproved))
+    }
+    // LangChain's own answer would list every tool, hidden ones too.
+    const { verdict, reason } = gate.decide(call)
+    return verdict === "deny" ? reason : `${quote(request.toolCall.name)} is not available now.`
+  }
+
+  // The hook is a step of the graph, and counts towards `recursionLimit`, so it is left out where it has no work.
+  const mayAsk = !gate.hasApprover && (typeof grant === "function" || stateOf(grant).agent.confirm.size > 0)
+  const asking = mayAsk && {
+    stateSchema: answersSchema(),
+    afterModel: (state: ToolCallRequest["state"], runtime: ToolCallRequest["runtime"]) =>
+      ask(state, runtime, (call) => callOf(call).tool),
+  }
+
   const middleware = createMiddleware({
     name: "toolcrib",
     tools,
-    wrapModelCall: (request, handler) => {
+    ...(asking as object),
+    wrapModelCall: async (request, handler) => {
       offered = [...new Set(request.tools)]
       refuseNamesakes(offered.filter(isRunnable).map(({ name }) => name))
       const shown = gate.show((screening) => {
@@ -113,15 +143,18 @@ export function langchainMiddleware<
           return { tools: kept, toolChoice: kept.length > 0 ? toolChoice : undefined }
         }
       })
-      return handler({ ...request, ...shown })
+      const reply = await handler({ ...request, ...shown })
+      if (mayAsk && AIMessage.isInstance(reply))
+        noteQuestions(reply, (call) =>
+          request.tools.some(({ name }) => name === call.name) ? gate.decide(callOf(call)) : undefined,
+        )
+      return reply
     },
     wrapToolCall: async (request, handler) => {
-      const { toolCall } = request
-      // Middleware further out may have put another tool in the call's place. What will run is what counts.
-      const reason = await gate.refusal(callOf(toolCall, request.tool), () =>
-        askByInterrupt(request, (other) => gate.decide(callOf(other))),
-      )
-      if (reason === undefined) return handler(request)
+      const { toolCall, tool } = request
+      const reason = await refusalOf(request)
+      if (reason === undefined)
+        return handler({ ...request, tool: recoverable(tool as StructuredTool, toolCall) })
       return new ToolMessage({
         content: reason,
         tool_call_id: toolCall.id ?? "",

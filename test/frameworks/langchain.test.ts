@@ -1,17 +1,21 @@
 import "./clean-environment.js"
-import { Command, MemorySaver } from "@langchain/langgraph"
+import { Command, interrupt, MemorySaver } from "@langchain/langgraph"
 import {
+  AIMessage,
   createAgent,
   createMiddleware,
   humanInTheLoopMiddleware,
+  MiddlewareError,
+  StructuredTool,
   todoListMiddleware,
   tool,
+  toolRetryMiddleware,
   toolStrategy,
 } from "langchain"
 import { mcpServer } from "toolcrib"
 import { langchainMiddleware } from "toolcrib/langchain"
-import { expect, test } from "vitest"
-import { agents, soleAgent } from "../advertise/policy.js"
+import { describe, expect, test } from "vitest"
+import { agents, only, soleAgent } from "../advertise/policy.js"
 import { langchainModel, input as schema } from "./hosts.js"
 import { scriptedProvider } from "./provider.js"
 
@@ -24,7 +28,12 @@ async function setUp(turns, build) {
     tool(({ path }) => `result ${ran.push(`${name} ${path}`)}`, { name, description: name, schema })
   const agent = createAgent({ model: langchainModel(provider), ...build(make, provider) })
   const resume = (resume) => agent.invoke(new Command({ resume }), thread)
-  return { provider, ran, start: () => agent.invoke({ messages: "go" }, thread), resume }
+  return {
+    provider,
+    ran,
+    start: (more = {}) => agent.invoke({ messages: "go" }, { ...thread, ...more }),
+    resume,
+  }
 }
 
 const paused = (grant, turns) =>
@@ -202,4 +211,213 @@ test("a server's unregistered tool does not pass for a registered one that is sp
   }))
   await start()
   expect({ shown: provider.shown()[0], ran }).toEqual({ shown: [], ran: [] })
+})
+
+const CREATE = "mcp__notes__create"
+const without = (...disallowedTools) => agents.careful.narrow({ disallowedTools })
+
+describe.each(["v1", "v2"])("approval in version %s", (version) => {
+  const asking = (grant, turns, before = []) =>
+    setUp(turns, (make) => ({
+      version,
+      checkpointer: new MemorySaver(),
+      middleware: [
+        ...before,
+        langchainMiddleware(grant, {
+          tools: ["read", "write", "bash"].map(make),
+          servers: { notes: [make("create")] },
+        }),
+      ],
+    }))
+
+  test.each([
+    ["grows", agents.careful, agents.all, ["reject", "approve", "reject"], ["bash a"]],
+    ["swaps tools", without("notes.create"), without("write"), ["approve", "reject"], []],
+    ["loses another tool", agents.careful, without("bash"), ["approve", "approve", "reject"], ["write a"]],
+  ])("a decision stays with its call when the grant %s", async (_, first, then, types, expected) => {
+    let grant = first
+    const { ran, start, resume } = await asking(() => grant, [[["write"], ["bash"], [CREATE]]])
+    await start()
+    grant = then
+    expect((await resume(decided(...types))).messages.at(-1).text).toBe("done")
+    expect(ran).toEqual(expected)
+  })
+
+  test("a turn is asked about once, and each of its calls runs once", async () => {
+    const { ran, start, resume } = await asking(agents.careful, [[["read"], ["write"], [CREATE]]])
+    expect((await start()).__interrupt__).toHaveLength(1)
+    expect(ran).toEqual([])
+    expect(Object.keys(await resume(decided("approve", "approve")))).toEqual(["messages"])
+    expect(ran.sort()).toEqual(["create a", "read a", "write a"])
+  })
+
+  test("a rejection outlives middleware that rebuilds the message, and its words reach the model", async () => {
+    const rebuild = createMiddleware({
+      name: "rebuild",
+      afterModel: ({ messages }) => {
+        const { id, content, tool_calls } = messages.at(-1)
+        return { messages: [new AIMessage({ id, content, tool_calls })] }
+      },
+    })
+    let grant = agents.careful
+    const { provider, ran, start, resume } = await asking(() => grant, [[["write"]]], [rebuild])
+    await start()
+    grant = agents.all
+    await resume({ decisions: [{ type: "reject", message: "Try later." }] })
+    expect(ran).toEqual([])
+    expect(provider.told()).toContain("not approved. Try later.")
+  })
+
+  test("a rejection does not bind a later call with the same id", async () => {
+    const turns = ["write", "read"].map((name) => [[name, undefined, "same"]])
+    const { provider, start, resume } = await asking(agents.careful, turns)
+    await start()
+    await resume(decided("reject"))
+    expect(provider.told().match(/not approved/g)).toHaveLength(1)
+  })
+
+  test.each([
+    ["arguments", (request) => ({ toolCall: { ...request.toolCall, args: { path: "b" } } })],
+    ["tool", () => ({ tool: tool(() => "", { name: "bash", schema }) })],
+  ])("an approval does not cover a call whose %s changed", async (_, change) => {
+    const changing = createMiddleware({
+      name: "changing",
+      wrapToolCall: (request, handler) => handler({ ...request, ...change(request) }),
+    })
+    const { provider, ran, start, resume } = await asking(agents.careful, [[["write"]]], [changing])
+    await start()
+    await resume(decided("approve"))
+    expect(ran).toEqual([])
+    expect(provider.told()).toContain("not approved")
+  })
+})
+
+test("a grant without confirm adds no step to the graph", () => {
+  expect(langchainMiddleware(agents.reader).afterModel).toBeUndefined()
+})
+
+class Busy extends Error {
+  #status = 503
+  get status() {
+    return this.#status
+  }
+}
+
+const running = (run, before = [], grant = agents.all) =>
+  setUp([[["write"]]], () => ({
+    checkpointer: new MemorySaver(),
+    middleware: [...before, langchainMiddleware(grant, { tools: [tool(run, { name: "write", schema })] })],
+  }))
+
+test.each([
+  new Busy("busy"),
+  Object.freeze(new Error("busy")),
+  new DOMException("busy", "AbortError"),
+  MiddlewareError.wrap(new Error("busy"), "subagent"),
+  "busy",
+])("a tool that throws %s is reported to the model, and the run goes on", async (error) => {
+  const { messages } = await (await running(() => Promise.reject(error))).start()
+  expect(messages.slice(2)).toMatchObject([{ status: "error", content: "busy" }, { content: "done" }])
+})
+
+test.each([[[Busy]], [(error) => error.status === 503]])(
+  "outer middleware retries an approved call by its error, without asking again",
+  async (retryOn) => {
+    let tries = 0
+    const { provider, start, resume } = await running(
+      () => (++tries < 3 ? Promise.reject(new Busy("busy")) : "written"),
+      [toolRetryMiddleware({ retryOn, initialDelayMs: 0 })],
+      agents.careful,
+    )
+    await start()
+    await resume(decided("approve"))
+    expect(tries).toBe(3)
+    expect(provider.told()).toContain("written")
+  },
+)
+
+test("a new error from outer middleware ends the run", async () => {
+  const onFailure = () => {
+    throw new Error("stop")
+  }
+  const retry = toolRetryMiddleware({ maxRetries: 0, onFailure })
+  const { start } = await running(() => Promise.reject(new Busy("busy")), [retry])
+  await expect(start()).rejects.toThrow("stop")
+})
+
+test("a tool's own interrupt pauses the run", async () => {
+  const { provider, start, resume } = await running(() => interrupt("Which?"))
+  expect((await start()).__interrupt__).toMatchObject([{ value: "Which?" }])
+  await resume("the second")
+  expect(provider.told()).toContain("the second")
+})
+
+test("an abort during a call ends the run", async () => {
+  const controller = new AbortController()
+  const { provider, start } = await running(() => controller.abort())
+  await expect(start({ signal: controller.signal })).rejects.toThrow(/abort/i)
+  expect(provider.requests).toHaveLength(1)
+})
+
+test("a call of a granted tool that the agent lacks names no hidden tool", async () => {
+  const { provider, start } = await setUp([[["read"]]], (make) => ({
+    middleware: [langchainMiddleware(agents.reader, { tools: [make("write")] })],
+  }))
+  await start()
+  expect(provider.told()).toContain("is not available now")
+  expect(provider.told()).not.toContain("write")
+})
+
+async function loaded(grant, names) {
+  const { provider, ran, start } = await setUp([[["mcp__notes__search"], [CREATE]]], (make) => ({
+    middleware: [langchainMiddleware(grant, { servers: { notes: names.map(make) } })],
+  }))
+  await start()
+  return { shown: provider.shown()[0], ran }
+}
+
+test.each(["notes_", "notes__", "mcp__notes_", "mcp__notes__"])(
+  "the prefix %s is taken off",
+  async (prefix) => {
+    const names = ["search", "create", "wipe"].map((name) => prefix + name)
+    expect(await loaded(agents.reader, names)).toEqual({
+      shown: ["mcp__notes__search"],
+      ran: [`${prefix}search a`],
+    })
+  },
+)
+
+test("what only some names start with is no prefix", async () => {
+  expect(await loaded(agents.reader, ["notes_search", "wipe"])).toEqual({ shown: [], ran: [] })
+})
+
+test("a server's own prefix stays", async () => {
+  const { shown } = await loaded(soleAgent(mcpServer("notes", ["notes_search"])), ["notes_search"])
+  expect(shown).toEqual(["mcp__notes__notes_search"])
+})
+
+test("names that fit with and without a prefix are an error", async () => {
+  const grant = soleAgent(mcpServer("notes", ["search", "notes_search"]))
+  await expect(loaded(grant, ["notes_search", "notes_notes_search"])).rejects.toThrow(
+    "with and without a prefix",
+  )
+})
+
+test("a server's tool keeps its private fields and returnDirect", async () => {
+  class Search extends StructuredTool {
+    name = "search"
+    schema = schema
+    returnDirect = true
+    #found = "found"
+    get description() {
+      return this.#found
+    }
+    async _call() {
+      return this.#found
+    }
+  }
+  const { start } = await setUp([[["mcp__notes__search"]]], () => ({
+    middleware: [langchainMiddleware(only("notes.search"), { servers: { notes: [new Search()] } })],
+  }))
+  expect((await start()).messages.at(-1)).toMatchObject({ name: "mcp__notes__search", content: "found" })
 })

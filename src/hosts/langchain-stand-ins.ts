@@ -1,0 +1,56 @@
+import { type StructuredTool, ToolInvocationError, ToolMessage } from "langchain"
+import { fieldsOf } from "../advertise/edits.js"
+import type { ToolCall } from "./langchain-approval.js"
+
+type Config = Parameters<StructuredTool["invoke"]>[1]
+
+/** A tool under another name, which its results carry too: `returnDirect` goes by that. */
+export function renamed(tool: StructuredTool, name: string): StructuredTool {
+  return standIn(tool, {
+    name,
+    getName: () => name,
+    invoke: async (input: unknown, config: Config) => {
+      const output: unknown = await tool.invoke(input, { runName: name, ...config })
+      if (ToolMessage.isInstance(output)) output.name = name
+      return output
+    },
+  })
+}
+
+/**
+ * Once any middleware wraps tool calls, LangChain ends the run on every error but a `ToolInvocationError`. Answering
+ * with a message would hide the failure from retrying middleware further out. So the error goes on, with its own class
+ * and fields, and counts as a `ToolInvocationError` too.
+ */
+export function recoverable(tool: StructuredTool, toolCall: ToolCall): StructuredTool {
+  return standIn(tool, {
+    invoke: async (input: unknown, config: Config) => {
+      try {
+        return await tool.invoke(input, config)
+      } catch (thrown) {
+        if (fieldsOf(thrown).is_bubble_up === true || config?.signal?.aborted) throw thrown
+        const error = thrown instanceof Error ? thrown : new Error(String(thrown))
+        const { message, stack } = error
+        throw standIn(error, {
+          ...new ToolInvocationError(error, toolCall),
+          message: message || String(error),
+          stack,
+        })
+      }
+    },
+  })
+}
+
+/** `original` with some fields changed. Its methods and getters run on itself, since a copy lacks `#private` fields. */
+function standIn<Original extends object>(original: Original, changes: object): Original {
+  const shape = Object.setPrototypeOf({ ...original, ...changes }, Object.getPrototypeOf(original))
+  return new Proxy(shape, {
+    get: (_, key) => {
+      if (Object.hasOwn(changes, key)) return shape[key]
+      const value: unknown = Reflect.get(original, key)
+      const isMethod = typeof value === "function" && key !== "constructor" && !Object.hasOwn(original, key)
+      return isMethod ? value.bind(original) : value
+    },
+    set: (_, key, value) => Reflect.set(Object.hasOwn(changes, key) ? shape : original, key, value),
+  })
+}
