@@ -6,16 +6,30 @@ import { coloursFor, count, shortPath } from "./output.js"
 
 const WIDTH = 100
 const NAME_COLUMN = 44
+const UNKNOWN = {
+  "no config": "  Found no config that has this server, so who gains is not known. Name it with --config.",
+  "does not load": "  The config does not load, so who gains is not known.",
+  "not previewed": "  The config could not be run with the new tools in place, so who gains is not known.",
+}
+const LOST = {
+  damaged: "its module was changed by hand, or is damaged",
+  missing: "agents.ts has this server, but its module is missing",
+}
 
 /** One server's drift, and what was done about it. */
-export function describeServer({ file, drift, damaged, impact, outcome }: ServerReport): string {
+export function describeServer({ file, drift, state, impact, outcome }: ServerReport): string {
   const { bold, green, red, yellow } = coloursFor(process.stdout)
-  const { before, after, added, removed, changed } = drift
+  const { after, added, removed, changed } = drift
   const head = `${bold(shown(after.server))}: ${count(after.tools.length, "tool")}`
   const path = shortPath(file)
   const done = outcome === "written" ? `Wrote ${path}.` : `${path} was not written.`
   if (outcome === "current") return `${head}, up to date.`
-  if (!before && !damaged) return `${head}. ${outcome === "written" ? done : `${path} has not been synced.`}`
+  const effects = typeof impact === "string" ? [UNKNOWN[impact]] : impact.flatMap(describeImpact)
+  if (state === "first") {
+    return [`${head}. ${outcome === "written" ? done : `${path} has not been synced.`}`, ...effects].join(
+      "\n",
+    )
+  }
 
   const counts = Object.entries({ added, removed, changed }).flatMap(([what, { length }]) =>
     length > 0 ? [`${length} ${what}`] : [],
@@ -23,14 +37,14 @@ export function describeServer({ file, drift, damaged, impact, outcome }: Server
   const column = Math.min(NAME_COLUMN, Math.max(0, ...changed.map((tool) => tool.name.length)))
   const sections = [
     [
-      `${head} (${damaged ? "its module was changed by hand, or is damaged" : counts.join(", ")})`,
+      `${head} (${state === "read" ? counts.join(", ") : LOST[state]})`,
       ...added.map((name) => `  ${green("+")} ${shown(name)}`),
       ...removed.map((name) => `  ${red("-")} ${shown(name)}`),
       ...changed.map(
         (tool) => `  ${yellow("~")} ${shown(tool.name).padEnd(column)}  ${describeChange(tool)}`,
       ),
     ],
-    impact?.flatMap(describeImpact) ?? ["  The config does not load, so who gains is not known."],
+    effects,
     [`  ${done}`],
   ]
   return sections.flatMap((lines) => (lines.length > 0 ? [...lines, ""] : [])).join("\n")

@@ -26,7 +26,12 @@ export const syncCommand: (options: SyncOptions) => Outcome = Effect.fnUntraced(
   })
 
   for (const server of servers) say(describeServer(server))
-  for (const file of orphans) say(`${shortPath(file)} belongs to no listed server, and was left as it is.`)
+  for (const { file, imported } of orphans) {
+    const rest = imported
+      ? "but the config imports it. List the server again, or remove the import."
+      : "and was left as it is."
+    say(`${shortPath(file)} belongs to no listed server, ${rest}`)
+  }
   if (broken) {
     say("With these tools, the config needs mending:")
     for (const finding of broken.findings) say(formatFinding(finding, process.stdout))
@@ -34,7 +39,8 @@ export const syncCommand: (options: SyncOptions) => Outcome = Effect.fnUntraced(
   const outcomes = new Set(servers.map((server) => server.outcome))
   if (outcomes.has("needs --accept")) say("Review the changes, then run toolcrib sync --accept.")
   else if (outcomes.has("stale")) say("Run toolcrib sync.")
-  else if (servers.some(({ outcome, drift }) => outcome === "written" && drift.before))
+  else if (servers.some(({ outcome, state }) => outcome === "written" && state !== "first"))
     say("Now run toolcrib generate.")
-  return code || (outcomes.has("needs --accept") || outcomes.has("stale") ? 1 : 0)
+  const unchecked = options.check && orphans.some((orphan) => orphan.imported)
+  return code || (outcomes.has("needs --accept") || outcomes.has("stale") || unchecked ? 1 : 0)
 })

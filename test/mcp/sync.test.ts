@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import { readdirSync } from "node:fs"
+import { readdirSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import fc from "fast-check"
 import { describe, expect, test } from "vitest"
@@ -236,6 +236,128 @@ export default openSession(compilePolicy(policy).a, { levels: [{ enabled: ["s.ge
     })
     expect(user.read(MODULE)).toBe("export default 1")
   })
+})
+
+describe("a gain is never written unseen", () => {
+  const ALL = `{ a: { role: tools.server("s") } }`
+  const CONFIG = configOf(["s"], ALL)
+  const GAIN = "a gains 1 tool: delete"
+  const REGISTRY = `import { registry } from "toolcrib"
+import s from "./generated/servers/s.ts"
+export const tools = registry([s])`
+  const over = (file) => `import { definePolicy } from "toolcrib"
+import { tools } from "./${file}"
+export default definePolicy({ registry: tools, agents: ${ALL} })`
+
+  /** Synced with `get`, and the server has since added `delete`. */
+  async function grown(files, ...commands) {
+    const user = mcpProject({ s: { toolsFile: "script.json" } }, { tools: [tool("get")] })
+    user.write(files)
+    for (const args of commands) expect(await user.toolcrib(args)).toMatchObject({ code: 0 })
+    user.setScript({ tools: [tool("get"), tool("delete")] })
+    return user
+  }
+  async function expectHeld(user, args, message, module = MODULE) {
+    expect(await user.toolcrib(["sync", ...args])).toMatchObject({ code: 1, stdout: containing(message) })
+    expect(user.has(module) && user.read(module).includes("delete")).toBe(false)
+    expect(await user.toolcrib(["sync", "--accept", ...args])).toMatchObject({ code: 0 })
+    expect(user.read(module)).toContain("delete: {")
+  }
+
+  test.each([
+    ["a registry in JavaScript", { "tools.js": REGISTRY, "toolcrib.config.ts": over("tools.js") }, [], GAIN],
+    ["a config in JavaScript", { "p.mjs": CONFIG.replace("s.js", "s.ts") }, ["-c", "p.mjs"], GAIN],
+    [
+      "JavaScript with a top-level await",
+      { "tools.js": `${REGISTRY}\nawait 0`, "toolcrib.config.ts": over("tools.js") },
+      [],
+      "gains",
+    ],
+    [
+      "a registry that does not follow the module",
+      {
+        "tools.ts": `import { mcpServer, registry } from "toolcrib"
+export const tools = registry([mcpServer("s", ["get"])])`,
+        "toolcrib.config.ts": over("tools.ts"),
+      },
+      [],
+      "could not be run with the new tools",
+    ],
+  ])("with %s", async (_, files, args, message) => {
+    await expectHeld(await grown(files, ["sync", ...args]), args, message)
+  })
+
+  const UNRELATED = { "toolcrib.config.ts": configOf([], "{}") }
+  test.each([{}, UNRELATED])("with a config above --out (%#)", async (more) => {
+    const args = ["--out", "pkg/generated"]
+    const user = await grown({ "pkg/toolcrib.config.ts": CONFIG, ...more }, ["sync", ...args])
+    await expectHeld(user, args, GAIN, `pkg/${MODULE}`)
+  })
+
+  test.each([{}, UNRELATED])("with --config forgotten (%#)", async (more) => {
+    const user = await grown({ "p.ts": CONFIG, ...more }, ["sync"], ["generate", "-c", "p.ts"])
+    await expectHeld(user, [], "Name it with --config")
+    user.setScript({ tools: [tool("get")] })
+    expect(await user.toolcrib(["sync"])).toMatchObject({ code: 0, stdout: containing("Wrote") })
+  })
+
+  test("but with no config and no grants there is nobody to gain", async () => {
+    const user = await grown({}, ["sync"])
+    expect(await user.toolcrib(["sync"])).toMatchObject({ code: 0, stdout: containing("Wrote") })
+  })
+
+  test.each(["", "<<<<<<< HEAD"])("with the module deleted (%#)", async (edit) => {
+    const user = await grown({ "toolcrib.config.ts": CONFIG }, ["sync"], ["generate"])
+    user.write({ "generated/agents.ts": user.read("generated/agents.ts") + edit })
+    rmSync(join(user.root, MODULE))
+    await expectHeld(user, [], "its module is missing")
+  })
+
+  test("and a first module says who gains", async () => {
+    const user = await grown({ "toolcrib.config.ts": CONFIG })
+    expect(await user.toolcrib(["sync"])).toMatchObject({
+      code: 0,
+      stdout: containing("a gains 2 tools: delete, get"),
+    })
+  })
+})
+
+test("--check fails while the config imports a server that is no longer listed", async () => {
+  const saved = { toolsFile: "script.json" }
+  const user = await synced({ s: saved, gone: saved }, "{}", { tools: TOOLS })
+  user.write({ ".mcp.json": JSON.stringify({ mcpServers: { s: saved } }) })
+  expect(await user.toolcrib(["sync", "--check"])).toMatchObject({
+    code: 1,
+    stdout: containing("gone.ts belongs to no listed server, but the config imports it"),
+  })
+  user.write({ "toolcrib.config.ts": configOf(["s"], "{}") })
+  expect(await user.toolcrib(["sync", "--check"])).toMatchObject({ code: 0 })
+})
+
+test.each([
+  ["", false],
+  ['out: "generated"', false],
+  ['out: "gene" + "rated"', true],
+  ['out: "other", ...{ out: "generated" }', true],
+])("with no drift, the config is run only if its text does not give out: %s", async (more, runs) => {
+  const user = await synced({ s: { toolsFile: "script.json" } }, "{}", { tools: TOOLS })
+  user.write({ "toolcrib.config.ts": `${configOf(["s"], "{}", more)}console.error("it ran")` })
+  const { code, stderr } = await user.toolcrib(["sync", "--check"])
+  expect([code, stderr.includes("it ran")]).toEqual([0, runs])
+})
+
+test("two entries that differ under one server name get a warning", async () => {
+  const { command, args } = scripted()
+  const proxy = (agent, ...more) => ({
+    command,
+    args: [CLI, "proxy", agent, "s", "--", command, ...args, ...more],
+  })
+  const user = mcpProject({ one: proxy("a"), same: proxy("b"), other: proxy("c", "other.json") })
+  const { code, stderr } = await user.toolcrib(["sync"])
+  expect([code, stderr.match(/^warning.*/gm)]).toEqual([
+    0,
+    ['warning: server "s" differs between the entries "one" and "other"; only "one" is asked'],
+  ])
 })
 
 test("modules go under the policy's out, even while the config lacks them, or under --out", async () => {

@@ -1,12 +1,13 @@
 import * as Effect from "effect/Effect"
 import type { SyncedServer } from "../../codegen/server-module.js"
+import type { Project } from "../../project/config.js"
 import type { ProjectError } from "../../project/project-error.js"
 import { type Family, familyOf } from "../../runtime/family.js"
 import { HELD } from "../../runtime/flags.js"
 import { idOf, spellingOf } from "../../runtime/names.js"
 import type { PolicyData } from "../../runtime/policy-data.js"
 import type { Drift } from "./drift.js"
-import { previewPolicy } from "./preview.js"
+import { type Preview, previewPolicy } from "./preview.js"
 
 /** What one server's drift means for one agent, in the server's names. */
 export interface AgentImpact {
@@ -20,8 +21,8 @@ export interface AgentImpact {
 }
 
 export interface Forecast {
-  /** `undefined` if the config cannot be made to tell. */
-  impactOf(drift: Drift): readonly AgentImpact[] | undefined
+  /** Or why the config cannot tell. `undefined` if its registry has no such server. */
+  impactOf(drift: Drift): readonly AgentImpact[] | "does not load" | "not previewed" | undefined
   /** What will be wrong with the config once the modules are written. */
   readonly broken: ProjectError | undefined
 }
@@ -38,7 +39,7 @@ export const forecast: (
   today: PolicyData | undefined,
   drifts: ReadonlyMap<string, Drift>,
 ) {
-  const preview = (moduleOf: (drift: Drift) => SyncedServer): Effect.Effect<PolicyData, ProjectError> =>
+  const preview = (moduleOf: (drift: Drift) => SyncedServer): Effect.Effect<Preview, ProjectError> =>
     previewPolicy(config, new Map([...drifts].map(([file, drift]) => [file, moduleOf(drift)])))
   let broken: ProjectError | undefined
   const next = yield* preview((drift) => drift.after).pipe(
@@ -48,9 +49,29 @@ export const forecast: (
     }),
     Effect.orElseSucceed(() => undefined),
   )
-  const [before, after] = [today, next].map((data) => data && familyOf(data, undefined))
-  return { broken, impactOf: (drift: Drift) => after && impactOf(drift, before ?? after, after) }
+  const [before, after] = [today, next?.data].map((data) => data && familyOf(data, undefined))
+  return {
+    broken,
+    impactOf(drift: Drift) {
+      if (!next || !after) return "does not load"
+      if (!next.data.sources.some(({ server }) => server === drift.after.server)) return undefined
+      return declares(next, drift.after) ? impactOf(drift, before ?? after, after) : "not previewed"
+    },
+  }
 })
+
+/** Who holds the tools of a module that has just been written where there was none. */
+export function gainsFrom(drift: Drift, project: Project): readonly AgentImpact[] {
+  if (!declares(project, drift.after)) return []
+  const family = familyOf(project.data, undefined)
+  return impactOf(drift, family, family)
+}
+
+/** A config may get a server from elsewhere than its module, or by a route that the preview does not see. */
+function declares({ policy }: Preview, { server, tools }: SyncedServer): boolean {
+  const sources = policy.registry.sources.filter((source) => source.server === server)
+  return tools.every(({ name, digest }) => sources.some((source) => source.tools[name]?.digest === digest))
+}
 
 /** A role that names a vanished tool stops the config, and must not hide what the other roles gain. */
 function withNothingRemoved({ before, after, removed }: Drift): SyncedServer {

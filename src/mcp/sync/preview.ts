@@ -1,19 +1,24 @@
 import { realpathSync } from "node:fs"
+import { dirname, sep } from "node:path"
+import { fileURLToPath } from "node:url"
 import * as Effect from "effect/Effect"
 import { createJiti } from "jiti"
 import type { SyncedServer } from "../../codegen/server-module.js"
 import { literal } from "../../codegen/write-value.js"
 import { readPolicy } from "../../dsl/read-policy.js"
 import { compileData } from "../../hierarchy/compile.js"
+import type { Project } from "../../project/config.js"
 import { configFailure } from "../../project/config-failure.js"
+import { filesBehind } from "../../project/imports.js"
 import type { ProjectError } from "../../project/project-error.js"
-import type { PolicyData } from "../../runtime/policy-data.js"
+
+export type Preview = Pick<Project, "policy" | "data">
 
 /** What a config would compile to if these existing files declared these servers. Writes nothing. */
 export function previewPolicy(
   config: string,
   modules: ReadonlyMap<string, SyncedServer>,
-): Effect.Effect<PolicyData, ProjectError> {
+): Effect.Effect<Preview, ProjectError> {
   return Effect.tryPromise({
     async try() {
       const sources = new Map([...modules].map(([file, server]) => [realpathSync(file), sourceOf(server)]))
@@ -23,16 +28,27 @@ export function previewPolicy(
         // Both caches would answer for the file as it is on disk.
         moduleCache: false,
         fsCache: false,
+        virtualModules: { toolcrib: await usual.import("toolcrib") },
         transform(options) {
           const source = sources.get(realpathSync(options.filename as string)) ?? options.source
           return { code: usual.transform({ ...options, source }) }
         },
       })
+      // jiti's import hands JavaScript to Node, which may go on to read the modules from disk. Its
+      // require transforms every file, but cannot run a top-level await.
+      const ours = dirname(fileURLToPath(usual.esmResolve("toolcrib"))) + sep
+      if (filesBehind(config).some((file) => /\.m?js$/.test(file) && !file.startsWith(ours))) {
+        try {
+          return readPolicy(jiti(config).default)
+        } catch (error) {
+          if (!(error instanceof SyntaxError)) throw error
+        }
+      }
       return readPolicy((await jiti.import<{ default?: unknown }>(config)).default)
     },
     catch: (error) => error,
   }).pipe(
-    Effect.flatMap(compileData),
+    Effect.flatMap((policy) => Effect.map(compileData(policy), (data) => ({ policy, data }))),
     Effect.mapError((error) => configFailure(config, error)),
   )
 }

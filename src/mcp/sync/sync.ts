@@ -1,26 +1,19 @@
-import { readdir } from "node:fs/promises"
-import { basename, dirname, join, resolve } from "node:path"
+import { dirname, join, resolve } from "node:path"
 import * as Effect from "effect/Effect"
-import * as Result from "effect/Result"
-import { GENERATED_MARK } from "../../codegen/agents-module.js"
-import {
-  emitServerModule,
-  readServerModule,
-  SERVERS_FOLDER,
-  serverModulePath,
-} from "../../codegen/server-module.js"
-import { findConfig, loadProject, requireConfig } from "../../project/config.js"
+import { emitServerModule, SERVERS_FOLDER } from "../../codegen/server-module.js"
+import { loadProject, type Project, requireConfig } from "../../project/config.js"
 import { Files } from "../../project/files.js"
-import { filesBehind } from "../../project/imports.js"
-import { findMcpConfig, type McpConfig, readMcpConfig } from "../../project/mcp-config.js"
-import { CannotRunError, ProjectError } from "../../project/project-error.js"
-import { quote } from "../../runtime/text.js"
+import { findMcpConfig, readMcpConfig } from "../../project/mcp-config.js"
+import { CannotRunError, type ProjectError } from "../../project/project-error.js"
 import { Secrets } from "../secrets.js"
-import { type EntryContext, ServerEntry } from "../server-entry.js"
-import { type Drift, driftOf, hasDrifted } from "./drift.js"
+import type { EntryContext, ServerEntry } from "../server-entry.js"
+import { hasDrifted } from "./drift.js"
+import { entriesOf } from "./entries.js"
 import { fetchTools } from "./fetch-tools.js"
-import { type AgentImpact, forecast } from "./impact.js"
+import { type AgentImpact, forecast, gainsFrom } from "./impact.js"
+import { type Compared, compare, grantsKnow, type Orphan, orphansIn } from "./modules.js"
 import { syncedTools } from "./synced-tools.js"
+import { configFor, DEFAULT_OUT, importedFolder, writtenOut } from "./whereabouts.js"
 
 const AT_ONCE = 16
 
@@ -44,16 +37,9 @@ export interface Progress {
   failed(error: SyncError): void
 }
 
-interface Compared {
-  readonly file: string
-  readonly drift: Drift
-  /** There is a module, but what it declared cannot be read. */
-  readonly damaged: boolean
-}
-
 export interface ServerReport extends Compared {
-  /** `undefined` if the config could not tell. */
-  readonly impact: readonly AgentImpact[] | undefined
+  /** Where it is not known, why not. */
+  readonly impact: readonly AgentImpact[] | "no config" | "does not load" | "not previewed"
   readonly outcome: "current" | "written" | "stale" | "needs --accept"
 }
 
@@ -61,8 +47,7 @@ export interface SyncReport {
   readonly servers: readonly ServerReport[]
   /** What is wrong with the config, given the servers' tools of today. */
   readonly broken: ProjectError | undefined
-  /** Modules of servers that are not listed. */
-  readonly orphans: readonly string[]
+  readonly orphans: readonly Orphan[]
 }
 
 export const sync: (options: SyncOptions, progress: Progress) => Effect.Effect<SyncReport, SyncError> =
@@ -73,9 +58,11 @@ export const sync: (options: SyncOptions, progress: Progress) => Effect.Effect<S
         new CannotRunError("found no .mcp.json here or in a folder above. Name one with --mcp-config."),
       )
     }
-    const entries = yield* entriesOf(yield* readMcpConfig(list))
     const cwd = options.mcpConfig === undefined ? dirname(list) : process.cwd()
-    const config = options.config === undefined ? findConfig(undefined) : yield* requireConfig(options.config)
+    const entries = yield* entriesOf(yield* readMcpConfig(list), cwd, progress.warn)
+    const names = entries.map((entry) => entry.name)
+    const config =
+      options.config === undefined ? configFor(options.out) : yield* requireConfig(options.config)
     const secrets = new Secrets()
     const tolerantly = <Value>(work: Effect.Effect<Value, SyncError>): Effect.Effect<Value[]> =>
       Effect.match(work, {
@@ -86,7 +73,7 @@ export const sync: (options: SyncOptions, progress: Progress) => Effect.Effect<S
         },
       })
 
-    progress.asking(entries.map((entry) => entry.name))
+    progress.asking(names)
     const ask = Effect.fnUntraced(function* (entry: ServerEntry) {
       const { name } = entry
       const context: EntryContext = { cwd, secrets, warn: (text) => progress.warn(name, text) }
@@ -99,96 +86,61 @@ export const sync: (options: SyncOptions, progress: Progress) => Effect.Effect<S
       concurrency: AT_ONCE,
     })
 
-    const load =
-      config === undefined
-        ? Effect.undefined
-        : Effect.map(Effect.result(loadProject(config)), Result.getOrUndefined)
-    let project = yield* load
-    const out = options.out ?? project?.out ?? (config && importedFolder(config, entries))
-    const folder = resolve(out ?? join(config ? dirname(config) : cwd, "generated"), SERVERS_FOLDER)
+    let project: Project | undefined
+    const load = Effect.gen(function* () {
+      if (config !== undefined) project ??= yield* Effect.orElseSucceed(loadProject(config), () => undefined)
+      return project
+    })
+    const outOf = Effect.fnUntraced(function* (config: string) {
+      const written = writtenOut((yield* (yield* Files).read(config)) ?? "")
+      if (written !== undefined) return resolve(dirname(config), written)
+      return (yield* load)?.out ?? importedFolder(config, names) ?? join(dirname(config), DEFAULT_OUT)
+    })
+    const out = options.out ?? (config === undefined ? join(cwd, DEFAULT_OUT) : yield* outOf(config))
+    const folder = resolve(out, SERVERS_FOLDER)
     const compared = (yield* Effect.forEach(answers.flat(), ({ name, tools }) =>
       tolerantly(compare(folder, name, tools)),
     )).flat()
 
     // First the new modules, since the config may already import them.
-    const isFirst = ({ drift, damaged }: Compared): boolean => !drift.before && !damaged
-    if (!options.check && compared.some(isFirst)) {
-      yield* write(compared.filter(isFirst))
-      project ??= yield* load
-    }
+    const isNew = ({ state }: Compared): boolean =>
+      state === "first" || (state === "missing" && !!options.accept)
+    const early = new Set(options.check ? [] : compared.filter(isNew))
+    yield* write([...early])
     const drifted = new Map(
       compared
-        .filter((each) => !isFirst(each) && hasDrifted(each.drift))
+        .filter(({ state, drift }) => state === "damaged" || (state === "read" && hasDrifted(drift)))
         .map(({ file, drift }) => [file, drift]),
     )
+    const today = early.size + drifted.size > 0 ? yield* load : undefined
     const expected =
-      config !== undefined && drifted.size > 0 ? yield* forecast(config, project?.data, drifted) : undefined
+      config !== undefined && drifted.size > 0 ? yield* forecast(config, today?.data, drifted) : undefined
 
-    const servers = compared.map((each): ServerReport => {
-      const impact = expected && drifted.has(each.file) ? expected.impactOf(each.drift) : []
-      const widens = impact?.some(
-        ({ gains, mayGain, changed }) => gains.length + mayGain.length + changed.length > 0,
-      )
-      const onlyRemoves = each.drift.added.length + each.drift.changed.length === 0
-      const needsAccept = each.damaged || (widens ?? !onlyRemoves)
-      const writing = needsAccept && !options.accept ? "needs --accept" : options.check ? "stale" : "written"
-      return { ...each, impact, outcome: hasDrifted(each.drift) ? writing : "current" }
+    const impactOf = Effect.fnUntraced(function* (each: Compared) {
+      if (early.has(each)) return today ? gainsFrom(each.drift, today) : []
+      if (!drifted.has(each.file)) return []
+      const told = expected?.impactOf(each.drift)
+      if (told !== undefined) return told
+      // Grants that were generated with this server come from a config that was not found.
+      return (yield* grantsKnow(folder, each.drift.after.server)) ? ("no config" as const) : []
     })
-    yield* write(servers.filter((each) => each.outcome === "written" && !isFirst(each)))
-    return { servers, broken: expected?.broken, orphans: yield* orphansIn(folder, entries) }
+    const servers: ServerReport[] = []
+    for (const each of compared) {
+      const impact = yield* impactOf(each)
+      const widens =
+        typeof impact === "string"
+          ? each.drift.added.length + each.drift.changed.length > 0
+          : impact.some(({ gains, mayGain, changed }) => gains.length + mayGain.length + changed.length > 0)
+      const needsAccept = each.state === "read" ? widens : each.state !== "first"
+      const writing = needsAccept && !options.accept ? "needs --accept" : options.check ? "stale" : "written"
+      const outcome = hasDrifted(each.drift) ? writing : "current"
+      servers.push({ ...each, impact, outcome })
+    }
+    yield* write(servers.filter(({ file, outcome }) => outcome === "written" && drifted.has(file)))
+    return { servers, broken: expected?.broken, orphans: yield* orphansIn(folder, names, config) }
   })
-
-/** One for each server. Where a proxy's entry stands beside the server's own, the server's own is asked. */
-function entriesOf(config: McpConfig): Effect.Effect<readonly ServerEntry[], ProjectError> {
-  const byFile = new Map<string, ServerEntry>()
-  for (const key of config.servers.keys()) {
-    const entry = new ServerEntry(config, key)
-    const { name } = entry
-    const file = serverModulePath("", name).toLowerCase()
-    const other = byFile.get(file)
-    const fault =
-      name === "" || name === "*"
-        ? "cannot be the name of a server"
-        : other && other.name !== name && `and ${quote(other.name)} would share a file`
-    if (fault)
-      return Effect.fail(
-        new ProjectError([{ ...config.locate(key), message: `${quote(name)} ${fault}`, hint: "Rename it." }]),
-      )
-    if (!other || key === name) byFile.set(file, entry)
-  }
-  return Effect.succeed([...byFile.values()])
-}
-
-/** A config that does not load cannot give its `out`, but its imports show where it expects the modules. */
-function importedFolder(config: string, entries: readonly ServerEntry[]): string | undefined {
-  const endings = new Set(entries.map(({ name }) => serverModulePath(SERVERS_FOLDER, name)))
-  const module = filesBehind(config).find((file) =>
-    endings.has(join(basename(dirname(file)), basename(file))),
-  )
-  return module && dirname(dirname(module))
-}
-
-const compare = Effect.fnUntraced(function* (folder: string, server: string, tools: Drift["after"]["tools"]) {
-  const file = serverModulePath(folder, server)
-  const text = yield* (yield* Files).read(file)
-  if (text?.trim() && !text.includes(GENERATED_MARK)) {
-    const hint = "Move it, or choose another folder with --out."
-    return yield* Effect.fail(new ProjectError([{ file, message: "toolcrib did not write this file", hint }]))
-  }
-  const declared = text === undefined ? undefined : readServerModule(text)
-  const before = declared?.server === server ? declared : undefined
-  return { file, drift: driftOf(server, before, tools), damaged: text !== undefined && !before }
-})
 
 const write = Effect.fnUntraced(function* (modules: readonly Compared[]) {
   const files = yield* Files
   for (const { file, drift } of modules) yield* files.write(file, yield* emitServerModule(drift.after))
 })
-
-function orphansIn(folder: string, entries: readonly ServerEntry[]): Effect.Effect<readonly string[]> {
-  const listed = new Set(entries.map(({ name }) => serverModulePath(folder, name)))
-  return Effect.promise(async () => {
-    const files = (await readdir(folder).catch(() => [])).map((name) => join(folder, name))
-    return files.filter((file) => file.endsWith(".ts") && !listed.has(file))
-  })
-}
