@@ -53,10 +53,12 @@ program
 addMcpCommands(program)
 addReviewCommands(program)
 
-// A reader that has had enough, such as head, is no fault.
-process.stdout.on("error", (error: NodeJS.ErrnoException) =>
-  process.exit(error.code === "EPIPE" ? undefined : 2),
-)
+// A reader that has had enough, such as head, is no fault, and does not change the command's exit code.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") process.exit(2)
+})
+// There is nowhere left to tell of this one.
+process.stderr.on("error", () => {})
 
 await program.parseAsync().catch((error: unknown) => {
   console.error(error)

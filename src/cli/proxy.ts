@@ -12,8 +12,6 @@ export const proxyCommand: (options: ProxyOptions) => Outcome = Effect.fnUntrace
 ) {
   // stdout carries the protocol, and a config may log.
   globalThis.console = new Console(process.stderr)
-  // A client need not keep stderr open.
-  process.stderr.on("error", () => {})
   const proxying = yield* prepare(options, (text) => complain(`toolcrib: ${printable(text)}`))
   const failure = yield* Effect.tryPromise({
     try: () => serve(proxying),

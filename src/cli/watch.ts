@@ -23,17 +23,24 @@ function inputsOf(config: string): string[] {
   return [...filesBehind(config), ...(existsSync(agents) ? [agents] : [])]
 }
 
-async function generateOnChange(config: string): Promise<never> {
+/** Goes on until nobody reads its output. */
+async function generateOnChange(config: string): Promise<0> {
+  const unread = once(process.stdout, "error").then(() => false)
   const watcher = watch(inputsOf(config), { ignoreInitial: true })
   await once(watcher, "ready")
   say(`Watching ${shortPath(config)} and the files it imports.`)
   for (;;) {
-    const changed = new Promise((resolve) => watcher.once("all", resolve))
+    const changed = new Promise((resolve) => watcher.once("all", () => resolve(true)))
     watcher.add(inputsOf(config))
     // In a process of its own, because Node never loads a module a second time.
     const args = [process.argv[1] as string, "generate", "--config", config]
-    await once(spawn(process.execPath, args, { stdio: "inherit" }), "exit")
-    await changed
+    const child = spawn(process.execPath, args, { stdio: ["inherit", "pipe", "inherit"] })
+    // Only the process that writes learns that the reader has gone.
+    child.stdout.on("data", (chunk) => process.stdout.write(chunk))
+    await once(child, "close")
+    if (!(await Promise.race([unread, changed]))) break
     await setTimeout(SETTLE_MS)
   }
+  await watcher.close()
+  return 0
 }
