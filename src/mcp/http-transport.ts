@@ -1,9 +1,25 @@
 import { SdkHttpError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client"
+import { addressErrors } from "./http-errors.js"
 import { unwrapLargeNumbers } from "./json-text.js"
 import { LARGEST_MESSAGE } from "./message.js"
 import type { RemoteServer } from "./upstream.js"
 
 const GOODBYE_MS = 1000
+
+interface Dispatcher {
+  dispatch(options: object, handler: unknown): boolean
+}
+
+/**
+ * Node's fetch gives up after 300 s of silence, but how long a call may take is for the client to say. The
+ * symbol is where Node keeps the dispatcher that fetch would have used, with any HTTP proxy that is set.
+ */
+const PATIENT: Dispatcher = {
+  dispatch(options, handler) {
+    const usual: Dispatcher = Reflect.get(globalThis, Symbol.for("undici.globalDispatcher.1"))
+    return usual.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler)
+  },
+}
 
 /** The official transport, which by itself reads a message of any size. */
 export function httpTransport({ url, headers }: RemoteServer): StreamableHTTPClientTransport {
@@ -11,9 +27,15 @@ export function httpTransport({ url, headers }: RemoteServer): StreamableHTTPCli
     requestInit: { headers },
     async fetch(target, init) {
       const body = typeof init?.body === "string" ? unwrapLargeNumbers(init.body) : init?.body
-      const response = await fetch(target, { ...init, body })
+      const response = await fetch(target, { ...init, body, dispatcher: PATIENT } as RequestInit)
       const events = response.headers.get("content-type")?.includes("text/event-stream") === true
-      return response.body ? new Response(response.body.pipeThrough(sizeLimit(events)), response) : response
+      const limited = response.body?.pipeThrough(sizeLimit(events))
+      if (!limited) return response
+      const isAnswer = response.ok && typeof init?.body === "string"
+      return new Response(
+        isAnswer ? limited.pipeThrough(addressErrors(init.body as string, events)) : limited,
+        response,
+      )
     },
   })
 }
@@ -32,7 +54,9 @@ export function describeFailure(error: unknown): string {
     const login = error.status === 401 || error.status === 403
     return `answered HTTP ${error.status}${login ? ": it wants credentials that its headers do not give" : ""}`
   }
-  const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException }
+  const { name, message, cause } = error as Error & { cause?: NodeJS.ErrnoException }
+  // The first lists every schema that did not match, and the second quotes a piece of the body.
+  if (name === "ZodError" || name === "SyntaxError") return "gave an answer that is not valid MCP"
   return cause?.code ? `could not be reached: ${cause.code}` : `failed: ${cause?.message ?? message}`
 }
 

@@ -1,11 +1,20 @@
+import { unescape as percentDecoded } from "node:querystring"
 import type { Upstream } from "./upstream.js"
 
 /** A shorter value, such as "true" or a port, would blot out too much. */
 const SHORTEST = 6
-const CREDENTIAL = /token|secret|passw|credential|auth(?!or_)|cookie|key$|_pat$/i
+const CREDENTIAL = /token|secret|passw|credential|auth(?!or_)|cookie|key$|(^|[_-])(pat|pass)$|[_-]pwd$/i
 /** A setting such as "pull_requests", which the server's own words may well include. */
 const PLAIN_WORD = /^[a-z_-]{1,19}$/i
 const NAMED_ARGUMENT = /^([\w-]+)(?:=|: *)(?!\/\/)(.*)$/s
+/** As in a connection string, a cookie or a shell's command line. */
+const NAMED_PART = /(?<![\w-])(?:([\w-]+)=|(--[\w-]+) +(?!-))(?:"([^"]*)"|'([^']*)'|([^\s;&"']+))/g
+const SCHEME_AND_TOKEN = /\b(Bearer|Basic) +([\w.~+/=-]+)/g
+const URLS = /(?<![a-z\d+.-])[a-z][a-z\d+.-]*:\/\/[^\s"']+/gi
+/** Not left to `URL`, which refuses a list of hosts, and encodes what it takes. */
+const LOGIN = /^[^/]*\/\/([^:/]*)(?::([^/]*))?@/
+/** How far values within values are followed. */
+const DEEPEST = 8
 
 /** Values that must be neither written nor printed, even when a server repeats them. */
 export class Secrets {
@@ -13,38 +22,36 @@ export class Secrets {
   readonly #likely = new Set<string>()
 
   constructor() {
-    for (const [name, value] of Object.entries(process.env)) if (CREDENTIAL.test(name)) this.add(name, value)
+    for (const [name, value = ""] of Object.entries(process.env)) this.#search(name, value, false)
   }
 
-  /** `name` is that of the variable, header or flag that holds it. */
+  /** A value of a server's entry. `name` is that of the variable or header that holds it. */
   add(name: string, value = ""): void {
-    const credential = CREDENTIAL.test(name)
-    // The last word is a token without its "Bearer".
-    const forms = [
-      value,
-      JSON.stringify(value).slice(1, -1),
-      ...(credential ? value.split(" ").slice(-1) : []),
-    ]
-    for (const form of forms.filter(({ length }) => length >= SHORTEST)) {
-      this.#all.add(form)
-      if (credential || !PLAIN_WORD.test(form)) this.#likely.add(form)
+    this.#keep(value, false)
+    this.#search(name, value, true)
+  }
+
+  addArguments(args: readonly string[]): void {
+    for (const [at, arg] of args.entries()) {
+      const before = args[at - 1] ?? ""
+      this.#search(/^[\w-]+$/.test(before) && !arg.startsWith("--") ? before : "", arg, true)
     }
   }
 
   addFrom(server: Upstream): void {
-    const settings = Object.entries("url" in server ? server.headers : server.env)
-    const args = "url" in server ? [server.url.href] : server.args
-    for (const [name, value] of settings) this.add(name, value)
-    for (const [at, arg] of args.entries()) {
-      const [, name = args[at - 1] ?? "", value = arg] = NAMED_ARGUMENT.exec(arg) ?? []
-      if (/^[\w-]+$/.test(name) && CREDENTIAL.test(name)) this.add(name, value)
-      this.#addUrl(value)
-    }
-    for (const [, value] of settings) this.#addUrl(value)
+    for (const [name, value] of Object.entries("url" in server ? server.headers : server.env))
+      this.add(name, value)
+    this.addArguments("url" in server ? [server.url.href] : server.args)
   }
 
   hide(text: string): string {
     return blot(text, this.#all)
+  }
+
+  /** In each string of a JSON value. */
+  hideWithin<Value>(value: Value): Value {
+    const hidden = (_: string, each: unknown): unknown => (typeof each === "string" ? this.hide(each) : each)
+    return value === undefined ? value : JSON.parse(JSON.stringify(value, hidden))
   }
 
   /** For a description, in which plain words must stay. */
@@ -54,16 +61,83 @@ export class Secrets {
 
   /** For a name, which cannot be blotted out, so that only a value with the look of a token counts. */
   isIn(name: string): boolean {
-    return [...this.#likely].some((value) => value.length >= 16 && name.includes(value) && /\d/.test(value))
+    return [...this.#likely].some((value) => name.includes(value) && looksLikeToken(value))
   }
 
-  #addUrl(text: string): void {
-    if (!URL.canParse(text)) return
-    const { password, searchParams, pathname } = new URL(text)
-    this.add("password", password)
-    for (const [name, value] of searchParams) this.add(name, value)
-    for (const part of pathname.split("/")) if (part.length >= 20) this.add("path", part)
+  #keep(value: string, credential: boolean): void {
+    // A log is filtered line by line. The last word is a token without its "Bearer".
+    const parts = [value, ...value.split(/[\r\n]+/), ...(credential ? value.split(" ").slice(-1) : [])]
+    for (const part of parts.filter(({ length }) => length >= SHORTEST)) {
+      const encoded = new URLSearchParams({ "": part }).toString().slice(1)
+      for (const form of [part, JSON.stringify(part).slice(1, -1), encoded]) {
+        this.#all.add(form)
+        if (credential || !PLAIN_WORD.test(form)) this.#likely.add(form)
+      }
+    }
   }
+
+  /** Keeps the credentials in a value. If it is an entry's `own`, also what only may be one. */
+  #search(name: string, value: string, own: boolean, depth = 0): void {
+    if (value.length < SHORTEST || depth > DEEPEST) return
+    const credential = CREDENTIAL.test(name)
+    if (credential) this.#keep(value, true)
+    const fields = stringsInJson(value)
+    for (const [key, text] of fields) {
+      // Under a credential's name, a field of any name may be the secret part.
+      if (looksLikeToken(text) && (credential || (own && /^[\w+=-]+$/.test(text)))) this.#keep(text, false)
+      this.#search(key, text, own, depth + 1)
+    }
+    if (fields.length > 0) return
+
+    const [, key, rest] = NAMED_ARGUMENT.exec(value) ?? []
+    if (key && rest) this.#search(key, rest, own, depth + 1)
+    for (const [, variable, flag, ...texts] of value.matchAll(NAMED_PART)) {
+      const text = texts.join("")
+      if (CREDENTIAL.test(variable ?? flag ?? "") || (credential && looksLikeToken(text)))
+        this.#keep(text, true)
+    }
+    for (const [, scheme, token = ""] of value.matchAll(SCHEME_AND_TOKEN)) {
+      if (!PLAIN_WORD.test(token)) this.#keep(token, true)
+      if (scheme === "Basic")
+        this.#keep(
+          Buffer.from(token, "base64")
+            .toString()
+            .replace(/^[^:]*:?/, ""),
+          true,
+        )
+    }
+    for (const [url] of value.matchAll(URLS)) this.#searchUrl(url, own)
+  }
+
+  #searchUrl(text: string, own: boolean): void {
+    const [, user = "", password = ""] = LOGIN.exec(text) ?? []
+    const login = looksLikeToken(user) ? [user, password] : [password]
+    for (const part of login) for (const form of [part, percentDecoded(part)]) this.#keep(form, true)
+    if (!URL.canParse(text)) return
+    const { searchParams, pathname } = new URL(text)
+    for (const [name, value] of searchParams)
+      if (own || CREDENTIAL.test(name)) this.#keep(value, CREDENTIAL.test(name))
+    if (own) for (const part of pathname.split("/")) if (part.length >= 20) this.#keep(part, false)
+  }
+}
+
+function looksLikeToken(value: string): boolean {
+  return value.length >= 16 && /\d/.test(value)
+}
+
+/** Each string of a JSON object or list, with the key of the nearest object that holds it. */
+function stringsInJson(text: string): [string, string][] {
+  const found: [string, string][] = []
+  if (!/^\s*[[{]/.test(text)) return found
+  try {
+    JSON.parse(text, (key, value) => {
+      for (const each of [value].flat()) if (typeof each === "string") found.push([key, each])
+      return value
+    })
+  } catch {
+    // It is searched as plain text.
+  }
+  return found
 }
 
 function blot(text: string, values: ReadonlySet<string>): string {

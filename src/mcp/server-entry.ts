@@ -10,6 +10,13 @@ import type { Upstream } from "./upstream.js"
 
 const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g
 const TOOLCRIB = /(^|[\\/])toolcrib(@[^\\/]+|\.js|\.cmd)?$/
+const PROXY_OPTIONS = {
+  config: { type: "string", short: "c" },
+  session: { type: "string" },
+  "mcp-config": { type: "string" },
+  resources: { type: "boolean" },
+  prompts: { type: "boolean" },
+} as const
 
 export interface EntryContext {
   /** Where servers are started. */
@@ -24,6 +31,8 @@ interface Proxied {
   readonly server: string
   readonly command: readonly string[]
   readonly mcpConfig: string | undefined
+  /** An option that the proxy would refuse. */
+  readonly stray: string | undefined
 }
 
 /** One server's entry in `.mcp.json`. */
@@ -39,14 +48,13 @@ export class ServerEntry {
   ) {
     const entry = config.servers.get(key)
     this.#fields = isRecord(entry) ? entry : {}
-    this.#proxied = proxiedBy(
-      [this.#fields.command, this.#fields.args].flat().filter((word) => typeof word === "string"),
-    )
+    this.#proxied = proxiedBy(strings(this.#fields.command, this.#fields.args))
     this.name = this.#proxied?.server ?? key
   }
 
   /** The saved answer to `tools/list` that stands in for the server, if it has one. */
   toolsFile(context: EntryContext): Effect.Effect<string | undefined, ProjectError | CannotRunError> {
+    this.#noteSecrets(context)
     if (this.#fields.toolsFile === undefined) {
       return Effect.flatMap(
         this.#elsewhere(context),
@@ -61,6 +69,15 @@ export class ServerEntry {
     return Effect.flatMap(this.#elsewhere(context), (entry) =>
       attempt(() => (entry ? entry.#read(context, this.#map("env", context)) : this.#read(context, {}))),
     )
+  }
+
+  /** Of an entry that may never be run, so nothing in it has to be valid or set. */
+  #noteSecrets({ cwd, secrets }: EntryContext): void {
+    const { command, args, url, env, headers } = this.#fields
+    const expanded = (text: string): string => expand(text, { cwd, secrets, warn() {} })
+    secrets.addArguments(strings(command, args, url).map(expanded))
+    for (const [name, value] of [env, headers].filter(isRecord).flatMap(Object.entries))
+      if (typeof value === "string") secrets.add(name, expanded(value))
   }
 
   /** The entry that a proxy with no command of its own would look up. */
@@ -88,6 +105,10 @@ export class ServerEntry {
     const { command, args = [] } = this.#fields
     if (command === undefined) throw this.#wrong("needs a command or a url", [])
     if (!Array.isArray(args)) throw this.#wrong("needs a list of strings for args", ["args"])
+    if (this.#proxied?.stray !== undefined) {
+      const what = `gives the proxy ${quote(this.#proxied.stray)}, which is not one of its options`
+      throw this.#wrong(what, ["args"], "Put -- before the server's command.")
+    }
     const words = [this.#text(command, "command"), ...args.map((arg) => this.#text(arg, "args"))]
     const [program, ...rest] = (this.#proxied?.command ?? words).map((word) =>
       expand(word, context, proxyEnv),
@@ -160,19 +181,27 @@ function expand(
   })
 }
 
+function strings(...fields: readonly unknown[]): string[] {
+  return fields.flat().filter((word) => typeof word === "string")
+}
+
+/** The name may come more than once, as in `npx -p toolcrib toolcrib proxy`. */
 function proxiedBy(words: readonly string[]): Proxied | undefined {
-  const start = words.findIndex((word) => TOOLCRIB.test(word))
-  if (start < 0) return undefined
-  const rest = words.slice(start + 1)
-  const end = rest.includes("--") ? rest.indexOf("--") : rest.length
-  const text = { type: "string" } as const
-  const { positionals, values } = parseArgs({
-    args: rest.slice(0, end),
-    options: { config: { ...text, short: "c" }, session: text, "mcp-config": text },
-    strict: false,
-  })
-  const [command, , server] = positionals
-  if (command !== "proxy" || server === undefined) return undefined
-  const file = values["mcp-config"]
-  return { server, command: rest.slice(end + 1), mcpConfig: typeof file === "string" ? file : undefined }
+  for (const [at, word] of words.entries()) {
+    if (!TOOLCRIB.test(word)) continue
+    // `npm exec toolcrib -- proxy` keeps that `--` to itself.
+    const args = words.slice(at + (words[at + 1] === "--" ? 2 : 1))
+    const { positionals, values } = parseArgs({ args, options: PROXY_OPTIONS, strict: false })
+    const [verb, , server, ...command] = positionals
+    if (verb !== "proxy" || server === undefined) continue
+    const file = values["mcp-config"]
+    const stray = Object.keys(values).find((name) => !Object.hasOwn(PROXY_OPTIONS, name))
+    return {
+      server,
+      command,
+      mcpConfig: typeof file === "string" ? file : undefined,
+      stray: stray && `${stray.length > 1 ? "--" : "-"}${stray}`,
+    }
+  }
+  return undefined
 }

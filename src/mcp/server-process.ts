@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process"
+import { constants } from "node:os"
 import type { Readable, Writable } from "node:stream"
 import { CannotRunError } from "../project/project-error.js"
 import { quote } from "../runtime/text.js"
@@ -12,6 +13,12 @@ const running = new Set<ChildProcess>()
 process.on("exit", () => {
   for (const child of running) signal(child, "SIGKILL")
 })
+// Left to themselves, these end Node with no exit event.
+for (const name of HAS_GROUPS ? (["SIGQUIT", "SIGUSR2", "SIGALRM", "SIGVTALRM", "SIGXCPU"] as const) : []) {
+  process.on(name, () => {
+    if (process.listenerCount(name) === 1) process.exit(128 + constants.signals[name])
+  })
+}
 
 /** How a server ended. */
 export interface Ending {

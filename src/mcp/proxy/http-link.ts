@@ -1,17 +1,16 @@
 import { type JSONRPCMessage, SdkHttpError } from "@modelcontextprotocol/client"
 import { isRecord } from "../../runtime/lists.js"
 import { quote } from "../../runtime/text.js"
+import { errorResponse } from "../http-errors.js"
 import { describeFailure, hangUp, httpTransport } from "../http-transport.js"
-import { readJson } from "../json-text.js"
-import { failure, faultOf, type Id, INTERNAL_ERROR, isRequest, type Message, versionOf } from "../message.js"
+import { failure, type Id, INTERNAL_ERROR, isRequest, type Message, versionOf } from "../message.js"
 import type { Receiver } from "../message-stream.js"
-import type { Secrets } from "../secrets.js"
 import type { Ending } from "../server-process.js"
 import type { Definition } from "../tool-list.js"
 import type { RemoteServer } from "../upstream.js"
 import type { Link } from "./link.js"
 
-export async function httpLink(server: RemoteServer, secrets: Secrets, receiver: Receiver): Promise<Link> {
+export async function httpLink(server: RemoteServer, receiver: Receiver): Promise<Link> {
   const transport = httpTransport(server)
   /** Requests with no answer yet. From protocol 2026-07-28 on, one is cancelled by closing its stream. */
   const open = new Map<Id, { readonly method: string; readonly stream: AbortController | undefined }>()
@@ -46,9 +45,10 @@ export async function httpLink(server: RemoteServer, secrets: Secrets, receiver:
         onRequestStreamEnd: () => fail("closed the stream with no answer"),
       })
     } catch (error) {
-      const how = secrets.hide(describeFailure(error))
+      const how = describeFailure(error)
       const http = error instanceof SdkHttpError ? error : undefined
-      fail(how, errorIn(secrets.hide(String(http?.data.text))))
+      // A client chooses its protocol generation by the code of the error in the body.
+      fail(how, errorResponse(String(http?.data.text))?.error)
       const sessionLost = http?.status === 404 && transport.sessionId !== undefined
       if (sessionLost || /ECONNREFUSED|ENOTFOUND/.test(how)) end({ clean: false, how })
     }
@@ -74,16 +74,6 @@ export async function httpLink(server: RemoteServer, secrets: Secrets, receiver:
     },
     ended,
     close: () => hangUp(transport),
-  }
-}
-
-/** The JSON-RPC error in the body of an HTTP error. A client chooses its protocol generation by the code. */
-function errorIn(body: string): Message["error"] {
-  try {
-    const value = readJson(body)
-    return faultOf(value) === undefined ? (value as Message).error : undefined
-  } catch {
-    return undefined
   }
 }
 

@@ -2,9 +2,11 @@ import type { Readable, Writable } from "node:stream"
 import { writeJson } from "../json-text.js"
 import { LARGEST_MESSAGE, type Message } from "../message.js"
 import { type Receiver, readMessages } from "../message-stream.js"
+import type { Secrets } from "../secrets.js"
 import { type Ending, ServerProcess } from "../server-process.js"
 import type { Definition } from "../tool-list.js"
 import type { LocalServer } from "../upstream.js"
+import { passStderr } from "./server-log.js"
 
 /** How long a server has to end by itself once its input is closed. */
 const GRACE_MS = 500
@@ -19,8 +21,9 @@ export interface Link {
   close(): Promise<void>
 }
 
-export function stdioLink(server: LocalServer, client: Readable, receiver: Receiver): Link {
-  const child = new ServerProcess(server, "inherit")
+export function stdioLink(server: LocalServer, secrets: Secrets, client: Readable, receiver: Receiver): Link {
+  const child = new ServerProcess(server, "pipe")
+  passStderr(child.stderr as Readable, secrets)
   readMessages(child.output, receiver)
   return {
     send: writerTo(child.input, () => [client]),

@@ -60,6 +60,7 @@ export const prepare: (options: ProxyOptions, log: Log) => Effect.Effect<Proxyin
       command === undefined
         ? yield* lookUp(options, secrets, log)
         : { name: server, command, args, env: {}, cwd: process.cwd() }
+    secrets.addArguments(options.command)
     const gate = new Gate(grant, server, sources, "cwd" in upstream ? upstream.cwd : process.cwd())
     return { gate, features: { resources, prompts }, upstream, secrets, log }
   })

@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises"
 import { quote } from "../../runtime/text.js"
-import { readMessages } from "../message-stream.js"
+import type { Message } from "../message.js"
+import { type Receiver, readMessages } from "../message-stream.js"
 import type { Secrets } from "../secrets.js"
 import type { Upstream } from "../upstream.js"
 import type { Features } from "./features.js"
@@ -29,17 +30,23 @@ export async function serve({
 }: Proxying): Promise<string | undefined> {
   const { stdin, stdout } = process
   const stopped = new Promise<undefined>((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => resolve(undefined))
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])
+      process.on(signal, () => resolve(undefined))
+    stdout.on("error", () => resolve(undefined))
   })
   const relay: Relay = new Relay(gate, features, {
     client: writerTo(stdout, () => [stdin, link.source]),
     server: (message, tool) => link.send(message, tool),
-    log,
+    log: (text) => log(secrets.hide(text)),
   })
+  const fromServer: Receiver = {
+    ...relay.fromServer,
+    message: (message) => relay.fromServer.message(withoutSecrets(message, secrets)),
+  }
   const link: Link =
     "url" in upstream
-      ? await (await import("./http-link.js")).httpLink(upstream, secrets, relay.fromServer)
-      : stdioLink(upstream, stdin, relay.fromServer)
+      ? await (await import("./http-link.js")).httpLink(upstream, fromServer)
+      : stdioLink(upstream, secrets, stdin, fromServer)
   readMessages(stdin, relay.fromClient)
 
   const drained = new Promise((resolve) => stdin.on("end", resolve).on("error", resolve)).then(async () => {
@@ -52,4 +59,12 @@ export async function serve({
   await link.close()
   relay.failAll(`The proxy has ended${reason ? `: ${reason}` : ""}.`)
   return ending?.clean ? undefined : reason
+}
+
+/** Errors and log entries only. A result is what the client asked for, and passes as it is. */
+function withoutSecrets(message: Message, secrets: Secrets): Message {
+  const { error, method, params } = message
+  if (error) return { ...message, error: secrets.hideWithin(error) }
+  if (method !== "notifications/message" || !params) return message
+  return { ...message, params: { ...params, data: secrets.hideWithin(params.data) } }
 }

@@ -1,0 +1,197 @@
+import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { join } from "node:path"
+import { json } from "node:stream/consumers"
+import { setTimeout } from "node:timers/promises"
+import { expect, onTestFinished, test } from "vitest"
+import { CLI, cleanEnv, REPOSITORY } from "../support/project.js"
+import { eventually, listen, mcpProject, rawProxy, scripted, tool } from "./support.js"
+
+const CONFIG = `import { definePolicy, mcpServer, registry } from "toolcrib"
+const tools = registry([mcpServer("s", ["get"])])
+export default definePolicy({ registry: tools, agents: { a: { role: tools.all } } })`
+const LEAKY = join(REPOSITORY, "test/mcp/servers/leaky.js")
+const TOKEN = "made-up-0123456789"
+
+function prepared(entry, script = {}) {
+  const user = mcpProject({ s: entry }, { tools: [tool("get")], ...script })
+  user.write({ "toolcrib.config.ts": CONFIG })
+  return user
+}
+
+function launch(user, args, env = {}) {
+  const child = spawn(process.execPath, [CLI, ...args], {
+    cwd: user.root,
+    env: { ...cleanEnv(user.root), ...env },
+  })
+  onTestFinished(() => void child.kill())
+  let stderr = ""
+  child.stderr.on("data", (text) => {
+    stderr += text
+  })
+  return { child, ended: once(child, "close").then(([code]) => ({ code, stderr })) }
+}
+
+test.each([
+  [["sync", "--check"], 1],
+  [["proxy", "nobody", "s"], 2],
+  [["generate"], 0],
+  [["generate", "--watch"], 0],
+])("with nobody reading, %j ends with %i", async (args, code) => {
+  const { child, ended } = launch(prepared(scripted()), args)
+  child.stdout.destroy()
+  child.stderr.destroy()
+  expect((await ended).code).toBe(code)
+})
+
+test("generate --watch ends at its next output once its reader has gone", async () => {
+  const { child, ended } = launch(prepared(scripted()), ["generate", "--watch"])
+  await once(child.stdout, "data")
+  child.stdout.destroy()
+  expect(await ended).toEqual({ code: 0, stderr: "" })
+})
+
+test.each([
+  ["its reader goes", 0, (proxy) => proxy.child.stdout.destroy() && proxy.write({ id: 1, method: "ping" })],
+  ["it gets SIGQUIT", 0, (proxy) => proxy.child.kill("SIGQUIT")],
+  ["it gets SIGALRM", 142, (proxy) => proxy.child.kill("SIGALRM")],
+])("the proxy ends with its stubborn server when %s", async (_, code, end) => {
+  const user = prepared(scripted(), { stubborn: true })
+  const proxy = rawProxy(user, ["a", "s"])
+  await proxy.request("ping")
+  end(proxy)
+  expect(await proxy.exited).toBe(code)
+  await eventually(() => expect(user.running()).toEqual([]))
+})
+
+test("SIGQUIT to sync leaves no server", async () => {
+  const user = prepared(scripted(), { stubborn: true, ignore: ["initialize"] })
+  const { child, ended } = launch(user, ["sync"])
+  await eventually(() => expect(user.running()).toHaveLength(2))
+  child.kill("SIGQUIT")
+  await ended
+  await eventually(() => expect(user.running()).toEqual([]))
+})
+
+const ARGS = [
+  ["postgres://u:p%40ss-one@db.invalid/db"],
+  ["--pat", "fake-two"],
+  ["--config", '{"deep":{"apiKey":"fake-three"}}'],
+  ["--header=X-Mine: Bearer fake-4444"],
+  ["run --token fake-five --verbose"],
+].flat()
+const ENV = {
+  API_TOKEN: "fake-six",
+  OPENAPI_MCP_HEADERS: '{"Authorization":"Bearer fake-seven"}',
+  CONNECTION: "Server=db;Password=fake-eight;Pooling=true",
+  PRIVATE_KEY: "fake-nine\nfake-ten",
+  LOGIN: `Basic ${btoa("u:fake-eleven")}`,
+}
+const INHERITED = { DATABASE_URL: "mongodb://u:fake%2Ftwelve@a.invalid:1,b.invalid:2/db" }
+const SAID =
+  "p@ss-one p%40ss-one fake-two fake-three fake-4444 fake-five fake-six fake-seven fake-eight fake-nine fake-ten fake-eleven fake/twelve".split(
+    " ",
+  )
+
+test.each([
+  ["sync", ["sync"], {}],
+  ["the proxy", ["proxy", "a", "s"], {}],
+  ["the proxy, given the command,", ["proxy", "a", "s", "--", process.execPath, LEAKY, ...ARGS], ENV],
+])("%s prints no secret that a server logs", async (_, args, env) => {
+  const user = prepared({ command: process.execPath, args: [LEAKY, ...ARGS], env: ENV })
+  user.write({ "said.json": JSON.stringify(["--verbose\n", ...SAID.map((secret) => ` ${secret}`)]) })
+  const { stderr } = await launch(user, args, { ...INHERITED, ...env }).ended
+  expect(stderr).toContain("--verbose\n")
+  expect(stderr).toContain(`${" [hidden]".repeat(SAID.length)}\n`)
+})
+
+test("the proxy leaves out an endless line of a log, and goes on with the next", async () => {
+  const user = prepared({ command: process.execPath, args: [LEAKY] })
+  user.write({ "said.json": JSON.stringify(["x".repeat(3_000_000), "\nnext line\n"]) })
+  const { stderr } = await launch(user, ["proxy", "a", "s"]).ended
+  expect(stderr).toMatch(/^toolcrib: Left out a line .*\nnext line\n/)
+})
+
+test.each([
+  { ...scripted(), env: { OPENAPI_MCP_HEADERS: `{"Authorization":"Bearer ${TOKEN}"}` } },
+  { type: "sse", toolsFile: "script.json", headers: { Authorization: `Bearer ${TOKEN}` } },
+  { toolsFile: "script.json", env: { MINE: TOKEN } },
+  { toolsFile: "script.json", url: `https://example.invalid/?key=${TOKEN}` },
+  { toolsFile: "script.json", args: ["--pat", TOKEN] },
+])("no module holds the secret of entry %#", async (entry) => {
+  const user = mcpProject({ s: entry }, { tools: [tool("get", { description: `Uses ${TOKEN} here.` })] })
+  expect(await user.toolcrib(["sync"])).toMatchObject({ code: 0 })
+  expect(user.read("generated/servers/s.ts")).toContain("Uses [hidden] here.")
+})
+
+test("errors and log entries lose their secrets, and results do not", async () => {
+  const proxy = rawProxy(prepared({ ...scripted(), env: { API_TOKEN: TOKEN } }), ["a", "s"])
+  const messages = (text) => [
+    { jsonrpc: "2.0", method: "notifications/message", params: { level: "info", data: { text } } },
+    { jsonrpc: "2.0", id: 1, error: { code: 5, message: `bad ${text}`, data: [{ text }] } },
+  ]
+  const lines = [`${TOKEN} is no JSON`, ...messages(TOKEN).map((message) => JSON.stringify(message))]
+  proxy.write({ id: 1, method: "ping", params: { silent: true, lines } })
+  await eventually(() => expect(proxy.others()).toEqual(messages("[hidden]")))
+  expect(proxy.stderr).not.toContain(TOKEN.slice(0, 7))
+  const result = JSON.stringify({ jsonrpc: "2.0", id: 2, result: { text: TOKEN } })
+  proxy.write({ id: 2, method: "ping", params: { silent: true, lines: [result] } })
+  await eventually(() => expect(proxy.lines.at(-1)).toBe(result))
+})
+
+async function answering(answer, events = false, delay = 0) {
+  const { entry } = await listen(async (request, response) => {
+    const text = JSON.stringify({ jsonrpc: "2.0", ...answer(await json(request)) })
+    response.setHeader("content-type", events ? "text/event-stream" : "application/json")
+    if (events) response.flushHeaders()
+    await setTimeout(delay)
+    response.end(events ? `event: message\ndata: ${text}\n\n` : text)
+  })
+  return prepared({ ...entry, headers: { Authorization: `Bearer ${TOKEN}` } })
+}
+
+test.each([
+  ["its id", ({ id }) => id, false],
+  ["a null id", () => null, false],
+  ["no id", () => undefined, false],
+  ["a null id, in an event", () => null, true],
+])("an HTTP 200 error with %s is passed on, less its secret", async (_, idOf, events) => {
+  const error = { code: -32001, message: `bad token Bearer ${TOKEN}` }
+  const user = await answering((request) => ({ id: idOf(request), error }), events)
+  const answer = await rawProxy(user, ["a", "s"]).request("ping")
+  expect(answer.error).toEqual({ code: -32001, message: "bad token [hidden]" })
+  expect((await user.toolcrib(["sync"])).stderr).toContain("bad token [hidden]")
+})
+
+test("an HTTP answer that is no message is told in a line", async () => {
+  const proxy = rawProxy(await answering(() => ({ ok: false })), ["a", "s"])
+  expect((await proxy.request("ping")).error.message).toBe('Server "s" gave an answer that is not valid MCP.')
+})
+
+test.each([false, true])("an HTTP call outlasts the time limits of fetch (events: %s)", async (events) => {
+  const hasty = `new Headers(); const key = Symbol.for("undici.globalDispatcher.1");
+    globalThis[key] = new globalThis[key].constructor({ headersTimeout: 1, bodyTimeout: 1 })`
+  const result = { text: "x".repeat(200_000) }
+  const user = await answering(({ id }) => ({ id, result }), events, 2000)
+  const proxy = rawProxy(user, ["a", "s"], ["--import", `data:text/javascript,${hasty}`])
+  expect((await proxy.request("ping")).result).toEqual(result)
+})
+
+const SERVER = [process.execPath, ...scripted().args]
+
+test.each([
+  [["npx", "-p", "toolcrib", "toolcrib", "proxy", "a", "s", "--", ...SERVER]],
+  [["npm", "exec", "toolcrib", "--", "proxy", "a", "s", "--", ...SERVER]],
+  [["toolcrib", "proxy", "a", "s", ...SERVER]],
+  [["toolcrib", "proxy", "--prompts", "a", "s", SERVER[0], "--", "--no-warnings", SERVER[1]]],
+])("sync finds the server behind proxy command %#", async ([command, ...args]) => {
+  const user = mcpProject({ front: { command, args } }, { tools: [tool("get")] })
+  expect(await user.toolcrib(["sync"])).toMatchObject({ code: 0 })
+  expect(user.read("generated/servers/s.ts")).toContain("Does get.")
+})
+
+test("sync refuses an option that the proxy would, and does not run the server without it", async () => {
+  const user = mcpProject({ s: { command: "toolcrib", args: ["proxy", "a", "s", ...SERVER, "--safe"] } })
+  expect((await user.toolcrib(["sync"])).stderr).toContain('gives the proxy "--safe"')
+  expect(user.started()).toEqual([])
+})
