@@ -7,18 +7,23 @@ import type { RemoteServer } from "./upstream.js"
 const GOODBYE_MS = 1000
 
 interface Dispatcher {
-  dispatch(options: object, handler: unknown): boolean
+  dispatch(options: object, handler: object): boolean
 }
 
 /**
- * Node's fetch gives up after 300 s of silence, but how long a call may take is for the client to say. The
- * symbol is where Node keeps the dispatcher that fetch would have used, with any HTTP proxy that is set.
+ * Node's fetch gives up after 300 s of silence, but how long a call may take is for the client to say. This
+ * goes through the dispatcher that fetch would have used, and so through any HTTP proxy that is set.
  */
 const PATIENT: Dispatcher = {
   dispatch(options, handler) {
-    const usual: Dispatcher = Reflect.get(globalThis, Symbol.for("undici.globalDispatcher.1"))
+    // Node 26 has a second kind of handler, with a dispatcher of its own.
+    const usual = ("onRequestStart" in handler && dispatcherOf(2)) || dispatcherOf(1)
     return usual.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler)
   },
+}
+
+function dispatcherOf(version: number): Dispatcher {
+  return Reflect.get(globalThis, Symbol.for(`undici.globalDispatcher.${version}`))
 }
 
 /** The official transport, which by itself reads a message of any size. */

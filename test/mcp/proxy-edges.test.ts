@@ -169,7 +169,8 @@ test("an HTTP answer that is no message is told in a line", async () => {
 })
 
 test.each([false, true])("an HTTP call outlasts the time limits of fetch (events: %s)", async (events) => {
-  const hasty = `new Headers(); const key = Symbol.for("undici.globalDispatcher.1");
+  const hasty = `new Headers(); const version = parseInt(process.versions.undici) < 8 ? 1 : 2;
+    const key = Symbol.for("undici.globalDispatcher." + version);
     globalThis[key] = new globalThis[key].constructor({ headersTimeout: 1, bodyTimeout: 1 })`
   const result = { text: "x".repeat(200_000) }
   const user = await answering(({ id }) => ({ id, result }), events, 2000)
