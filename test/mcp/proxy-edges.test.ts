@@ -174,7 +174,7 @@ test.each([false, true])("an HTTP call outlasts the time limits of fetch (events
     globalThis[key] = new globalThis[key].constructor({ headersTimeout: 1, bodyTimeout: 1 })`
   const result = { text: "x".repeat(200_000) }
   const user = await answering(({ id }) => ({ id, result }), events, 2000)
-  const proxy = rawProxy(user, ["a", "s"], ["--import", `data:text/javascript,${hasty}`])
+  const proxy = rawProxy(user, ["a", "s"], ["--import", `data:text/javascript,${encodeURIComponent(hasty)}`])
   expect((await proxy.request("ping")).result).toEqual(result)
 })
 
