@@ -4,6 +4,7 @@ import { adoptedConfig } from "../codegen/adopted-config.js"
 import { type Adoption, adopt } from "../codegen/adoption.js"
 import { FIRST_CONFIG } from "../codegen/first-config.js"
 import { knownServers } from "../codegen/known-servers.js"
+import { DEFAULT_OUT } from "../dsl/policy.js"
 import { AgentFile, readAgentFile } from "../project/agent-file.js"
 import { AGENTS_FOLDER, agentFilesIn, claudeRoot } from "../project/claude-folder.js"
 import { ClaudeNames } from "../project/claude-names.js"
@@ -28,7 +29,7 @@ export const initCommand: (options: GlobalOptions) => Outcome = Effect.fnUntrace
   const own = yield* agentFilesIn(join(folder, AGENTS_FOLDER))
   const root = own.length > 0 ? folder : process.cwd()
   const paths = own.length > 0 ? own : yield* agentFilesIn(join(root, AGENTS_FOLDER))
-  const out = join(folder, "generated")
+  const out = join(folder, DEFAULT_OUT)
   const agents = (yield* Effect.forEach(paths, readAgentFile)).filter((read) => read instanceof AgentFile)
   const { servers, unread } = yield* knownServers(root, out)
   const adoption = agents.length > 0 && adopt(agents, new ClaudeNames(servers))

@@ -3,7 +3,7 @@ import { indexOf } from "../registry/registry-data.js"
 import { InvalidPolicyError, throwIfAny } from "../runtime/errors.js"
 import { dictionary, isRecord, sorted } from "../runtime/lists.js"
 import { inside, levelPlace, type Place, Problems } from "../runtime/problems.js"
-import type { LevelSpec, Policy } from "./policy.js"
+import { DEFAULT_OUT, type LevelSpec, type Policy } from "./policy.js"
 import { readAgent } from "./read-agent.js"
 import { Reading } from "./reading.js"
 import { checkRule, readRule } from "./rules.js"
@@ -14,7 +14,7 @@ const POLICY: Place = { path: [], where: "the policy" }
 export function readPolicy(value: unknown): Policy {
   const outline = new Problems()
   const fields = outline.fields(POLICY, value, ["registry", "agents", "levels", "rules", "out"])
-  const { registry, levels = [], rules = [], out = "generated" } = fields
+  const { registry, levels = [], rules = [], out = DEFAULT_OUT } = fields
   const specs = isRecord(value) ? outline.fields(inside(POLICY, "agents"), fields.agents) : {}
   if (!isRegistry(registry)) {
     if (isRecord(value)) outline.expected(inside(POLICY, "registry"), "a registry", registry)

@@ -31,18 +31,18 @@ export interface Ending {
 export class ServerProcess {
   readonly input: Writable
   readonly output: Readable
-  readonly stderr: Readable | null
+  readonly stderr: Readable
   readonly ended: Promise<Ending>
   readonly #child: ChildProcess
 
   /** Throws a `CannotRunError` for a command that Node refuses at once. For any other, `ended` tells. */
-  constructor(server: LocalServer, stderr: "inherit" | "pipe") {
-    const child = start(server, stderr)
+  constructor(server: LocalServer) {
+    const child = start(server)
     running.add(child)
     this.#child = child
     this.input = child.stdin as Writable
     this.output = child.stdout as Readable
-    this.stderr = child.stderr
+    this.stderr = child.stderr as Readable
     this.ended = new Promise((resolve) => {
       child.on("error", (error) => resolve({ clean: false, how: notStarted(server, error) }))
       child.on("close", (code, killedBy) => {
@@ -69,7 +69,7 @@ export class ServerProcess {
       signal(this.#child, "SIGKILL")
       // A process that left the group may still hold these open.
       this.output.destroy()
-      this.stderr?.destroy()
+      this.stderr.destroy()
     }, graceMs + TERM_MS)
     await this.ended
     clearTimeout(term)
@@ -77,13 +77,13 @@ export class ServerProcess {
   }
 }
 
-function start(server: LocalServer, stderr: "inherit" | "pipe"): ChildProcess {
+function start(server: LocalServer): ChildProcess {
   const { name, command, args, env, cwd } = server
   try {
     return spawn(command, args, {
       cwd,
       env: { ...process.env, ...env, [UPSTREAM_VARIABLE]: name },
-      stdio: ["pipe", "pipe", stderr],
+      stdio: "pipe",
       detached: HAS_GROUPS,
       windowsHide: true,
     })

@@ -22,8 +22,8 @@ export interface Link {
 }
 
 export function stdioLink(server: LocalServer, secrets: Secrets, client: Readable, receiver: Receiver): Link {
-  const child = new ServerProcess(server, "pipe")
-  passStderr(child.stderr as Readable, secrets)
+  const child = new ServerProcess(server)
+  passStderr(child.stderr, secrets)
   readMessages(child.output, receiver)
   return {
     send: writerTo(child.input, () => [client]),

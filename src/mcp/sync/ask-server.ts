@@ -95,7 +95,7 @@ function remote(server: Exclude<Upstream, LocalServer>): Connection {
 
 /** The official stdio transport signals only the process that it started, and so leaves a server under npx running. */
 function local(server: LocalServer): Connection {
-  const child = new ServerProcess(server, "pipe")
+  const child = new ServerProcess(server)
   const transport: Transport = {
     start: async () =>
       readMessages(child.output, {
@@ -109,7 +109,7 @@ function local(server: LocalServer): Connection {
     close: () => child.stop(0),
   }
   const connection: Connection = { transport, stderr: "", close: transport.close }
-  child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
     const all = connection.stderr + text
     // From the start of a line: half a secret would not be recognised as one.
     connection.stderr = all.length > STDERR_KEPT ? all.slice(-STDERR_KEPT).replace(/^.*/, "") : all

@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import { emitServerModule, SERVERS_FOLDER } from "../../codegen/server-module.js"
+import { DEFAULT_OUT } from "../../dsl/policy.js"
 import { loadProject, type Project, requireConfig } from "../../project/config.js"
 import { Files } from "../../project/files.js"
 import { findMcpConfig, readMcpConfig } from "../../project/mcp-config.js"
@@ -13,7 +14,7 @@ import { fetchTools } from "./fetch-tools.js"
 import { type AgentImpact, forecast, gainsFrom } from "./impact.js"
 import { type Compared, compare, grantsKnow, type Orphan, orphansIn } from "./modules.js"
 import { syncedTools } from "./synced-tools.js"
-import { configFor, DEFAULT_OUT, importedFolder, writtenOut } from "./whereabouts.js"
+import { configFor, importedFolder, writtenOut } from "./whereabouts.js"
 
 const AT_ONCE = 16
 

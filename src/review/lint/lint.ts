@@ -1,6 +1,7 @@
 import { basename, extname, join, sep } from "node:path"
 import * as Effect from "effect/Effect"
 import { knownServers } from "../../codegen/known-servers.js"
+import { DEFAULT_OUT } from "../../dsl/policy.js"
 import { AgentFile, readAgentFile } from "../../project/agent-file.js"
 import { AGENTS_FOLDER, agentFilesIn, CLAUDE_FOLDER } from "../../project/claude-folder.js"
 import { ClaudeNames } from "../../project/claude-names.js"
@@ -60,7 +61,7 @@ export const lint: (
     const root = projectOf(file) ?? options.root
     let names = projects.get(root)
     if (!names) {
-      const { servers, unread } = yield* knownServers(root, options.out ?? join(root, "generated"))
+      const { servers, unread } = yield* knownServers(root, options.out ?? join(root, DEFAULT_OUT))
       for (const each of unread.filter(({ file }) => !serverLists.has(file)))
         report.add(each, warning(`${each.message}, so no name was checked against it`, each.hint))
       names = new ClaudeNames(servers)
