@@ -3,11 +3,16 @@ import { join, resolve } from "node:path"
 import { idsOf, randomServers } from "./inputs.js"
 import { sample } from "./measure.js"
 
+const made: string[] = []
+process.on("exit", () => {
+  for (const folder of made) rmSync(folder, { recursive: true, force: true })
+})
+
 /** A folder inside the repository, where `toolcrib` resolves, that is removed at exit. */
 export function scratch(files: Record<string, string>): string {
   mkdirSync(".bench", { recursive: true })
   const folder = resolve(mkdtempSync(".bench/project-"))
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }))
+  made.push(folder)
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
   return folder
 }

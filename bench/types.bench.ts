@@ -41,8 +41,6 @@ type Ability = MongoAbility<["call", Tool]>
   const texts = {
     toolcrib: text,
     CASL: caslWith((role) => `createMongoAbility<Ability>([{ action: "call", subject: ${role} }])`),
-    // The floor: the same literals checked against a plain union, with no library and no rule.
-    "plain arrays": caslWith((role) => `${role} satisfies Tool[]`).replace(/^import.*|^type Ability.*/gm, ""),
   }
   const runs = Object.entries(texts).map(([name, source]) => {
     const wrong = source.replace(JSON.stringify(roles[0]), JSON.stringify([...roles[0], "wrong"]))

@@ -94,13 +94,20 @@ function camelCase(key: string): string {
   return key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase())
 }
 
+const SNAKE_CASE = {
+  allowedFunctionNames: "allowed_function_names",
+  functionCallingConfig: "function_calling_config",
+  functionDeclarations: "function_declarations",
+  parametersJsonSchema: "parameters_json_schema",
+  toolConfig: "tool_config",
+}
+
 /** How `owner` spells a field. A REST body is protobuf's JSON, which takes snake case too. */
-function keyIn(owner: Fields, field: string): string {
-  const [key = field, second] = Object.keys(owner).filter(
-    (own) => owner[own] != null && camelCase(own) === field,
-  )
-  if (second !== undefined) throw new InvalidRequestError(field, `only ${quote(key)}`, second)
-  return key
+function keyIn(owner: Fields, field: keyof typeof SNAKE_CASE): string {
+  const snake = SNAKE_CASE[field]
+  if (owner[snake] == null) return field
+  if (owner[field] != null) throw new InvalidRequestError(field, `only ${quote(field)}`, snake)
+  return snake
 }
 
 function orNothing(fields: Fields): Fields | undefined {
