@@ -32,3 +32,4 @@ for (const [bundle, contents] of Object.entries(PARTS)) {
   })
 }
 table("Bundle size, with no dependency in it", rows)
+assert(rows.at(-1).gzipped < 8000, "the bundle has grown past 8 kB")

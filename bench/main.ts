@@ -23,7 +23,8 @@ for (const name of names) {
   })
   const { status } = spawnSync(process.execPath, [outfile], {
     stdio: "inherit",
-    env: { ...process.env, SEED: String(SEED) },
+    // Nothing else, since a variable such as NODE_EXTRA_CA_CERTS slows the start of every process.
+    env: { PATH: process.env.PATH, SEED: String(SEED) },
   })
   if (status !== 0) process.exitCode = 1
 }

@@ -49,6 +49,7 @@ export let sink: unknown
 export async function timeRuns<Name extends string>(
   jobs: Record<Name, () => unknown>,
   rounds = 7,
+  untimed: () => unknown = () => {},
 ): Promise<Record<Name, number>> {
   const timed = Object.entries<() => unknown>(jobs).map(([name, job]) => ({
     name,
@@ -60,6 +61,7 @@ export async function timeRuns<Name extends string>(
       const start = performance.now()
       await job()
       if (round >= 0) times.push((performance.now() - start) * 1e6)
+      await untimed()
     }
   }
   return Object.fromEntries(timed.map(({ name, times }) => [name, median(times)])) as Record<Name, number>

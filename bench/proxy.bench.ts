@@ -122,11 +122,11 @@ const rows: Record<string, string>[] = []
 let granted: readonly string[] = []
 for (const size of [1000, 100]) {
   granted = prepare(size)
-  const closing: Promise<unknown>[] = []
+  let close = (): unknown => undefined
   const start = async (side: Side): Promise<void> => {
     const session = await open(side)
     if (side !== "direct") assert.deepEqual(session.names, granted)
-    closing.push(session.close())
+    close = () => session.close()
   }
   rows.unshift(
     row(
@@ -134,10 +134,10 @@ for (const size of [1000, 100]) {
       await timeRuns(
         bySide((side) => () => start(side)),
         15,
+        () => close(),
       ),
     ),
   )
-  await Promise.all(closing)
 }
 
 const sessions = { direct: await open("direct"), toolcrib: await open("toolcrib"), glue: await open("glue") }

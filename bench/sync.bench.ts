@@ -76,7 +76,7 @@ for (const size of [100, 1000]) {
     Servers: `${SERVERS.length} of ${size} tools`,
     "Listing alone": duration(floor),
     "sync --check": `${duration(check)} (${ratio(check, floor)})`,
-    "sync --accept, all changed": `${duration(accept)} (${ratio(accept, floor)})`,
+    "sync --accept, a tool of each changed": `${duration(accept)} (${ratio(accept, floor)})`,
   })
 }
 table("toolcrib sync", rows)

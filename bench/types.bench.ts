@@ -41,6 +41,8 @@ type Ability = MongoAbility<["call", Tool]>
   const texts = {
     toolcrib: text,
     CASL: caslWith((role) => `createMongoAbility<Ability>([{ action: "call", subject: ${role} }])`),
+    "CASL, through a helper": `${caslWith((role) => `role(${role})`)}
+function role(subject: Tool[]) { return createMongoAbility<Ability>([{ action: "call", subject }]) }`,
   }
   const runs = Object.entries(texts).map(([name, source]) => {
     const wrong = source.replace(JSON.stringify(roles[0]), JSON.stringify([...roles[0], "wrong"]))
@@ -60,6 +62,7 @@ type Ability = MongoAbility<["call", Tool]>
     agents: agentCount,
     ...Object.fromEntries(Object.entries(times).map(([name, time]) => [name, duration(time)])),
     "CASL / toolcrib": ratio(times.CASL, times.toolcrib),
+    "helper / toolcrib": ratio(times["CASL, through a helper"], times.toolcrib),
   }
 })
 table("tsc check time (TypeScript 7)", rows)

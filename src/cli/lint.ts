@@ -5,6 +5,7 @@ import { CannotRunError } from "../project/project-error.js"
 import { type LintResult, lint } from "../review/lint/lint.js"
 import { quoteAll } from "../runtime/text.js"
 import { count, formatFinding, say, shortPath } from "./output.js"
+import { asJson } from "./reports/json.js"
 import type { GlobalOptions, Outcome } from "./run.js"
 
 export interface LintFlags extends GlobalOptions {
@@ -24,19 +25,15 @@ export const lintCommand: (paths: readonly string[], flags: LintFlags) => Outcom
       return yield* Effect.fail(new CannotRunError(`found no settings or agent file in ${empty}`))
 
     const result = yield* lint([...new Set(found.flat())], { root, out: out && resolve(out) })
-    say(format === "json" ? asJson(result) : asText(result))
+    say(format === "json" ? asJson(withShortPaths(result)) : asText(result))
     return result.findings.some(({ severity }) => strict || severity === "error") ? 1 : 0
   },
 )
 
-function asJson({ files, findings, skipped, ...rest }: LintResult): string {
+function withShortPaths({ files, findings, skipped, ...rest }: LintResult): LintResult {
   const short = (file: string): string => relative(process.cwd(), file)
   const placed = findings.map((finding) => ({ ...finding, file: short(finding.file) }))
-  return JSON.stringify(
-    { files: files.map(short), findings: placed, skipped: skipped.map(short), ...rest },
-    null,
-    2,
-  )
+  return { files: files.map(short), findings: placed, skipped: skipped.map(short), ...rest }
 }
 
 function asText({ files, findings, skipped, unknownServers, unsyncedServers }: LintResult): string {

@@ -2,7 +2,7 @@ import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 
 export const MOST_LEVELS = 1000
-export const MOST_NAMES = 50_000
+const MOST_NAMES = 50_000
 
 interface Omissible extends Struct.Lambda {
   <Value extends Schema.Top>(value: Value): Schema.optionalKey<Schema.NullishOr<Value>>

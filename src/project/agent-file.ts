@@ -8,7 +8,7 @@ import { type Field, type FrontMatter, readFrontMatter } from "./front-matter.js
 import { type Locate, positionsIn } from "./positions.js"
 import { CannotRunError, type Finding, type Position } from "./project-error.js"
 
-export const LARGEST_AGENT_FILE = 1024 * 1024
+const LARGEST_AGENT_FILE = 1024 * 1024
 
 /** One entry of `tools` or `disallowedTools`. */
 export interface Entry {

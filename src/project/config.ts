@@ -36,7 +36,7 @@ export function requireConfig(named: string | undefined): Effect.Effect<string, 
 }
 
 /** Runs a TypeScript module of the project with no build step, and gives its default export. */
-export function importDefault(file: string): Effect.Effect<unknown, ProjectError> {
+function importDefault(file: string): Effect.Effect<unknown, ProjectError> {
   return Effect.tryPromise({
     try: async () => {
       const module = await createJiti(file, { interopDefault: false }).import<{ default?: unknown }>(file)

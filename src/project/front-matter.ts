@@ -2,7 +2,7 @@ import { isMap, isScalar, isSeq, type ParsedNode } from "yaml"
 import { isRecord } from "../runtime/lists.js"
 import { readLooseYaml } from "./loose-yaml.js"
 
-export const LARGEST_FRONT_MATTER = 256 * 1024
+const LARGEST_FRONT_MATTER = 256 * 1024
 
 /** A value, and the offsets in the file between which it is written. */
 export interface Written {

@@ -14,7 +14,7 @@ import { quote } from "../runtime/text.js"
 import { Files } from "./files.js"
 import { CannotRunError, type Position, ProjectError } from "./project-error.js"
 
-export const MCP_CONFIG_NAME = ".mcp.json"
+const MCP_CONFIG_NAME = ".mcp.json"
 
 const LARGEST_CONFIG = 4 * 1024 * 1024
 

@@ -7,7 +7,7 @@ import { DEEPEST } from "./loose-yaml.js"
 import { type Locate, positionsIn } from "./positions.js"
 import { CannotRunError, type Finding } from "./project-error.js"
 
-export const LARGEST_SETTINGS_FILE = 1024 * 1024
+const LARGEST_SETTINGS_FILE = 1024 * 1024
 
 export interface SettingsFile {
   /** As much as could be read, so that a stray comma does not hide every other fault. */

@@ -68,10 +68,16 @@ export class Workspace {
   }
 
   #snapshot(): ReadonlyMap<string, string> {
-    const files = readdirSync(this.#watched, { recursive: true, withFileTypes: true }).filter((entry) =>
-      entry.isFile(),
+    return new Map(
+      filesIn(this.#watched).map((path) => [relative(this.cwd, path), readFileSync(path, "utf8")]),
     )
-    const paths = files.map((file) => join(file.parentPath, file.name))
-    return new Map(paths.map((path) => [relative(this.cwd, path), readFileSync(path, "utf8")]))
   }
+}
+
+// Node 24's recursive readdir follows symbolic links, and would go round a loop of them.
+function filesIn(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name)
+    return entry.isDirectory() ? filesIn(path) : entry.isFile() ? [path] : []
+  })
 }
