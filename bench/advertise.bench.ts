@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict"
 import { advertiser, grantedTo, rewrite } from "toolcrib/advertise"
+import { fromJson } from "./inputs.js"
 import { duration, ratio, table, timeCalls } from "./measure.js"
 import { offeredTools } from "./offered-tools.js"
 
@@ -25,7 +26,8 @@ for (const count of [30, 1000, 10_000]) {
     anthropic: { messages, tools: as("input_schema") },
     gemini: { contents: "Go.", config: { tools: [{ functionDeclarations: as("parametersJsonSchema") }] } },
   }
-  for (const [format, request] of Object.entries(requests)) {
+  // Built with spreads, each tool would have a hidden class of its own, which slows every read of a field.
+  for (const [format, request] of Object.entries(fromJson(requests))) {
     const filter = (): object => advertise[format as keyof typeof requests](request)
     const bare = (): object => offered.filter(({ name }) => held.has(name))
     assert.deepEqual(namesIn(filter()), namesIn(bare()))
