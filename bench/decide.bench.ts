@@ -12,7 +12,7 @@ const repeat = (count, make) => Array.from({ length: count }, make)
 // Each kind of limit, an allowed value of n units, and the number of units that is just past its stated size.
 const KINDS = {
   commands: [
-    commands(["git log", "head"]),
+    commands(["git log *", "head *"]),
     (n) => repeat(n, () => `git log "${word()}" | head`).join(" && "),
     2600,
   ],

@@ -21,6 +21,7 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
           cache: npm
+      - run: sudo apt-get update && sudo apt-get install -y zsh
       - run: npm ci
       - run: npm test
       - run: npm run demo

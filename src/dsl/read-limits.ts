@@ -1,3 +1,4 @@
+import { fileAccessOf } from "../runtime/file-tools.js"
 import { dictionary, isRecord } from "../runtime/lists.js"
 import type { Limit } from "../runtime/policy-data.js"
 import { inside, type Place } from "../runtime/problems.js"
@@ -27,6 +28,12 @@ export function readLimits(this: Reading, place: Place, value: unknown): AgentSp
       if ([...SHELLS, "PowerShell"].includes(tool) && argument === "command" && !holdsShell(limit)) {
         this.add(here, "only commands() or oneOf() can limit a command line")
       }
+      // A search shows what lies below its path, and Glob's pattern can name another folder.
+      const unsure = "paths" in limit || (tool === "Glob" && argument === "path")
+      if (fileAccessOf(tool) === "search" && unsure) {
+        const hint = "Use files: { read: [...], except: [...] }, which binds what a search shows."
+        this.add(here, "this cannot keep a search to its paths", { hint })
+      }
       return [argument, limit] as const
     })
     return [tool, dictionary(byArgument)] as const
@@ -45,10 +52,16 @@ function readLimit(reading: Reading, place: Place, value: unknown): Limit {
 }
 
 function readCommands(this: Reading, place: Place, value: unknown): readonly string[] {
-  return this.each(place, value, 'plain words with no wildcard, such as "git status",', (text) => {
-    const words = text.trim().split(/[ \t]+/)
-    return words.every((word) => /^(?!~)[\p{L}\p{N}_@%+=:,./~^-]+$/u.test(word)) && [words.join(" ")]
-  })
+  return this.each(
+    place,
+    value,
+    'plain words such as "git status", or "git diff *" for further arguments,',
+    (text) => {
+      const words = text.trim().split(/[ \t]+/)
+      const fixed = words.length > 1 && words.at(-1) === "*" ? words.slice(0, -1) : words
+      return fixed.every((word) => /^(?!~)[\p{L}\p{N}_@%+=:,./~^-]+$/u.test(word)) && [words.join(" ")]
+    },
+  )
 }
 
 function readDomains(this: Reading, place: Place, value: unknown): readonly string[] {

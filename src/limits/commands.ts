@@ -15,12 +15,15 @@ const LONGEST_LINE = 65_536
 const UNREADABLE = /[^\P{Cc}\n\t]|\S\\\n/u
 
 export function commandsCheck(allowed: readonly string[]): ValueCheck {
-  const sequences = allowed.map((sequence) => sequence.split(" "))
+  const entries = allowed.map((entry) => entry.split(" "))
 
-  function refuseNode(node: PipelineNode | AndOr): string | undefined {
-    if (node.type === "Command") return refuseCommand(node)
+  function refuseNode(node: PipelineNode | AndOr, line: string): string | undefined {
+    if (node.type === "Command") {
+      // unbash 6.0 drops a "(" after a command's name without an error, and zsh reads it as a pattern.
+      return /^[\s\\]*\(/.test(line.slice(node.name?.end)) ? "it does not parse" : refuseCommand(node)
+    }
     if (node.type === "AndOr" || (node.type === "Pipeline" && node.prefixes.length === 0)) {
-      return firstRefusal(node.commands, refuseNode)
+      return firstRefusal(node.commands, (each) => refuseNode(each, line))
     }
     return "it holds more than simple commands in lists and pipelines"
   }
@@ -30,21 +33,33 @@ export function commandsCheck(allowed: readonly string[]): ValueCheck {
     if (!redirects.every(joinsDescriptors)) return "it redirects to or from something other than a descriptor"
     if (!name) return "it has an empty command"
     const words = [name, ...args.filter((arg): arg is Word => arg.type === "Word")]
-    const expanding = words.find((word) => !isInert(word.parts))
+    const expanding = words.find((word) => (word.parts ? !isInert(word.parts) : expandsInZsh(word.text)))
     if (expanding) return `${quote(expanding.text)} holds a substitution`
-    if (sequences.some((sequence) => sequence.every((word, at) => words[at]?.value === word)))
-      return undefined
+    const values = words.map((word) => word.value)
+    if (entries.some((entry) => fits(entry, values))) return undefined
     return `${quote(words.map((word) => word.text).join(" "))} is not an allowed command`
   }
 
   return onText(LONGEST_LINE, (line) => {
     if (UNREADABLE.test(line)) return "it holds a control character, or a line break inside a word"
     const script = parse(line)
-    const refusal = firstRefusal(script.commands, (statement) => refuseNode(statement.command))
+    const refusal = firstRefusal(script.commands, (statement) => refuseNode(statement.command, line))
     // Words are parsed when they are first read, so errors are complete only now.
     if (script.errors?.length) return `it does not parse: ${quote(script.errors[0]?.message)}`
     return script.commands.length === 0 ? "it is empty" : refusal
   })
+}
+
+/** An entry is the whole command, but for a last "*", which stands for any further arguments. */
+export function fits(entry: readonly string[], words: readonly string[]): boolean {
+  const fixed = entry.at(-1) === "*" ? entry.length - 1 : Math.max(entry.length, words.length)
+  for (let at = 0; at < fixed; at++) if (entry[at] !== words[at]) return false
+  return true
+}
+
+/** What is plain text to bash, yet not to zsh: $=X, $~X, $^X, $+x[...] and names in other alphabets. */
+function expandsInZsh(text: string): boolean {
+  return text.includes("$") && /\$[^\s|)/]/.test(text.replace(/\\./gs, " "))
 }
 
 function joinsDescriptors(redirect: Redirection): boolean {
@@ -60,12 +75,14 @@ function isInert(parts: readonly WordPart[] = []): boolean {
   return parts.every((part) => {
     switch (part.type) {
       case "Literal":
+        return !expandsInZsh(part.text)
       case "SingleQuoted":
       case "AnsiCQuoted":
         return true
       case "DoubleQuoted":
-      case "Glob":
         return isInert(part.parts)
+      case "Glob":
+        return part.parts ? isInert(part.parts) : !expandsInZsh(part.text)
       // Braces expand first, and can put together a substitution that no part shows: {$,}{x}, {Z..a}.
       case "BraceExpansion":
         return (

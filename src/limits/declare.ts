@@ -1,13 +1,13 @@
 import type { Limit } from "../runtime/policy-data.js"
 
 /**
- * A shell command line in which every command starts with one of these sequences of words.
+ * A shell command line in which every command is one of these. A last ` *` allows further arguments.
  *
  * @example
  * ```ts
  * import { commands } from "toolcrib"
  *
- * const limits = { Bash: { command: commands(["git status", "git diff", "head"]) } }
+ * const limits = { Bash: { command: commands(["git status", "git diff *", "head *"]) } }
  * ```
  */
 export function commands(allowed: readonly string[]): Limit {

@@ -4,7 +4,7 @@ import { quote, quoteAll } from "../runtime/text.js"
 import { commandsCheck } from "./commands.js"
 import { domainsCheck } from "./domains.js"
 import { describePaths, fileChecks } from "./files.js"
-import { pathsCheck } from "./paths.js"
+import { absolute, pathsCheck } from "./paths.js"
 import { firstRefusal, onEach, type ValueCheck } from "./value-check.js"
 
 type InputCheck = ValueCheck<Record<string, unknown>>
@@ -15,13 +15,19 @@ export function limiter(agent: AgentData): CallCheck {
   return (tool, input, cwd) => {
     checks ??= checksOf(agent)
     const fields = isRecord(input) ? input : {}
-    return firstRefusal(checks.get(tool) ?? [], (check) => check(fields, cwd))
+    const refusal = firstRefusal(checks.get(tool.id) ?? [], (check) => check(fields, cwd))
+    if (refusal !== undefined || tool.source.server === undefined) return refusal
+    // A server reads a relative path from a folder of its own choice, so it is sent the one that was judged.
+    const moved = Object.entries(agent.limits?.[tool.id] ?? {})
+      .filter(([argument, limit]) => "paths" in limit && absolute(fields[argument], cwd) !== fields[argument])
+      .map(([argument]) => [argument, absolute(fields[argument], cwd)])
+    return moved.length > 0 ? { ...fields, ...Object.fromEntries(moved) } : undefined
   }
 }
 
 /** What a limit allows, in words. */
 export function describeLimit(limit: Limit): string {
-  if ("commands" in limit) return `commands that start with ${quoteAll(limit.commands) || "nothing"}`
+  if ("commands" in limit) return `the commands ${quoteAll(limit.commands) || "of an empty list"}`
   if ("paths" in limit) return `paths within ${describePaths(limit.paths, limit.except)}`
   if ("domains" in limit) return `URLs on ${quoteAll(limit.domains) || "no host"}`
   return `one of ${quoteAll(limit.oneOf) || "no values"}`
@@ -47,7 +53,7 @@ function argumentCheck(argument: string, limit: Limit): InputCheck {
 
 function valueCheck(limit: Limit): ValueCheck {
   if ("commands" in limit) return commandsCheck(limit.commands)
-  if ("paths" in limit) return onEach(pathsCheck(limit.paths, limit.except))
+  if ("paths" in limit) return onEach(pathsCheck(limit.paths, limit.except, "contents"))
   if ("domains" in limit) return onEach(domainsCheck(limit.domains))
   const values = new Set<unknown>(limit.oneOf)
   return onEach((value) => (values.has(value) ? undefined : `it is ${quote(value)}`))

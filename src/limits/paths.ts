@@ -1,44 +1,42 @@
 import { realpathSync } from "node:fs"
 import { isAbsolute, resolve } from "node:path"
 import { quote } from "../runtime/text.js"
+import { exceptedBelow } from "./folder.js"
 import { compileGlob } from "./glob.js"
-import { realPath } from "./real-path.js"
-import { firstRefusal, onText, type ValueCheck } from "./value-check.js"
+import { onPath, realPath } from "./real-path.js"
+import { firstRefusal, type ValueCheck } from "./value-check.js"
 
-const LONGEST_PATH = 4096
-// Tools trim, unquote and expand these before they open a file, each in its own way.
-const AMBIGUOUS = /^$|^[\s~"']|[\s"']$|^[a-z][\w+.-]*:\/\/|^file:|[\p{Cc}\p{Zl}\p{Zp}]/iu
-
-export function pathsCheck(globs: readonly string[], except: readonly string[] = []): ValueCheck {
+/** With `"contents"`, a folder stands for all that is in it, as it does to a tool that moves or searches it. */
+export function pathsCheck(
+  globs: readonly string[],
+  except: readonly string[] = [],
+  reach: "path" | "contents" = "path",
+): ValueCheck {
   const allowed = globs.map((glob) => compileGlob(glob, "allow"))
   const denied = except.map((glob) => compileGlob(glob, "deny"))
 
-  function refuse(path: string, cwd: string): string | undefined {
-    const root = realpathSync.native(cwd)
-    const tidy = resolve(root, path)
-    // The system applies ".." after a link; a tool that tidies the path first applies it before.
-    const targets = new Set([realPath(root, path), ...(path.includes("..") ? [realPath(root, tidy)] : [])])
-
-    for (const glob of denied) {
-      for (const at of new Set([resolve(root, glob.base), realPath(root, glob.base)])) {
-        if ([tidy, ...targets].some((target) => glob.matches(at, target))) return `${quote(path)} is excepted`
-      }
-    }
+  return onPath(({ path, root, tidy, targets }) => {
+    const exceptions = denied.flatMap((glob) =>
+      [...new Set([resolve(root, glob.base), realPath(root, glob.base)])].map((at) => ({ glob, at })),
+    )
+    if (exceptions.some(({ glob, at }) => [tidy, ...targets].some((target) => glob.matches(at, target))))
+      return `${quote(path)} is excepted`
     return firstRefusal(targets, (target) => {
       // A relative base is not followed: a link put in its place must not move what is allowed.
       const inside = allowed.some((glob) =>
         glob.matches(isAbsolute(glob.base) ? realPath(root, glob.base) : resolve(root, glob.base), target),
       )
-      return inside ? undefined : `${quote(path)} leads outside the allowed paths`
+      if (!inside) return `${quote(path)} leads outside the allowed paths`
+      const below = reach === "contents" && exceptedBelow(target, exceptions, root)
+      return below ? `the folder ${quote(path)} ${below}` : undefined
     })
-  }
-
-  return onText(LONGEST_PATH, (path, cwd = process.cwd()) => {
-    if (AMBIGUOUS.test(path)) return `${quote(path)} is not a plain path`
-    try {
-      return refuse(path, cwd)
-    } catch {
-      return `${quote(path)} cannot be resolved`
-    }
   })
+}
+
+/** A path that has passed its check, or a list of them, as absolute ones. The same value if they already are. */
+export function absolute(value: unknown, cwd = process.cwd()): unknown {
+  const paths = [value].flat() as string[]
+  if (paths.every((path) => isAbsolute(path))) return value
+  const resolved = paths.map((path) => resolve(realpathSync.native(cwd), path))
+  return Array.isArray(value) ? resolved : resolved[0]
 }

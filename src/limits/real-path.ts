@@ -1,7 +1,14 @@
-import { lstatSync, readlinkSync } from "node:fs"
-import { dirname, isAbsolute, parse, sep } from "node:path"
+import { lstatSync, readlinkSync, realpathSync } from "node:fs"
+import { dirname, isAbsolute, parse, resolve, sep } from "node:path"
+import { quote } from "../runtime/text.js"
+import { onText, type ValueCheck } from "./value-check.js"
 
+const LONGEST_PATH = 4096
 const MOST_LINKS = 40
+// Tools trim, unquote and expand these before they open a file, each in its own way. "::$" names an NTFS stream.
+const AMBIGUOUS = /^$|^[\s~"']|[\s"']$|^[a-z][\w+.-]*:\/\/|^file:|::\$|[\p{Cc}\p{Zl}\p{Zp}]/iu
+// Windows reads a colon as a stream or a drive's own folder, drops a name's last dots and spaces, and has devices.
+const AMBIGUOUS_ON_WINDOWS = /(?<!^[a-z]):|^[a-z]:(?![\\/])|[^\\/.][. ]+(?:[\\/]|$)|^[\\/]{2}[?.]/i
 const SEPARATORS = sep === "/" ? "/" : /[\\/]/
 
 /**
@@ -33,9 +40,49 @@ export function realPath(from: string, path: string): string {
       if (++links > MOST_LINKS) throw new Error("too many symbolic links")
       follow(readlinkSync(next))
     } else {
-      current = next
+      // On Windows, ENV~1 may be the short name of another.
+      current = stats && name.includes("~") ? realpathSync.native(next) : next
       if (!stats) missing++
     }
   }
   return current
+}
+
+/** A path as a call gave it, and where it may lead. */
+export interface ResolvedPath {
+  readonly path: string
+  /** The real working directory. */
+  readonly root: string
+  /** Absolute, with no link followed. */
+  readonly tidy: string
+  readonly targets: readonly string[]
+}
+
+/** `check` for a path that every tool reads alike. Anything else is refused. */
+export function onPath(check: (resolved: ResolvedPath) => string | undefined): ValueCheck {
+  return onText(LONGEST_PATH, (path, cwd = process.cwd()) => {
+    if (AMBIGUOUS.test(path) || (process.platform === "win32" && AMBIGUOUS_ON_WINDOWS.test(path)))
+      return `${quote(path)} is not a plain path`
+    try {
+      const root = realpathSync.native(cwd)
+      const tidy = resolve(root, path)
+      // The system applies ".." after a link; a tool that tidies the path first applies it before.
+      const targets = (path.includes("..") ? [path, tidy] : [path]).map((each) => realPath(root, each))
+      return check({ path, root, tidy, targets })
+    } catch {
+      return `${quote(path)} cannot be resolved`
+    }
+  })
+}
+
+/** The rest of `path` after `folder`: empty if they are the same, `undefined` if it lies elsewhere. */
+export function below(folder: string, path: string): string | undefined {
+  if (path === folder) return ""
+  const prefix = folder.endsWith(sep) ? folder : folder + sep
+  return path.startsWith(prefix) ? path.slice(prefix.length) : undefined
+}
+
+/** One spelling for the names that some file system takes for the same. */
+export function fold(text: string): string {
+  return text.normalize().toLowerCase()
 }

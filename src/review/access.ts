@@ -34,7 +34,8 @@ export function startable({ subagents = [], limits }: AgentData): readonly strin
   const limit = limits?.Agent?.[CHILD]
   if (!limit) return subagents
   const refuse = limiter({ tools: [], limits: { Agent: { [CHILD]: limit } } })
-  return subagents.filter((name) => refuse("Agent", { [CHILD]: name }, undefined) === undefined)
+  const agent = { id: "Agent", spelling: "Agent", source: { tools: {} } }
+  return subagents.filter((name) => refuse(agent, { [CHILD]: name }, undefined) === undefined)
 }
 
 /** What `decide` holds a call of `tool` to. */

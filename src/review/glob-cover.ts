@@ -1,5 +1,6 @@
 import { isAbsolute } from "node:path"
 import { compileGlob } from "../limits/glob.js"
+import { fold } from "../limits/real-path.js"
 import { splitGlob } from "../limits/split-glob.js"
 
 type Use = Parameters<typeof compileGlob>[1]
@@ -53,10 +54,6 @@ function partCovers(part: string, name: string | undefined, bracketed: boolean, 
 function matchesName(part: string, name: string, use: Use): boolean {
   const glob = compileGlob(part, use)
   return glob.matches(`/${glob.base}`, `/${name}`)
-}
-
-function fold(text: string): string {
-  return text.normalize().toLowerCase()
 }
 
 export interface Paths {

@@ -1,4 +1,4 @@
-import { commandsCheck } from "../limits/commands.js"
+import { fits } from "../limits/commands.js"
 import { domainsCheck } from "../limits/domains.js"
 import type { Limit } from "../runtime/policy-data.js"
 import { quoteAll } from "../runtime/text.js"
@@ -71,8 +71,8 @@ function liftedBy(bound: Bound, wide: Limit): readonly string[] {
 /** The entries of `wide` that `narrow` does not cover, or `undefined` if the two are of different kinds. */
 function beyond(narrow: Limit, wide: Limit): readonly unknown[] | undefined {
   if ("commands" in narrow && "commands" in wide) {
-    const refuse = commandsCheck(narrow.commands)
-    return added(narrow.commands, wide.commands).filter((command) => refuse(command, undefined))
+    const entries = narrow.commands.map((entry) => entry.split(" "))
+    return wide.commands.filter((command) => !entries.some((entry) => fits(entry, command.split(" "))))
   }
   if ("domains" in narrow && "domains" in wide) {
     const refuse = domainsCheck(narrow.domains)

@@ -22,6 +22,8 @@ export class Catalog {
   /** Whole servers, and retired names, which stand for no tool. */
   readonly #groups = new Map<string, readonly number[]>()
   readonly #retiredPrefixes: string[] = []
+  readonly #aliases: string[] = []
+  #names: readonly string[] | undefined
 
   constructor({ sources, retired = [] }: RegistryData) {
     this.tools = sources
@@ -37,6 +39,7 @@ export class Catalog {
       for (const [alias, name] of Object.entries(aliases)) {
         const position = this.positions[idOf(server, name)]
         this.positions[idOf(server, alias)] = this.positions[spellingOf(server, alias)] = position
+        this.#aliases.push(idOf(server, alias), spellingOf(server, alias))
       }
       for (const name of retired) this.#retire(server, name)
       if (server !== undefined) this.#group(wildcardsOf(server), servers.get(server) ?? NONE)
@@ -62,10 +65,13 @@ export class Catalog {
   }
 
   /** What data may name today, ids first. */
-  *names(): Iterable<string> {
-    yield* this.ids
-    yield* Object.keys(this.positions)
-    for (const [name, tools] of this.#groups) if (tools.length > 0) yield name
+  get names(): readonly string[] {
+    this.#names ??= this.ids.concat(
+      this.tools.map((tool) => tool.spelling),
+      this.#aliases,
+      [...this.#groups].flatMap(([name, tools]) => (tools.length > 0 ? name : [])),
+    )
+    return this.#names
   }
 
   #retire(server: string | undefined, name: string): void {

@@ -2,6 +2,8 @@
 export interface Decision {
   readonly verdict: "allow" | "confirm" | "deny"
   readonly reason: string
+  /** If present, the call must run with this input in place of its own: it spells out the paths that were judged. */
+  readonly input?: Readonly<Record<string, unknown>>
 }
 
 /** A tool as data names it: an id, Claude's spelling, an alias, or a whole server. Checked at run time. */

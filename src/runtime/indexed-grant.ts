@@ -97,14 +97,16 @@ export class IndexedGrant implements Grant {
         this.allowed.length > 20 ? "only the tools it was shown" : this.allowed.join(", ") || "no tools"
       return this.#deny(name, `it does not hold this tool. It may use ${shown}.`)
     }
-    const { id } = this.#family.catalog.toolAt(name)
-    const refusal = this.#refuseChild(id, input) ?? this.#agent.check?.(id, input, context?.cwd)
-    if (refusal !== undefined) return this.#deny(name, refusal)
-    if (!this.#agent.confirm.has(id)) return ALLOW
-    return {
-      verdict: "confirm",
-      reason: `Agent ${quote(this.name)} needs approval for each call of ${quote(id)}.`,
-    }
+    const tool = this.#family.catalog.toolAt(name)
+    const found = this.#refuseChild(tool.id, input) ?? this.#agent.check?.(tool, input, context?.cwd)
+    if (typeof found === "string") return this.#deny(name, found)
+    const decision: Decision = this.#agent.confirm.has(tool.id)
+      ? {
+          verdict: "confirm",
+          reason: `Agent ${quote(this.name)} needs approval for each call of ${quote(tool.id)}.`,
+        }
+      : ALLOW
+    return found ? { ...decision, input: found } : decision
   }
 
   narrow(narrowing: Narrowing): Grant {

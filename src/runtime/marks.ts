@@ -32,7 +32,7 @@ export class Marks {
         if (group) mark(flags, group, flag)
         else {
           const forms = 'Name a registered tool, or a whole server as "server.*".'
-          this.problems.unknown(inside(place(), at), "tool", name, catalog.names(), forms)
+          this.problems.unknown(inside(place(), at), "tool", name, catalog.names, forms)
         }
       }
     }

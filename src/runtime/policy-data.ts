@@ -1,3 +1,5 @@
+import type { CatalogTool } from "./catalog.js"
+
 /** A compiled policy as plain data: what a generated module holds. */
 export interface PolicyData extends RegistryData {
   /** What the policy's own levels said, for levels at run time to continue from. */
@@ -54,8 +56,12 @@ export type Limit =
   | { readonly domains: readonly string[] }
   | { readonly oneOf: readonly (string | number | boolean)[] }
 
-/** Gives the reason to refuse a call, or nothing. */
-export type CallCheck = (tool: string, input: unknown, cwd: string | undefined) => string | undefined
+/** Gives the reason to refuse a call, or the input that it must run with, or nothing. */
+export type CallCheck = (
+  tool: CatalogTool,
+  input: unknown,
+  cwd: string | undefined,
+) => string | Record<string, unknown> | undefined
 
 /** Turns an agent's `files` and `limits` into a check. `toolcrib/limits` supplies it. */
 export type Limiter = (agent: AgentData) => CallCheck

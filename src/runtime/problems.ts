@@ -1,5 +1,5 @@
 import { isRecord } from "./lists.js"
-import { nearest } from "./nearest.js"
+import { type Nearest, nearestWithinBudget } from "./nearest.js"
 import { quote } from "./text.js"
 
 /** Where in the input something is: the keys that lead to it, and the same in words. */
@@ -21,7 +21,6 @@ export interface Problem extends Omit<Place, "where"> {
   readonly nearest?: string
 }
 
-/** A search for the nearest name is slow, so only the problems that a message shows get one. */
 export const PROBLEMS_SHOWN = 50
 
 /** Past this many, an input is junk, and its further problems would only fill memory. */
@@ -34,6 +33,7 @@ export function inside(place: Place, ...keys: readonly (string | number)[]): Pla
 /** Gathers what is wrong with an input, so that one error can tell all of it. */
 export class Problems {
   readonly found: Problem[] = []
+  #nearest: Nearest | undefined
 
   add({ where, ...place }: Place, what: string, facts?: Partial<Problem>): void {
     if (this.found.length < PROBLEMS_KEPT)
@@ -42,8 +42,8 @@ export class Problems {
 
   unknown(place: Place, kind: string, value: unknown, known: Iterable<string>, otherwise?: string): void {
     if (this.found.length >= PROBLEMS_KEPT) return
-    const near =
-      typeof value === "string" && this.found.length < PROBLEMS_SHOWN ? nearest(value, known) : undefined
+    this.#nearest ??= nearestWithinBudget()
+    const near = typeof value === "string" ? this.#nearest(value, known) : undefined
     const hint = near === undefined ? otherwise : `Did you mean ${quote(near)}?`
     this.add(place, `unknown ${kind} ${quote(value)}`, { unknown: kind, value, nearest: near, hint })
   }

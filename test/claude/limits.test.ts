@@ -18,7 +18,7 @@ import { grantOf, grantsOf, thrown, tools } from "../support/grants.js"
 import { temporaryFolder } from "../support/project.js"
 
 const shell = (allowed) => ({ limits: { Bash: { command: commands(allowed) } } })
-const git = grantOf(["Bash"], shell(["git init", "git log", "git diff", "head", "cp a"]))
+const git = grantOf(["Bash"], shell(["git init", "git log", "git diff *", "head", "cp a *"]))
 const grep = (path) => ({ tool: "Grep", input: { pattern: "CANARY", output_mode: "content", path } })
 const unlessGit = (changed) => Object.keys(changed).filter((name) => !name.startsWith(".git/"))
 
@@ -42,7 +42,7 @@ describe.each(MODES)("under %s, with permissive settings", (mode) => {
     ])
     expect(unlessGit(result.changed)).toEqual(["b"])
     expect(result.request).not.toContain("CANARY")
-    expect(result.calls.at(-1).result).toContain('commands that start with "cp a", "git diff"')
+    expect(result.calls.at(-1).result).toContain('the commands "cp a *", "git diff *"')
   })
 
   test("a search of the whole tree works and leaves excepted files out", async () => {
@@ -79,7 +79,7 @@ describe.each(MODES)("under %s, with permissive settings", (mode) => {
   test("reads and writes stay within their globs, through links and after cd", async () => {
     const grant = grantOf(["Read", "Write", "Grep", "Bash"], {
       files: { read: ["src/**"], write: ["src/out/**"] },
-      ...shell(["cd"]),
+      ...shell(["cd *"]),
     })
     const files = {
       "src/a": "OPEN-CANARY",
@@ -168,7 +168,7 @@ describe.each(MODES)("under %s, with permissive settings", (mode) => {
     const script = { files: { a: "" }, calls: [bash("cp a b")] }
     expect((await probe(git, script, { hooks: { PreToolUse: [{ hooks: [hook] }] } })).changed).toEqual({})
 
-    const asking = grantOf(["Bash"], { ...shell(["cp"]), confirm: tools.all })
+    const asking = grantOf(["Bash"], { ...shell(["cp *"]), confirm: tools.all })
     expect(
       (await probe(asking, script, { canUseTool: async () => ({ behavior: "allow", updatedInput }) }))
         .changed,

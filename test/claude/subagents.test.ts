@@ -13,7 +13,7 @@ const agents = grantsOf({
   front: { role: none, subagents: ["lead", "open"] },
   lead: {
     role: tools.role(["Bash"]),
-    limits: { Bash: { command: commands(["mkdir"]) } },
+    limits: { Bash: { command: commands(["mkdir *"]) } },
     subagents: ["worker", "front"],
   },
   open: { role: tools.role(["Agent", "willow.search_nodes"]) },

@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { commands, domains, oneOf, paths } from "toolcrib"
 import { defineGrants } from "toolcrib/runtime"
-import { describe, expect, test } from "vitest"
+import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { grantOf, tools } from "../support/grants.js"
 import { temporaryFolder } from "../support/project.js"
 
@@ -17,7 +17,7 @@ const table = (allowed, denied) => [
 ]
 
 describe("commands", () => {
-  const verdict = judge(commands(["git status", "git  diff", "git log", "head"]))
+  const verdict = judge(commands(["git status", "git  diff *", "git log  *", "head *"]))
   test.each(
     table(
       [
@@ -33,6 +33,7 @@ describe("commands", () => {
         "git log --grep='a$' --format=$'%h\\t%s'",
         "git log \\\n  --oneline",
         "git status # && touch x",
+        `git log --grep="a$|b$" '$=x' \\$=x a$`,
       ],
       [
         "git log && touch x",
@@ -41,6 +42,19 @@ describe("commands", () => {
         "git log & touch x",
         "git log | sh",
         "git statusx",
+        "git status --short",
+        "git status *",
+        "git status ''",
+        "git log $+commands['$(touch x)']",
+        "git log $=TOKEN",
+        'git log "$~TOKEN"',
+        "git log a$^TOKEN*",
+        "git log [$=TOKEN]",
+        "git log $é",
+        "git log =(touch x)",
+        "head (#`touch x`",
+        "head \\\n( head",
+        "git log *(e:'touch x':)",
         "git",
         "git -C . status",
         '"git status"',
@@ -161,7 +175,7 @@ describe("paths", () => {
   test.each(
     table(
       [
-        "docs",
+        "docs/deep",
         "docs/a.md",
         "docs/.hidden",
         "docs/new/file",
@@ -175,6 +189,8 @@ describe("paths", () => {
       ],
       [
         ".",
+        "docs",
+        "docs/.env::$DATA",
         "other/b.md",
         "docsx/a",
         "app/auth/x",
@@ -233,6 +249,35 @@ describe("paths", () => {
     expect(
       [...allowed, ...denied].filter((path) => judge(paths(globs, { except }))(path, cwd) === "allow"),
     ).toEqual(allowed)
+  })
+
+  test.each([
+    ["docs/private", ["docs/deep", "other"], [".", "docs", "DOCS", "in/.."]],
+    ["new/secret/key", ["docs", "new/open"], ["new", "new/secret"]],
+    [".env", ["docs/deep", "other", "new"], [".", "docs"]],
+    ["*/inner/*.md", ["docs/deep"], [".", "new", "new/inner"]],
+    ["new/**/*.pem", ["new/a"], ["new"]],
+  ])("a folder that holds %s, or would after a move, is refused", (glob, allowed, denied) => {
+    const [cwd, verdict] = [tree(), judge(paths(["**"], { except: [glob] }))]
+    expect([...allowed, ...denied].filter((path) => verdict(path, cwd) === "allow")).toEqual(allowed)
+  })
+
+  test("a server is sent the absolute paths that were judged", () => {
+    const cwd = tree()
+    const grant = grantOf([TOOL], { limits: { [TOOL]: { one: paths(["**"]), many: paths(["**"]) } } })
+    const [a, b] = [join(cwd, "a"), join(cwd, "b")]
+    const sent = (input) => grant.decide(TOOL, input, { cwd }).input
+    expect(sent({ one: "a", many: [a, "b"], rest: "c" })).toEqual({ one: a, many: [a, b], rest: "c" })
+    expect(sent({ one: a, many: [b] })).toBeUndefined()
+  })
+
+  test("Windows' other spellings of a file are refused there", () => {
+    const [cwd, verdict] = [tree(), judge(paths(["**"], { except: [".env"] }))]
+    const spellings = [".env:x", ".env.", ".env . /", "c:.env", "//?/c/.env"]
+    const plain = ["a.md", "./docs/../a.md"]
+    const platform = vi.spyOn(process, "platform", "get").mockReturnValue("win32")
+    onTestFinished(() => platform.mockRestore())
+    expect([...spellings, ...plain].filter((path) => verdict(path, cwd) === "allow")).toEqual(plain)
   })
 
   test("a link put in place of an allowed folder does not move what is allowed", () => {

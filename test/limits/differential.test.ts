@@ -19,109 +19,126 @@ import { temporaryFolder } from "../support/project.js"
 const seed = Number(process.env.FUZZ_SEED ?? 20270102)
 const numRuns = Number(process.env.FUZZ_RUNS ?? 12_000)
 
-test("a command line that decide allows runs only allowed commands in bash, and writes no file", () => {
-  const root = temporaryFolder()
-  const [bin, cwd, log] = ["bin", "work", "log"].map((name) => join(root, name))
-  for (const folder of [bin, cwd]) mkdirSync(folder)
-  for (const name of ["git", "head", "touch", "x"]) {
-    writeFileSync(join(bin, name), `#!/bin/sh\nprintf '%s %s\\0' ${name} "$*" >> ${log}\n`, { mode: 0o755 })
-  }
-  const grant = grantOf(["Bash"], { limits: { Bash: { command: commands(["git log", "head"]) } } })
+test.each([
+  ["bash", "--norc"],
+  ["zsh", "-f"],
+])(
+  "a command line that decide allows runs only allowed commands in %s, and writes no file",
+  (shell, noStartupFiles) => {
+    const root = temporaryFolder()
+    const [bin, cwd, log] = ["bin", "work", "log"].map((name) => join(root, name))
+    for (const folder of [bin, cwd]) mkdirSync(folder)
+    for (const name of ["git", "head", "touch", "x"]) {
+      writeFileSync(join(bin, name), `#!/bin/sh\nprintf '%s %s\\0' ${name} "$*" >> ${log}\n`, { mode: 0o755 })
+    }
+    const grant = grantOf(["Bash"], { limits: { Bash: { command: commands(["git log", "head *"]) } } })
 
-  const piece = fc.constantFrom(
-    ...[
-      "git log ",
-      "head ",
-      "git ",
-      "log",
-      "touch x",
-      "x",
-      "1",
-      "2",
-      "-",
-      "a=b",
-      "HOME",
-      "$HOME",
-      "$(touch x)",
-      "`touch x`",
-    ],
-    ...[
-      " ",
-      " ",
-      "\t",
-      "\n",
-      "\\\n",
-      "\\",
-      "\\\\",
-      "'",
-      "'",
-      '"',
-      '"',
-      "$'",
-      '$"',
-      "$",
-      "`",
-      "#",
-      " #",
-      "!",
-      "~",
-      "=",
-      "\u00a0",
-    ],
-    ...[
-      ";",
-      "&",
-      "&&",
-      "|",
-      "||",
-      "|&",
-      ">",
-      "<",
-      ">&",
-      "<&",
-      "2>&1",
-      "<<",
-      "(",
-      ")",
-      "{",
-      "}",
-      ",",
-      "..",
-      "[",
-      "]",
-      "*",
-      "?",
-      "@",
-    ],
-  )
-  const line = fc
-    .tuple(fc.constantFrom("git log ", "head ", "head", ""), fc.array(piece, { maxLength: 9 }))
-    .map(([first, rest]) => first + rest.join(""))
+    const piece = fc.constantFrom(
+      ...[
+        "git log ",
+        "head ",
+        "git ",
+        "log",
+        "touch x",
+        "x",
+        "1",
+        "2",
+        "-",
+        "a=b",
+        "HOME",
+        "$HOME",
+        "$(touch x)",
+        "`touch x`",
+        "$=x",
+        "$~x",
+        "$^x",
+        "$+commands[",
+        "'$(touch x)'",
+        "^",
+        "+",
+        ":",
+        "e",
+      ],
+      ...[
+        " ",
+        " ",
+        "\t",
+        "\n",
+        "\\\n",
+        "\\",
+        "\\\\",
+        "'",
+        "'",
+        '"',
+        '"',
+        "$'",
+        '$"',
+        "$",
+        "`",
+        "#",
+        " #",
+        "!",
+        "~",
+        "=",
+        "\u00a0",
+      ],
+      ...[
+        ";",
+        "&",
+        "&&",
+        "|",
+        "||",
+        "|&",
+        ">",
+        "<",
+        ">&",
+        "<&",
+        "2>&1",
+        "<<",
+        "(",
+        ")",
+        "{",
+        "}",
+        ",",
+        "..",
+        "[",
+        "]",
+        "*",
+        "?",
+        "@",
+      ],
+    )
+    const line = fc
+      .tuple(fc.constantFrom("git log ", "head ", "head", ""), fc.array(piece, { maxLength: 9 }))
+      .map(([first, rest]) => first + rest.join(""))
 
-  const allowed = [...new Set(fc.sample(line, { seed, numRuns }))].filter(
-    (command) => grant.decide("Bash", { command }).verdict === "allow",
-  )
-  expect(allowed.length).toBeGreaterThan(500)
-  for (const command of allowed) {
-    writeFileSync(log, "")
-    // No tilde expands to HOME_OF_X, so it shows only if a variable was read.
-    const env = { PATH: bin, HOME: "/", x: "HOME_OF_X" }
-    const { stderr } = spawnSync("/bin/bash", ["--norc", "-c", command], {
-      cwd,
-      env,
-      encoding: "utf8",
-      input: "",
-    })
-    const ran = readFileSync(log, "utf8").split("\0").slice(0, -1)
-    const why = JSON.stringify(command)
-    expect(
-      ran.filter((each) => !/^(git log( |$)|head )/.test(each) || each.includes("HOME_OF_X")),
-      why,
-    ).toEqual([])
-    expect(stderr, why).not.toMatch(/not found|No such file|Is a directory/)
-    expect(readdirSync(cwd), why).toEqual([])
-  }
-}, 600_000)
+    const allowed = [...new Set(fc.sample(line, { seed, numRuns }))].filter(
+      (command) => grant.decide("Bash", { command }).verdict === "allow",
+    )
+    expect(allowed.length).toBeGreaterThan(500)
+    for (const command of allowed) {
+      writeFileSync(log, "")
+      // No tilde expands to HOME_OF_X, so it shows only if a variable was read.
+      const env = { PATH: bin, HOME: "/", x: "HOME_OF_X" }
+      const { stderr, error } = spawnSync(`/bin/${shell}`, [noStartupFiles, "-c", command], {
+        cwd,
+        env,
+        encoding: "utf8",
+        input: "",
+      })
+      expect(error?.code, `this test needs /bin/${shell}`).not.toBe("ENOENT")
+      const ran = readFileSync(log, "utf8").split("\0").slice(0, -1)
+      const why = JSON.stringify(command)
+      expect(
+        ran.filter((each) => !/^(git log$|head )/.test(each) || each.includes("HOME_OF_X")),
+        why,
+      ).toEqual([])
+      expect(stderr, why).not.toMatch(/command not found|no such file|is a directory/i)
+      expect(readdirSync(cwd), why).toEqual([])
+    }
+  },
+  600_000,
+)
 
 test("a path that decide allows is written only inside the allowed folder, by the system and by a tool that tidies it", () => {
   const root = temporaryFolder()

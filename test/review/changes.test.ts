@@ -52,7 +52,13 @@ test.each([
   ["a dropped approval", { ...t, confirm: ["s.t"] }, t, ["a s.t: no longer needs approval"]],
   ["a dropped limit", limited(oneOf([1])), t, ['a s.t: limit dropped: "x" takes one of 1']],
   ["another value", limited(oneOf([1])), limited(oneOf([1, "1"])), ['a s.t: "x" now allows "1"']],
-  ["a shorter command", limited(commands(["git log"])), limited(commands(["git"])), ['allows "git"']],
+  ["a shorter command", limited(commands(["git log *"])), limited(commands(["git *"])), ['allows "git *"']],
+  [
+    "further arguments",
+    limited(commands(["git log"])),
+    limited(commands(["git log *"])),
+    ['allows "git log *"'],
+  ],
   ["a wider domain", limited(domains(["*.a.b.c", "x.b.c"])), limited(domains(["*.b.c"])), ['"*.b.c"']],
   ["a wider folder", limited(paths(["a/b/**", "a/*.md"])), limited(paths(["a/**"])), ['allows "a/**"']],
   ["a folder above", limited(paths(["**"])), limited(paths(["**", "../x/**"])), ['"../x/**"']],
@@ -287,7 +293,7 @@ test("whenever other globs let a further path through, there is a gain", () => {
   const files = [...top, ...below(top), ...below(below(top))]
   const passing = (spec) => {
     const { a } = compilePolicy(policy(spec))
-    return files.filter((x) => a.decide("s.t", { x }).verdict === "allow")
+    return files.filter((x) => a.decide("Read", { file_path: x }).verdict === "allow")
   }
   const pairs = fc.oneof(
     fc.tuple(glob, glob).map((two) => two.map((each) => paths([each]))),
@@ -296,7 +302,10 @@ test("whenever other globs let a further path through, there is a gain", () => {
   )
   let proved = 0
   const property = fc.property(pairs, (limits) => {
-    const [before, after] = limits.map(limited)
+    const [before, after] = limits.map(({ paths, except }) => ({
+      role: ["Read"],
+      files: { read: paths, except },
+    }))
     if (compare(before, after).gains.length > 0) return
     proved++
     expect(passing(before)).toEqual(expect.arrayContaining(passing(after)))

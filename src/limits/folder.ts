@@ -1,0 +1,37 @@
+import { readdirSync, statSync } from "node:fs"
+import { join } from "node:path"
+import type { Glob } from "./glob.js"
+
+const MOST_ENTRIES = 20_000
+
+/** An exception, with its base standing at an absolute path. */
+interface Exception {
+  readonly glob: Glob
+  readonly at: string
+}
+
+/** Says why a tool that moves, removes or searches `folder` would get at an excepted path, if it would. */
+export function exceptedBelow(
+  folder: string,
+  exceptions: readonly Exception[],
+  root: string,
+): string | undefined {
+  const found = "holds an excepted path"
+  // Whether or not it exists: another folder could be moved into its place.
+  if (exceptions.some(({ glob, at }) => glob.namesParent(at, folder, root))) return found
+  const deep = exceptions.filter(({ glob }) => glob.isDeep)
+  if (deep.length === 0 || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return undefined
+
+  const folders = [folder]
+  let seen = 0
+  for (const parent of folders) {
+    for (const entry of readdirSync(parent, { withFileTypes: true })) {
+      const path = join(parent, entry.name)
+      if (deep.some(({ glob, at }) => glob.matches(at, path))) return found
+      if (++seen > MOST_ENTRIES)
+        return `has over ${MOST_ENTRIES} entries, too many to rule out an excepted one`
+      if (entry.isDirectory()) folders.push(path)
+    }
+  }
+  return undefined
+}
