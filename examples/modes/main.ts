@@ -47,7 +47,7 @@ async function execute(
   { id, name, input }: Anthropic.ToolUseBlock,
   run: Run,
 ): Promise<Anthropic.ToolResultBlockParam> {
-  const { verdict, reason } = modes[run.mode].decide(name, input)
+  const { verdict, reason, input: judged = input } = modes[run.mode].decide(name, input)
   const tool = toolbox.find(({ definition }) => definition.name === name)
   if (verdict !== "allow" || !tool) {
     console.log(`  refused  ${reason}`)
@@ -57,7 +57,7 @@ async function execute(
   return {
     type: "tool_result",
     tool_use_id: id,
-    content: JSON.stringify(await tool.run(input as Record<string, unknown>)),
+    content: JSON.stringify(await tool.run(judged as Record<string, unknown>)),
   }
 }
 

@@ -11,7 +11,7 @@ import { gemini } from "./gemini.js"
 import { openaiChat } from "./openai-chat.js"
 import { openaiResponses } from "./openai-responses.js"
 import { type Removal, Screening } from "./screening.js"
-import type { Step, Steps } from "./steps.js"
+import { GRANT_STEPS, type Step, type Steps } from "./steps.js"
 
 /** Gives a new request, of the type it was given, with only the tools that the steps keep. */
 export type Advertise<Run> = <Request extends object>(
@@ -29,6 +29,8 @@ export interface Advertiser<Run> {
 export interface AdvertiserOptions<Run, Id extends string> {
   /** The id for each name in a request that is neither an id nor Claude's spelling of one. */
   readonly names?: Readonly<Record<string, Id>> | undefined
+  /** Lets the steps go without `grantedTo`, so that a tool which no agent holds is shown too. */
+  readonly showUngranted?: boolean | undefined
   /** Called once for each request that loses tools. */
   readonly onRemove?: ((removals: readonly Removal[], run: Run) => void) | undefined
 }
@@ -55,10 +57,19 @@ export function advertiser<Agents extends Grants, Run = unknown>(
   const { catalog } = stateOf(Object.values(fieldsOf(agents))[0] as Grant).family
   const problems = new Problems()
   checkSteps(catalog, problems, steps)
-  const given = problems.fields({ path: [], where: "options" }, options, ["names", "onRemove"])
+  const given = problems.fields({ path: [], where: "options" }, options, [
+    "names",
+    "onRemove",
+    "showUngranted",
+  ])
   const names = Object.entries(problems.fields({ path: ["names"], where: "names" }, given.names ?? {}))
   for (const [, id] of names) checkId(catalog, problems, "names", id)
   throwIfAny(problems, InvalidToolConfigError)
+  if (given.showUngranted !== true && !steps.some((step) => GRANT_STEPS.has(step))) {
+    const message = "no step is `grantedTo`, so tools that no agent holds would be shown"
+    const hint = "Add `grantedTo(grant)` to the steps, or pass `showUngranted: true`."
+    throw new InvalidToolConfigError([{ path: ["steps"], message, hint }])
+  }
 
   const directory = new Directory(catalog, new Map(names as [string, string][]))
   // The screening hands a step only ids of this registry.

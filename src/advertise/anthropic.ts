@@ -1,6 +1,7 @@
 import { isRecord } from "../runtime/lists.js"
 import { idOf } from "../runtime/names.js"
 import { forced } from "./choice.js"
+import { withSomeLoaded } from "./dependencies.js"
 import {
   type Edit,
   editInside,
@@ -42,8 +43,10 @@ export function anthropic(request: Fields, screening: Screening): () => Fields {
     const changes: Fields = {}
     if (messages) changes.messages = messages()
     if (servers) changes.mcp_servers = nonEmpty(servers())
+    let kept = tools?.()
+    if (kept && kept.length < (request.tools as unknown[]).length) kept = withSomeLoaded(kept)
     // A thread that is continued without a list keeps the tools that it had.
-    if (tools) changes.tools = fieldsOf(request.thread).type === "continue" ? tools() : nonEmpty(tools())
+    if (kept) changes.tools = fieldsOf(request.thread).type === "continue" ? kept : nonEmpty(kept)
     if (screening.emptied) changes.tool_choice = undefined
     return withFields(request, changes)
   }
@@ -58,6 +61,10 @@ export function anthropicBatch(batch: Fields, advertise: (params: unknown) => Fi
 }
 
 export function anthropicTool(tool: Fields, screening: Screening): Edit {
+  return screening.linked(tool, () => defineTool(tool, screening))
+}
+
+function defineTool(tool: Fields, screening: Screening): Edit {
   if (tool.type == null || tool.type === "custom") return screening.described(tool, "input_schema")
   if (tool.type === "mcp_toolset") return mcpToolset(tool, screening)
   const type = undated(tool.type)

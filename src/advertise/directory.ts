@@ -8,7 +8,8 @@ export class Directory {
 
   constructor(
     readonly catalog: Catalog,
-    private readonly names: ReadonlyMap<string, string> = new Map(),
+    /** The id for each further name. */
+    readonly names = new Map<string, string>(),
   ) {}
 
   find(name: string): string | undefined {

@@ -37,13 +37,18 @@ export function openaiResponses(request: Fields, screening: Screening): () => Fi
 
 /** `answersApprovals`: the caller sees each request for approval, and so can ask `grant.decide`. */
 export function responsesTool(tool: Fields, screening: Screening, answersApprovals = true): Edit {
+  return screening.linked(tool, () => defineTool(tool, screening, answersApprovals))
+}
+
+function defineTool(tool: Fields, screening: Screening, answersApprovals: boolean): Edit {
   const { type } = tool
   if (type === "function" || type === "custom") return callable(tool, screening)
   if (type === "namespace") {
     const namespace = textOf(tool.name)
     return (
-      editListIn(tool, "tools", "remove", (member) => callable(member, screening, namespace)) ??
-      screening.unrestrictable(idOf(namespace, "*"), "it has no tools.")
+      editListIn(tool, "tools", "remove", (member) =>
+        screening.linked(member, () => callable(member, screening, namespace)),
+      ) ?? screening.unrestrictable(idOf(namespace, "*"), "it has no tools.")
     )
   }
   if (type === "mcp")

@@ -4,6 +4,7 @@ import { nearest } from "../runtime/nearest.js"
 import { PROBLEMS_SHOWN } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
 import type { Chosen } from "./choice.js"
+import { type Dependency, dependencyOf, without } from "./dependencies.js"
 import type { Directory } from "./directory.js"
 import { type Edit, type Fields, nonEmpty, REMOVE, textOf, withFields } from "./edits.js"
 import { ForcedToolError, InvalidStepError } from "./errors.js"
@@ -15,7 +16,7 @@ export interface Removal {
   readonly name: string
   /** Its id in the registry, if it has one. */
   readonly id: string | undefined
-  readonly cause: "unregistered" | "not-granted" | "step" | "unrestrictable"
+  readonly cause: "unregistered" | "not-granted" | "step" | "unrestrictable" | "unused"
   readonly message: string
 }
 
@@ -50,6 +51,9 @@ export class Screening {
   readonly #rounds = [this.#first]
   readonly #unrestrictable: Removal[] = []
   readonly #hosted = new Set<string>()
+  readonly #linked: (Dependency & { readonly offers: readonly Offer[] })[] = []
+  /** What removed tools did for others, and no tool that is left does. */
+  #lost: readonly string[] = []
   #steps: readonly Step<never>[] = []
   #firstNumber = 1
   #fates: Map<string, boolean> | undefined
@@ -132,6 +136,19 @@ export class Screening {
     return () => nonEmpty(names.filter((_, at) => offers[at]?.shown))
   }
 
+  /** Wraps the definition of a tool that may be reached through another, or be the way to others. */
+  linked<Tool extends object>(tool: object, define: () => Edit<Tool>): Edit<Tool> {
+    const from = this.#definitions.length
+    const edit = define()
+    const dependency = dependencyOf(tool as Fields)
+    if (!dependency) return edit
+    this.#linked.push({ ...dependency, offers: this.#definitions.slice(from) })
+    return () => {
+      const shown = edit()
+      return shown && this.#lost.length > 0 ? (without(this.#lost, shown as Fields) as Tool) : shown
+    }
+  }
+
   /** Has `hosted` made an allowlist for this server? */
   hosts(server: string): boolean {
     return this.#hosted.has(server)
@@ -158,6 +175,19 @@ export class Screening {
           tools = accept(step(tools, run as never), round, at, at + firstNumber)
       }
       for (const offer of round.values()) if (offer.passed < steps.length) offer.shown = undefined
+    }
+    this.#unlink()
+  }
+
+  #unlink(): void {
+    const kept = this.#linked.filter(({ offers }) => offers.some((offer) => offer.shown))
+    this.#lost = this.#linked.flatMap(({ provides }) =>
+      provides === undefined || kept.some((other) => other.provides === provides) ? [] : provides,
+    )
+    for (const { provides = "", needsDependent, offers } of kept) {
+      const isDependent = ({ needs }: Dependency): boolean => needs.includes(provides)
+      if (needsDependent && this.#linked.some(isDependent) && !kept.some(isDependent))
+        for (const offer of offers) offer.shown = undefined
     }
   }
 
@@ -215,6 +245,7 @@ export class Screening {
       const hint = near === undefined ? "Add it there and to a role." : `Did you mean ${quote(near)}?`
       return ["unregistered", `it is not in the registry. ${hint}`]
     }
+    if (offer.passed === this.#steps.length) return ["unused", "no tool that is reached through it is left."]
     const first = this.#first.get(offer.id) as Offer
     const at = first.shown ? offer.passed : first.passed
     return GRANT_STEPS.has(this.#steps[at] as Step<never>)

@@ -409,7 +409,9 @@ test.each([
 test("Gemini's CallableTool is removed, and the caller learns what to do", () => {
   const reports = []
   const callable = { tool: async () => declared("read"), callTool: async () => [] }
-  const { gemini } = advertiser(agents, [], { onRemove: (removals) => reports.push(...removals) })
+  const { gemini } = advertiser(agents, [grantedTo(agents.all)], {
+    onRemove: (removals) => reports.push(...removals),
+  })
   expect(gemini({ config: { tools: [callable] } })).toEqual({ config: {} })
   expect(reports).toMatchObject([
     { cause: "unrestrictable", message: expect.stringContaining("callable.tool()") },
@@ -472,7 +474,10 @@ describe.each([
 })
 
 test("a rewrite keeps the order of fields, unknown ones, and the OpenAI SDK's parser", () => {
-  const { openaiChat, anthropic } = advertiser(agents, [rewrite("read", { description: "New." })])
+  const { openaiChat, anthropic } = advertiser(agents, [
+    grantedTo(agents.all),
+    rewrite("read", { description: "New." }),
+  ])
   const request = { a: 1, tools: [{ x: 1, description: "Old.", name: "read", y: 2 }], z: 3 }
   expect(JSON.stringify(anthropic(request))).toBe(JSON.stringify(request).replace("Old.", "New."))
   const [tool] = openaiChat({
@@ -482,7 +487,7 @@ test("a rewrite keeps the order of fields, unknown ones, and the OpenAI SDK's pa
 })
 
 test("Gemini's MCP servers are removed even under a granted name", () => {
-  const { gemini } = advertiser(agents, [], { names: { mcpServers: "notes.search" } })
+  const { gemini } = advertiser(agents, [grantedTo(agents.all)], { names: { mcpServers: "notes.search" } })
   expect(gemini({ tools: [{ mcpServers: [named("notes")] }] })).toEqual({})
 })
 
@@ -508,7 +513,10 @@ test.each([
 })
 
 test("a schema in snake case is rewritten in place", () => {
-  const { gemini } = advertiser(agents, [rewrite("read", { schema: { type: "object" } })])
+  const { gemini } = advertiser(agents, [
+    grantedTo(agents.all),
+    rewrite("read", { schema: { type: "object" } }),
+  ])
   const request = (schema) => ({
     tools: [{ function_declarations: [named("read", { parameters_json_schema: schema })] }],
   })

@@ -16,6 +16,9 @@ const local = toolset({
   browser_toolset: {},
   computer: {},
   tool_search: {},
+  tool_search_tool_regex: {},
+  programmatic_tool_calling: {},
+  code_execution: {},
   Agent: {},
 })
 const notes = mcpServer("notes", { search: {}, create: { args: ["title"] }, "get-one": {} })

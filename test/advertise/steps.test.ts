@@ -26,6 +26,7 @@ test("steps see ids and the run, in order, and cannot reorder the request", () =
 
 test("each definition of a tool is rewritten from its own text", () => {
   const { anthropic } = advertiser(agents, [
+    grantedTo(agents.all),
     rewrite("read", ({ description }) => ({ description: `${description}!` })),
   ])
   const tools = ["a", "b"].map((description) => ({ name: "read", description }))
@@ -34,6 +35,7 @@ test("each definition of a tool is rewritten from its own text", () => {
 
 test("a tool that a step drops does not come back as a second definition", () => {
   const { anthropic } = advertiser(agents, [
+    grantedTo(agents.all),
     (tools) => tools.filter(({ description }) => description !== "a"),
   ])
   expect(anthropic({ tools: ["a", "b"].map((description) => ({ name: "read", description })) })).toEqual({})
@@ -93,18 +95,18 @@ test.each([
   [() => ({ descripton: "" }), 'Did you mean "description"?'],
   [(tool) => ({ ...tool, name: "other" }), 'unknown key "name"'],
 ])("a rewrite that would change nothing is an error: %#", (change, text) => {
-  expect(() => advertiser(agents, [rewrite("read", change)]).anthropic(request("read"))).toThrow(
-    failure("InvalidToolConfigError", text),
-  )
+  expect(() =>
+    advertiser(agents, [grantedTo(agents.all), rewrite("read", change)]).anthropic(request("read")),
+  ).toThrow(failure("InvalidToolConfigError", text))
 })
 
 test.each([
   [(tool) => ({ ...tool, description: "New." }), "New."],
   [() => undefined, "read"],
 ])("a rewrite may give the whole tool, or nothing: %#", (change, description) => {
-  expect(advertiser(agents, [rewrite("read", change)]).anthropic(request("read")).tools).toMatchObject([
-    { description },
-  ])
+  expect(
+    advertiser(agents, [grantedTo(agents.all), rewrite("read", change)]).anthropic(request("read")).tools,
+  ).toMatchObject([{ description }])
 })
 
 test("a step cannot hide that the provider runs a tool", () => {
@@ -130,8 +132,12 @@ test.each([
     "InvalidToolConfigError",
     "expected a grant",
   ],
-  [() => advertiser(agents, []).anthropic("{}"), "InvalidRequestError", "the request"],
-  [() => advertiser(agents, []).anthropic({ tools: { name: "write" } }), "InvalidRequestError", "in tools"],
+  [() => advertiser(agents, [grantedTo(agents.all)]).anthropic("{}"), "InvalidRequestError", "the request"],
+  [
+    () => advertiser(agents, [grantedTo(agents.all)]).anthropic({ tools: { name: "write" } }),
+    "InvalidRequestError",
+    "in tools",
+  ],
 ])("bad input is a tagged error: %#", (act, tag, text) => {
   expect(act).toThrow(failure(tag, text))
 })
@@ -199,3 +205,10 @@ test.each(["openaiChat", "openaiResponses", "anthropic", "gemini"])(
     expect(answered).toBeGreaterThan(100)
   },
 )
+
+test("steps without grantedTo are an error, unless showUngranted is asked for", () => {
+  for (const options of [undefined, { showUngranted: false }, { showUngranted: "no" }])
+    expect(() => advertiser(agents, [rewrite("read", {})], options)).toThrow("no step is `grantedTo`")
+  const { anthropic } = advertiser({ none: agents.none }, [], { showUngranted: true })
+  expect(anthropic(request("write", "wrote"))).toEqual(request("write"))
+})
