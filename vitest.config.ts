@@ -8,6 +8,16 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       { test: { ...shared, name: "node", include: ["test/**/*.test.ts"], exclude: ["test/browser/**"] } },
+      // The adapter again with ai 6. Vite loads dist here, so that the aliases reach its imports.
+      {
+        resolve: { alias: { ai: "ai-6", "@ai-sdk/openai": "ai-sdk-openai-3" } },
+        test: {
+          ...shared,
+          name: "ai-6",
+          include: ["test/frameworks/{ai-sdk,scenarios}.test.ts"],
+          server: { deps: { inline: [/\/dist\/hosts\/ai-sdk/], external: [/\/dist\//] } },
+        },
+      },
       { test: { ...shared, name: "browser", include: ["test/browser/**/*.test.ts"] } },
     ],
   },

@@ -1,7 +1,7 @@
 import type { Experimental_ToolCallerTool, Tool } from "ai"
 import { UnenforceableError } from "../runtime/errors.js"
 import { quote } from "../runtime/text.js"
-import { isGuarded } from "./ai-sdk-guard.js"
+import { forCaller } from "./ai-sdk-guard.js"
 import type { Gate } from "./gate.js"
 
 type Caller = Experimental_ToolCallerTool["experimental_toolCaller"]
@@ -20,10 +20,13 @@ export function keepCaller(original: Tool, copy: Tool, gate: Gate, hold: (bound:
       : {
           ...caller,
           bind: (tools) => {
-            const unheld = Object.entries(tools).find(([, tool]) => tool.execute && !isGuarded(tool))
-            if (!unheld) return hold(caller.bind(tools))
-            const why = `${quote(unheld[0])} would be called unchecked. Pass every tool to aiSdkTools.`
-            throw new UnenforceableError("The AI SDK", gate.grant().name, "experimental_toolCallers", why)
+            const held = Object.entries(tools).map(([name, tool]) => {
+              const checked = forCaller(tool)
+              if (checked) return [name, checked]
+              const why = `${quote(name)} would be called unchecked. Pass every tool to aiSdkTools.`
+              throw new UnenforceableError("The AI SDK", gate.grant().name, "experimental_toolCallers", why)
+            })
+            return hold(caller.bind(Object.fromEntries(held)))
           },
         }
   return Object.defineProperty({ ...copy }, "experimental_toolCaller", { value })

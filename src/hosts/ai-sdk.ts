@@ -1,7 +1,11 @@
-import { asSchema, jsonSchema, type Tool, type ToolSet } from "ai"
+import type { InferToolOutput, Tool, ToolSet } from "ai"
+// As a whole, so that a version which lacks an export still loads, and can be refused by name.
+import * as ai from "ai"
+import manifest from "ai/package.json" with { type: "json" }
 import { type Edit, fieldsOf, listOf, textOf, undated } from "../advertise/edits.js"
 import type { Screening } from "../advertise/screening.js"
 import type { Schema } from "../advertise/steps.js"
+import { UnenforceableError } from "../runtime/errors.js"
 import { isRecord } from "../runtime/lists.js"
 import { keepCaller } from "./ai-sdk-caller.js"
 import { guard } from "./ai-sdk-guard.js"
@@ -20,21 +24,41 @@ const HOSTED_MCP = "openai.mcp"
 
 type Servers = Readonly<Record<string, ToolSet>>
 
-// The key of a hosted MCP server is no tool's name, and its type is that of any provider-run tool.
+// In ai 7 a hosted MCP server has the type of any provider-run tool. In ai 6 only its output tells it apart.
+type MayBeHosted<Given> = Given extends { readonly type: "provider" }
+  ? true
+  : Given extends Tool
+    ? "serverLabel" extends keyof Required<InferToolOutput<Given>>
+      ? string extends keyof InferToolOutput<Given>
+        ? false
+        : [InferToolOutput<Given>] extends [never]
+          ? false
+          : true
+      : false
+    : false
+
+// The key of a hosted MCP server is no tool's name.
 type CheckedTools<Tools, Id extends string> = {
   readonly [Name in keyof Tools]: string extends Name
     ? unknown
     : Name extends Id
       ? unknown
-      : Tools[Name] extends { readonly type: "provider" }
+      : MayBeHosted<Tools[Name]> extends true
         ? unknown
         : NotRegistered<Name>
 }
 
+/** A name of more than 64 characters is shortened, in a way that tsc cannot follow. */
+type Shortened<Name, Rest = Name, Counted extends 0[] = []> = Counted["length"] extends 65
+  ? `mcp__${string}`
+  : Rest extends `${infer _First}${infer Others}`
+    ? Shortened<Name, Others, [...Counted, 0]>
+    : Name
+
 type Spelled<From extends Servers> = {
   [Server in keyof From & string]: (
     tools: {
-      [Name in keyof From[Server] & string as `mcp__${Server}__${Name}`]: From[Server][Name]
+      [Name in keyof From[Server] & string as Shortened<`mcp__${Server}__${Name}`>]: From[Server][Name]
     },
   ) => void
 }[keyof From & string] extends (tools: infer All) => void
@@ -70,6 +94,10 @@ export function aiSdkTools<
   },
 ): Tools & Spelled<From> {
   const gate = new Gate(grant, options)
+  if (!/^[67]\./.test(manifest.version)) {
+    const why = `version ${manifest.version} is installed. Install ai 6 or 7.`
+    throw new UnenforceableError("The AI SDK", gate.grant().name, "ai", why)
+  }
   const given = givenTools<Tool>(options, { tools: "record", servers: "record" })
   refuseNamesakes(given.map(({ spelling }) => spelling))
   // Only a provider's tool has a name of its own, in an id like `anthropic.web_search_20250305`.
@@ -84,13 +112,22 @@ export function aiSdkTools<
     const hold = (tool: Tool): Tool => {
       const bound = { ...entry, tool }
       // If a step drops what binding made of the tool, the unbound one stands in, which can call nothing.
-      return gate.screen(offering(bound, guard(bound, gate, isShown), gate)) ?? guarded
+      return gate.screen(offering(bound, guard(bound, gate, isShown), gate, isShown)) ?? guarded
     }
     const finish = (copy: Tool | undefined) => copy && keepCaller(entry.tool, copy, gate, hold)
-    return { name: entry.spelling, guarded: finish(guarded), finish, offer: offering(entry, guarded, gate) }
+    return {
+      name: entry.spelling,
+      guarded: finish(guarded),
+      finish,
+      offer: offering(entry, guarded, gate, isShown),
+    }
   })
   const view: () => ReadonlyMap<string, Tool> = gate.view((screening) => {
-    const edits = entries.map(({ name, offer, finish }) => ({ name, edit: offer(screening), finish }))
+    const edits = entries.map(({ name, guarded, offer, finish }) => ({
+      name,
+      edit: screening.linked(guarded as Tool, () => offer(screening)),
+      finish,
+    }))
     return () =>
       new Map(
         edits
@@ -118,20 +155,25 @@ export function aiSdkTools<
 }
 
 function offering(
-  { tool, server, name }: GivenTool<Tool>,
+  given: GivenTool<Tool>,
   guarded: Tool,
   gate: Gate,
+  isShown: () => boolean,
 ): (screening: Screening) => Edit<Tool> {
+  const { tool, server, name } = given
   if (tool.type === "provider") {
     if (tool.id === HOSTED_MCP) return (screening) => hostedMcp(tool, screening)
     const inContainer = textOf(fieldsOf(tool.args.environment).type).startsWith("container")
+    // ai 6 does not say who runs a provider's tool, so only an `execute` shows that the application does.
+    const { isProviderExecuted, execute } = tool as Tool
+    const providerRun = (isProviderExecuted ?? !execute) || inContainer
     return (screening) => {
-      const offer = screening.define({ name, server, providerRun: tool.isProviderExecuted || inContainer })
+      const offer = screening.define({ name, server, providerRun })
       return () => offer.shown && guarded
     }
   }
   // Only a step reads the JSON Schema, which is slow to derive. One that is a promise is not waited for.
-  const derived = gate.hasSteps ? asSchema(tool.inputSchema).jsonSchema : undefined
+  const derived = gate.hasSteps ? ai.asSchema(tool.inputSchema).jsonSchema : undefined
   const schema = isRecord(derived) ? (derived as Schema) : undefined
   const { description: own } = tool
   const description = textOf(own)
@@ -140,11 +182,8 @@ function offering(
     return () => {
       const { shown } = offer
       if (!shown) return undefined
-      const changed = { ...guarded } as Tool & { type?: undefined }
-      if (shown.schema !== schema)
-        changed.inputSchema = jsonSchema(shown.schema as object, {
-          validate: asSchema(guarded.inputSchema).validate,
-        })
+      const base = shown.schema === schema ? guarded : guard(given, gate, isShown, shown.schema)
+      const changed = { ...base } as Tool & { type?: undefined }
       if (typeof own === "function" && gate.hasSteps) {
         changed.description = (context) =>
           gate.screen((again) => {

@@ -1,4 +1,5 @@
 import { checkSteps, Directory } from "../advertise/directory.js"
+import { fieldsOf } from "../advertise/edits.js"
 import { type Removal, Screening } from "../advertise/screening.js"
 import { grantedTo, type Step, type Steps } from "../advertise/steps.js"
 import { InvalidToolConfigError, ToolcribError, throwIfAny } from "../runtime/errors.js"
@@ -64,6 +65,10 @@ export interface Call {
   readonly input: unknown
   /** Do the steps keep this tool? Asked only if there are steps. */
   readonly isShown: () => boolean
+  /** The framework runs the tool with this input or not at all. */
+  readonly isFixed?: boolean
+  /** Another call of the turn may have been admitted, and the framework may not have started it yet. */
+  readonly hasSiblings?: boolean
 }
 
 const OPTIONS = ["tools", "servers", "steps", "approve", "onRemove", "cwd"]
@@ -128,27 +133,47 @@ export class Gate {
     }
   }
 
-  decide({ tool, input, isShown }: Call): Decision {
+  decide({ tool, input, isShown, isFixed }: Call): Decision {
     const decision = this.grant().decide(tool, input, { cwd: this.#options.cwd })
-    if (decision.verdict === "deny" || !this.hasSteps || isShown()) return decision
-    return { verdict: "deny", reason: `${quote(tool)} is not available now.` }
+    if (decision.verdict === "deny") return decision
+    if (this.hasSteps && !isShown())
+      return { verdict: "deny", reason: `${quote(tool)} is not available now.` }
+    if (!isFixed || decision.input === undefined) return decision
+    const paths = Object.entries(fieldsOf(decision.input)).filter(
+      ([name, value]) => JSON.stringify(value) !== JSON.stringify(fieldsOf(input)[name]),
+    )
+    const reason = `${quote(tool)} needs absolute paths. Call it again with ${JSON.stringify(Object.fromEntries(paths))}.`
+    return { verdict: "deny", reason }
   }
 
-  /** The reason to refuse a call, if there is one. `askFramework` stands in where there is no `approve`. */
-  async refusal(call: Call, askFramework?: () => boolean): Promise<string | undefined> {
-    const { verdict, reason } = this.decide(call)
-    if (verdict !== "confirm") return verdict === "deny" ? reason : undefined
-    if (!(this.hasApprover ? await this.#approve(call) : askFramework?.()))
-      return `${reason} This call was not approved.`
-    // The grant may have shrunk while a person was deciding.
-    const now = this.decide(call)
-    return now.verdict === "deny" ? now.reason : undefined
+  /**
+   * Gets an approval where one is due, and calls `act` with "allow" or "deny" in the tick of that decision: the grant
+   * may shrink while a person decides, or as other calls start. `askFramework` stands in where there is no `approve`.
+   */
+  async judge<Result>(
+    call: Call,
+    act: (decision: Decision) => Result | PromiseLike<Result>,
+    askFramework?: () => boolean,
+  ): Promise<Result> {
+    const mayChange = this.hasSteps || typeof this.#source === "function"
+    for (let isApproved = false; ; isApproved = true) {
+      // A framework takes some promise ticks to start a call. All of them pass between two timers.
+      if (call.hasSiblings && mayChange) await new Promise((resolve) => setTimeout(resolve))
+      const decision = this.decide(call)
+      if (decision.verdict !== "confirm") return act(decision)
+      if (isApproved) return act({ ...decision, verdict: "allow" })
+      const asked = { ...call, input: decision.input ?? call.input }
+      if (!(this.hasApprover ? await this.#approve(asked) : askFramework?.()))
+        return act({ verdict: "deny", reason: `${decision.reason} This call was not approved.` })
+    }
   }
 
-  /** Throws `RefusedCallError` unless the call may run. */
-  async admit(call: Call): Promise<void> {
-    const reason = await this.refusal(call)
-    if (reason !== undefined) throw new RefusedCallError(call.tool, reason)
+  /** Calls `run` with the input that was judged, or throws `RefusedCallError`. */
+  admit<Result>(call: Call, run: (input: unknown) => Result | PromiseLike<Result>): Promise<Result> {
+    return this.judge(call, ({ verdict, reason, input = call.input }) => {
+      if (verdict === "deny") throw new RefusedCallError(call.tool, reason)
+      return run(input)
+    })
   }
 
   async #approve({ tool, input }: Call): Promise<boolean> {

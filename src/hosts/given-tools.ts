@@ -1,8 +1,9 @@
 import type { Directory } from "../advertise/directory.js"
 import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
-import { idOf, spellingOf } from "../runtime/names.js"
+import { idOf } from "../runtime/names.js"
 import { type Place, Problems } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
+import { shownName } from "./tool-names.js"
 
 /** A tool that was handed to an adapter. */
 export interface GivenTool<Tool> {
@@ -11,7 +12,7 @@ export interface GivenTool<Tool> {
   /** Without the server. */
   readonly name: string
   readonly id: string
-  /** In Claude's spelling, which keeps a server's tool apart from a local one of the same name. */
+  /** What the model calls it. */
   readonly spelling: string
 }
 
@@ -32,7 +33,7 @@ export function givenTools<Tool>(
     return entries.map(([key, tool]) => {
       if (typeof tool !== "object" || tool === null) problems.expected(place, "a tool", tool)
       const name = String(key)
-      return { tool: tool as Tool, server, name, id: idOf(server, name), spelling: spellingOf(server, name) }
+      return { tool: tool as Tool, server, name, id: idOf(server, name), spelling: shownName(server, name) }
     })
   }
   const servers = problems.fields({ path: ["servers"], where: "servers" }, options.servers ?? {})

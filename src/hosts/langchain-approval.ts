@@ -1,4 +1,5 @@
-import { AIMessage, type BaseMessage, type ToolCallRequest, todoListMiddleware } from "langchain"
+import type { AIMessage, BaseMessage, ToolCallRequest } from "langchain"
+import * as langchain from "langchain"
 import { fieldsOf, textOf } from "../advertise/edits.js"
 import type { Decision } from "../runtime/grant.js"
 
@@ -25,7 +26,7 @@ interface State {
 
 /** LangChain wants a zod object. Starting from one of its own needs no second package, nor a matching version. */
 export function answersSchema(): unknown {
-  const empty = todoListMiddleware().stateSchema?.pick({})
+  const empty = langchain.todoListMiddleware().stateSchema?.pick({})
   return empty?.extend({ _toolcrib: empty.passthrough().optional() })
 }
 
@@ -95,8 +96,8 @@ export function answerTo(
   }
 }
 
-function lastTurn({ messages }: State): AIMessage | undefined {
-  return messages.findLast((message) => AIMessage.isInstance(message))
+export function lastTurn({ messages }: State): AIMessage | undefined {
+  return messages.findLast((message) => langchain.AIMessage.isInstance(message))
 }
 
 function fingerprint(state: State, tool: string, { args }: ToolCall): string {

@@ -1,8 +1,9 @@
 import type { Directory } from "../advertise/directory.js"
 import { InvalidToolConfigError } from "../runtime/errors.js"
-import { idOf, spellingOf } from "../runtime/names.js"
+import { idOf } from "../runtime/names.js"
 import { quote } from "../runtime/text.js"
 import type { GivenTool } from "./given-tools.js"
+import { shownName } from "./tool-names.js"
 
 /** Takes off what `@langchain/mcp-adapters` puts before the names of a server's tools. */
 export function withoutPrefixes<Tool>(
@@ -22,7 +23,7 @@ export function withoutPrefixes<Tool>(
       )
     prefixes.set(server, prefix)
     const name = one.name.slice(prefix.length)
-    return { ...one, name, id: idOf(server, name), spelling: spellingOf(server, name) }
+    return { ...one, name, id: idOf(server, name), spelling: shownName(server, name) }
   })
 }
 

@@ -1,4 +1,5 @@
-import { type StructuredTool, ToolInvocationError, ToolMessage } from "langchain"
+import type { StructuredTool } from "langchain"
+import * as langchain from "langchain"
 import { fieldsOf } from "../advertise/edits.js"
 import type { ToolCall } from "./langchain-approval.js"
 
@@ -11,7 +12,7 @@ export function renamed(tool: StructuredTool, name: string): StructuredTool {
     getName: () => name,
     invoke: async (input: unknown, config: Config) => {
       const output: unknown = await tool.invoke(input, { runName: name, ...config })
-      if (ToolMessage.isInstance(output)) output.name = name
+      if (langchain.ToolMessage.isInstance(output)) output.name = name
       return output
     },
   })
@@ -32,7 +33,7 @@ export function recoverable(tool: StructuredTool, toolCall: ToolCall): Structure
         const error = thrown instanceof Error ? thrown : new Error(String(thrown))
         const { message, stack } = error
         throw standIn(error, {
-          ...new ToolInvocationError(error, toolCall),
+          ...new langchain.ToolInvocationError(error, toolCall),
           message: message || String(error),
           stack,
         })

@@ -1,12 +1,7 @@
-import {
-  type AgentMiddleware,
-  AIMessage,
-  createMiddleware,
-  providerStrategy,
-  type StructuredTool,
-  type ToolCallRequest,
-  ToolMessage,
-} from "langchain"
+import type { AgentMiddleware, StructuredTool, ToolCallRequest } from "langchain"
+// As a whole, so that a version which lacks an export still loads, and can be refused by name.
+import * as langchain from "langchain"
+import manifest from "langchain/package.json" with { type: "json" }
 import { anthropicTool } from "../advertise/anthropic.js"
 import { type Edit, type Fields, fieldsOf, textOf } from "../advertise/edits.js"
 import { geminiTool } from "../advertise/gemini.js"
@@ -14,6 +9,7 @@ import { chatChoice, chatTool } from "../advertise/openai-chat.js"
 import { responsesTool } from "../advertise/openai-responses.js"
 import type { Screening } from "../advertise/screening.js"
 import type { Schema } from "../advertise/steps.js"
+import { UnenforceableError } from "../runtime/errors.js"
 import { stateOf } from "../runtime/indexed-grant.js"
 import { quote } from "../runtime/text.js"
 import {
@@ -25,7 +21,7 @@ import {
   type NotRegistered,
 } from "./gate.js"
 import { givenTools, refuseNamesakes } from "./given-tools.js"
-import { answersSchema, answerTo, ask, noteQuestions, type ToolCall } from "./langchain-approval.js"
+import { answersSchema, answerTo, ask, lastTurn, noteQuestions, type ToolCall } from "./langchain-approval.js"
 import { withoutPrefixes } from "./langchain-prefixes.js"
 import { recoverable, renamed } from "./langchain-stand-ins.js"
 
@@ -76,20 +72,27 @@ export function langchainMiddleware<
   } = {},
 ): AgentMiddleware<undefined, undefined, unknown, Tools> {
   const gate = new Gate(grant, options)
+  if (!/^1\.([6-9]|\d\d+)\./.test(manifest.version)) {
+    const why = `version ${manifest.version} is installed. Install langchain 1.6 or a later 1.x.`
+    throw new UnenforceableError("LangChain", gate.grant().name, "langchain", why)
+  }
   const given = givenTools<AnyTool>(options, { tools: "list", servers: "list" })
   // A server's unregistered `a.b` has the spelling of a registered `a_b`, so it is judged by its own name.
-  const ids = new WeakMap<object, string>()
+  const ids = new Map<string, string>()
+  const idOf = ({ name }: AnyTool): string => ids.get(textOf(name)) ?? textOf(name)
   const tools = withoutPrefixes(given, gate.directory).map(({ tool, server, id, spelling }) => {
     if (server === undefined || !isRunnable(tool)) return tool
-    const own = renamed(tool, spelling)
-    ids.set(own, id)
-    return own
+    ids.set(spelling, id)
+    // A tool choice may have a name that was shortened.
+    const registered = gate.directory.find(id)
+    if (registered !== undefined) gate.directory.names.set(spelling, registered)
+    return renamed(tool, spelling)
   })
   refuseNamesakes(tools.filter(isRunnable).map(({ name }) => name))
 
   const offer = (tool: AnyTool, screening: Screening): Edit<AnyTool> =>
     isRunnable(tool) || "schema" in fieldsOf(tool)
-      ? clientTool(tool as StructuredTool, ids.get(tool) ?? textOf(tool.name), screening, gate.hasSteps)
+      ? clientTool(tool as StructuredTool, idOf(tool), screening, gate.hasSteps)
       : providerTool(fieldsOf(tool), screening)
   // A call comes without the agent's other tools, which a step may need in order to judge it.
   let offered: readonly AnyTool[] = tools
@@ -97,7 +100,7 @@ export function langchainMiddleware<
     { name: called, args }: ToolCall,
     tool = tools.find(({ name }) => name === called),
   ): Call => {
-    const name = (tool && (ids.get(tool) ?? textOf(tool.name))) || called
+    const name = (tool && idOf(tool)) || called
     const isShown = (): boolean =>
       gate.screen((screening) => {
         for (const other of new Set(tool ? [...offered, tool] : offered)) offer(other, screening)
@@ -105,18 +108,6 @@ export function langchainMiddleware<
         return () => Boolean(chosen.shown)
       })
     return { tool: name, input: args, isShown }
-  }
-
-  const refusalOf = async (request: ToolCallRequest): Promise<string | undefined> => {
-    // Middleware further out may have put another tool in the call's place. What will run is what counts.
-    const call = callOf(request.toolCall, request.tool)
-    if (request.tool) {
-      const { refusal, isApproved } = answerTo(request, call.tool)
-      return refusal ?? (await gate.refusal(call, isApproved))
-    }
-    // LangChain's own answer would list every tool, hidden ones too.
-    const { verdict, reason } = gate.decide(call)
-    return verdict === "deny" ? reason : `${quote(request.toolCall.name)} is not available now.`
   }
 
   // The hook is a step of the graph, and counts towards `recursionLimit`, so it is left out where it has no work.
@@ -127,7 +118,7 @@ export function langchainMiddleware<
       ask(state, runtime, (call) => callOf(call).tool),
   }
 
-  const middleware = createMiddleware({
+  const middleware = langchain.createMiddleware({
     name: "toolcrib",
     tools,
     ...(asking as object),
@@ -144,23 +135,35 @@ export function langchainMiddleware<
         }
       })
       const reply = await handler({ ...request, ...shown })
-      if (mayAsk && AIMessage.isInstance(reply))
+      if (mayAsk && langchain.AIMessage.isInstance(reply))
         noteQuestions(reply, (call) =>
           request.tools.some(({ name }) => name === call.name) ? gate.decide(callOf(call)) : undefined,
         )
       return reply
     },
     wrapToolCall: async (request, handler) => {
-      const { toolCall, tool } = request
-      const reason = await refusalOf(request)
-      if (reason === undefined)
-        return handler({ ...request, tool: recoverable(tool as StructuredTool, toolCall) })
-      return new ToolMessage({
-        content: reason,
-        tool_call_id: toolCall.id ?? "",
-        name: toolCall.name,
-        status: "error",
-      })
+      const { toolCall, tool, state } = request
+      const { name, id: tool_call_id = "" } = toolCall
+      const refuse = (content: string) =>
+        new langchain.ToolMessage({ content, tool_call_id, name, status: "error" })
+      // Middleware further out may have put another tool in the call's place. What will run is what counts.
+      const call = callOf(toolCall, tool)
+      if (!tool) {
+        // LangChain's own answer would list every tool, hidden ones too.
+        const { verdict, reason } = gate.decide(call)
+        return refuse(verdict === "deny" ? reason : `${quote(name)} is not available now.`)
+      }
+      const { refusal, isApproved } = answerTo(request, call.tool)
+      if (refusal !== undefined) return refuse(refusal)
+      return gate.judge(
+        { ...call, hasSiblings: lastTurn(state)?.tool_calls?.length !== 1 },
+        ({ verdict, reason, input }) => {
+          if (verdict === "deny") return refuse(reason)
+          const judged = input === undefined ? toolCall : { ...toolCall, args: fieldsOf(input) }
+          return handler({ ...request, toolCall: judged, tool: recoverable(tool as StructuredTool, judged) })
+        },
+        isApproved,
+      )
     },
   })
   // The local tools are passed on as they are. A server's have no types to keep.
@@ -178,16 +181,21 @@ function clientTool(
   hasSteps: boolean,
 ): Edit<AnyTool> {
   // Only a step reads the JSON Schema. This is the way to it that needs no package but langchain itself.
-  const schema: Schema | undefined = hasSteps ? providerStrategy(tool.schema as never).schema : undefined
+  const schema: Schema | undefined = hasSteps
+    ? langchain.providerStrategy(tool.schema as never).schema
+    : undefined
   const description = textOf(tool.description)
-  const offer = screening.define({ name, description, schema })
+  const { extras, metadata } = tool
+  const edit = screening.linked({ extras }, () => {
+    const offer = screening.define({ name, description, schema })
+    return () => offer.shown && { description: offer.shown.description, schema: offer.shown.schema, extras }
+  })
   return () => {
-    const { shown } = offer
+    const shown = edit()
     if (!shown) return undefined
-    if (shown.description === description && shown.schema === schema) return tool
+    if (shown.description === description && shown.schema === schema && shown.extras === extras) return tool
     // langchain 1.6 throws if middleware replaces a runnable tool, but takes a plain description of one.
-    const { extras, metadata } = tool
-    return { name: tool.name, description: shown.description, schema: shown.schema, extras, metadata }
+    return { ...shown, name: tool.name, schema: shown.schema ?? tool.schema, metadata }
   }
 }
 

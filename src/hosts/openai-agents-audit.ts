@@ -1,4 +1,5 @@
-import { type Agent, type RunContext, type Tool, tool } from "@openai/agents"
+import type { Agent, RunContext, Tool } from "@openai/agents"
+import * as sdk from "@openai/agents"
 import { fieldsOf } from "../advertise/edits.js"
 import { UnenforceableError } from "../runtime/errors.js"
 import type { Grant } from "../runtime/grant.js"
@@ -32,7 +33,7 @@ export function isGuarded(candidate: Tool): boolean {
  * chance to see what else that agent offers the model.
  */
 export function auditor(gate: Gate, shown: Audit["shown"], onStep: (context: RunContext) => void): Tool {
-  const never = tool({
+  const never = sdk.tool({
     name: "toolcrib_audit",
     description: "",
     parameters: { type: "object", properties: {}, required: [], additionalProperties: false },
@@ -57,6 +58,13 @@ function checkTools(agent: Agent, grant: Grant): void {
   if (agent.mcpServers.length > 0) {
     const why = "their tools are not checked. Load them with getAllMcpTools and pass them in `servers`."
     throw new UnenforceableError(HOST, grant.name, "mcpServers", why)
+  }
+  // The SDK adds the tools of a sandbox agent's capabilities out of the auditor's sight.
+  const { capabilities = [] } = agent as { readonly capabilities?: readonly { readonly type: string }[] }
+  const adding = capabilities.find(({ type }) => type !== "compaction" && type !== "memory")
+  if (adding) {
+    const why = `the tools of ${quote(adding.type)} are not checked. Leave it out of \`capabilities\`, and pass tools to openaiAgentsTools.`
+    throw new UnenforceableError(HOST, grant.name, "capabilities", why)
   }
   const others = [...agent.tools].filter((candidate) => !isGuarded(candidate))
   const shown = others.length > 0 ? auditsOf(agent).flatMap((audit) => audit.shown()) : []

@@ -1,12 +1,5 @@
-import {
-  attachClientToolSearchExecutor,
-  type Editor,
-  type FunctionTool,
-  getClientToolSearchExecutor,
-  type HostedTool,
-  type Tool,
-  ToolGuardrailFunctionOutputFactory,
-} from "@openai/agents"
+import type { Editor, FunctionTool, HostedTool, Tool } from "@openai/agents"
+import * as sdk from "@openai/agents"
 import type { Decision } from "../runtime/grant.js"
 import { stateOf } from "../runtime/indexed-grant.js"
 import type { Call, Gate } from "./gate.js"
@@ -17,7 +10,11 @@ import { isGuarded, markGuarded } from "./openai-agents-audit.js"
 export type AnyTool = Tool<any>
 export type CallOf = (input: unknown) => Call
 
-// The SDK ties a tool's parser and its MCP server to the identity of `invoke`, so the check is a guardrail.
+/** The runs in whose current step a call has been judged. */
+export const calling = new WeakSet<object>()
+
+// The SDK ties a tool's parser and its MCP server to the identity of `invoke`, so the check is a guardrail, which
+// cannot change the input.
 export function guardFunction(
   { id, server, spelling }: GivenTool<AnyTool>,
   tool: AnyTool & { type: "function" },
@@ -54,14 +51,17 @@ export function guardFunction(
         type: "tool_input",
         name: "toolcrib",
         run: async ({ context, toolCall }) => {
+          const { allow, rejectContent } = sdk.ToolGuardrailFunctionOutputFactory
           const earlier = unasked.get(context)?.get(toolCall.callId)
           // A denied call skipped the tool's own approval, so it stays denied even if the grant has widened.
-          const reason =
-            earlier?.verdict === "deny"
-              ? earlier.reason
-              : await gate.refusal(callOf(parsed(toolCall.arguments)), () => asks && !earlier)
-          const { allow, rejectContent } = ToolGuardrailFunctionOutputFactory
-          return reason === undefined ? allow() : rejectContent(reason)
+          if (earlier?.verdict === "deny") return rejectContent(earlier.reason)
+          const call = { ...callOf(parsed(toolCall.arguments)), hasSiblings: calling.has(context) }
+          calling.add(context)
+          return gate.judge(
+            call,
+            ({ verdict, reason }) => (verdict === "allow" ? allow() : rejectContent(reason)),
+            () => asks && !earlier,
+          )
         },
       },
     ],
@@ -72,10 +72,8 @@ export function guardOther(tool: AnyTool, gate: Gate, callOf: CallOf): AnyTool {
   // The SDK reports what a shell or an editor throws to the model.
   const checked =
     <Input, Rest extends unknown[], Output>(run: (input: Input, ...rest: Rest) => Promise<Output>) =>
-    async (input: Input, ...rest: Rest): Promise<Output> => {
-      await gate.admit(callOf(input))
-      return run(input, ...rest)
-    }
+    (input: Input, ...rest: Rest): Promise<Output> =>
+      gate.admit(callOf(input), () => run(input, ...rest))
   if (tool.type === "shell" && tool.shell)
     return { ...tool, shell: { run: checked(tool.shell.run.bind(tool.shell)) } }
   if (tool.type === "apply_patch") {
@@ -87,10 +85,10 @@ export function guardOther(tool: AnyTool, gate: Gate, callOf: CallOf): AnyTool {
     }
     return { ...tool, editor }
   }
-  const search = getClientToolSearchExecutor(tool)
+  const search = sdk.getClientToolSearchExecutor(tool)
   if (!search) return tool
   // A search of the application's own could hand the model any tool at all.
-  return attachClientToolSearchExecutor({ ...(tool as HostedTool) }, async (request) =>
+  return sdk.attachClientToolSearchExecutor({ ...(tool as HostedTool) }, async (request) =>
     [(await search(request)) ?? []].flat().filter(isGuarded),
   )
 }

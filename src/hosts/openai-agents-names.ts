@@ -1,12 +1,13 @@
-import { getToolSearchRuntimeToolKey } from "@openai/agents"
+import * as sdk from "@openai/agents"
 import type { Directory } from "../advertise/directory.js"
 import { textOf } from "../advertise/edits.js"
 import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
-import { idOf, spellingOf } from "../runtime/names.js"
+import { idOf } from "../runtime/names.js"
 import { Problems } from "../runtime/problems.js"
 import type { Gate } from "./gate.js"
 import { type GivenTool, givenTools, refuseNamesakes, refuseWrongKeys } from "./given-tools.js"
 import type { AnyTool } from "./openai-agents-guard.js"
+import { shownName } from "./tool-names.js"
 
 /** The tools that the adapter was given, each under the id that the grant is asked about. */
 export function identifiedTools(
@@ -30,7 +31,7 @@ function isHostedMcp(tool: AnyTool): boolean {
 
 /** With its namespace, if it is in one. */
 function ownName(tool: AnyTool): string {
-  return getToolSearchRuntimeToolKey(tool) ?? tool.name
+  return sdk.getToolSearchRuntimeToolKey(tool) ?? tool.name
 }
 
 /** The registered tool that this one is, going by the tool alone. */
@@ -73,6 +74,6 @@ function withServerNames(given: readonly GivenTool<AnyTool>[], gate: Gate): Give
     if (server === undefined || !names) return entry
     refuseNamesakes(names.map(() => entry.id))
     const name = names[0] as string
-    return { ...entry, name, id: idOf(server, name), spelling: spellingOf(server, name) }
+    return { ...entry, name, id: idOf(server, name), spelling: shownName(server, name) }
   })
 }

@@ -1,4 +1,6 @@
-import { getToolSearchRuntimeToolKey, type HostedMCPTool } from "@openai/agents"
+import type { HostedMCPTool } from "@openai/agents"
+// As a whole, so that a version which lacks an export still loads, and can be refused by name.
+import * as sdk from "@openai/agents"
 import type { Edit } from "../advertise/edits.js"
 import { responsesTool } from "../advertise/openai-responses.js"
 import type { Screening } from "../advertise/screening.js"
@@ -12,7 +14,7 @@ import {
 } from "./gate.js"
 import { type GivenTool, refuseNamesakes } from "./given-tools.js"
 import { auditor, HOST } from "./openai-agents-audit.js"
-import { type AnyTool, type CallOf, guardFunction, guardOther } from "./openai-agents-guard.js"
+import { type AnyTool, type CallOf, calling, guardFunction, guardOther } from "./openai-agents-guard.js"
 import { identifiedTools } from "./openai-agents-names.js"
 
 export { type AdapterOptions, type ApprovalRequest, type GrantSource, RefusedCallError } from "./gate.js"
@@ -64,6 +66,11 @@ export function openaiAgentsTools<
   },
 ): (ToolOf<Tools> | From[keyof From][number])[] {
   const gate = new Gate(grant, options)
+  // The package does not export its version. This export came with 0.17.1.
+  if (!sdk.isOpenAIResponsesCompactionOwnershipAwareSession) {
+    const why = "the installed version is too old. Install @openai/agents 0.18 or later."
+    throw new UnenforceableError(HOST, gate.grant().name, "@openai/agents", why)
+  }
   const given = identifiedTools(options, gate)
   // The auditor comes first in each step, and leaves the step's view here for the tools that follow it.
   const viewOfRun = new WeakMap<object, ReadonlyMap<object, AnyTool>>()
@@ -73,7 +80,12 @@ export function openaiAgentsTools<
         "the SDK cannot refuse a computer's action, so the grant must be a value that does not change."
       throw new UnenforceableError(HOST, gate.grant().name, "tools", why)
     }
-    const callOf: CallOf = (input) => ({ tool: entry.id, input, isShown: () => view().has(guarded) })
+    const callOf: CallOf = (input) => ({
+      tool: entry.id,
+      input,
+      isShown: () => view().has(guarded),
+      isFixed: true,
+    })
     const isShownIn = (context: object): boolean => (viewOfRun.get(context) ?? view()).has(guarded)
     const guarded: AnyTool =
       entry.tool.type === "function"
@@ -82,7 +94,7 @@ export function openaiAgentsTools<
     return { ...entry, tool: guarded }
   })
   refuseNamesakes(
-    entries.flatMap(({ tool }) => (tool.type === "function" && getToolSearchRuntimeToolKey(tool)) || []),
+    entries.flatMap(({ tool }) => (tool.type === "function" && sdk.getToolSearchRuntimeToolKey(tool)) || []),
   )
   const view: () => ReadonlyMap<object, AnyTool> = gate.view((screening) => {
     const edits = entries.map((entry) => [entry.tool, offer(entry, screening)] as const)
@@ -92,7 +104,10 @@ export function openaiAgentsTools<
   const audit = auditor(
     gate,
     () => [...view().values()],
-    (context) => viewOfRun.set(context, view()),
+    (context) => {
+      calling.delete(context)
+      viewOfRun.set(context, view())
+    },
   )
 
   // @openai/agents 0.20 iterates over an agent's tools at each step, and only a function tool has `isEnabled`.
@@ -112,16 +127,21 @@ export function openaiAgentsTools<
   return tools as never
 }
 
+/** The auditor knows a tool by its identity, so one that has lost its caller is copied once. */
+const direct = new WeakMap<object, AnyTool>()
+
 function offer({ tool, server, name }: GivenTool<AnyTool>, screening: Screening): Edit<AnyTool> {
   if (tool.type === "function") {
     const { description, parameters: schema } = tool
-    const offered = screening.define({ name, server, description, schema })
-    return () => {
-      const { shown } = offered
-      if (!shown) return undefined
-      if (shown.description === description && shown.schema === schema) return tool
-      return { ...tool, description: shown.description, parameters: shown.schema as typeof schema }
-    }
+    return screening.linked(tool, () => {
+      const offered = screening.define({ name, server, description, schema })
+      return () => {
+        const { shown } = offered
+        if (!shown) return undefined
+        if (shown.description === description && shown.schema === schema) return tool
+        return { ...tool, description: shown.description, parameters: shown.schema as typeof schema }
+      }
+    })
   }
   if (tool.type === "hosted_tool" && tool.providerData?.type === "mcp") {
     const restricted = responsesTool(tool.providerData, screening, false)
@@ -131,6 +151,14 @@ function offer({ tool, server, name }: GivenTool<AnyTool>, screening: Screening)
     }
   }
   const checked = tool.type === "apply_patch" || (tool.type === "shell" && tool.shell !== undefined)
-  const offered = screening.define({ name, server, providerRun: !checked })
-  return () => offered.shown && tool
+  const edit = screening.linked(tool, () => {
+    const offered = screening.define({ name, server, providerRun: !checked })
+    return () => offered.shown && tool
+  })
+  return () => {
+    const shown = edit()
+    if (!shown || shown === tool) return shown
+    if (!direct.has(tool)) direct.set(tool, shown)
+    return direct.get(tool)
+  }
 }

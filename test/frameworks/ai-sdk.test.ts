@@ -1,11 +1,22 @@
 import "./clean-environment.js"
-import { experimental_toolCaller, generateText, stepCountIs, streamText, tool } from "ai"
+import {
+  experimental_toolCaller,
+  generateText,
+  stepCountIs,
+  streamText,
+  tool,
+  toolSearch,
+  validateUIMessages,
+} from "ai"
+import { mcpServer, oneOf, paths, toolset } from "toolcrib"
 import { rewrite } from "toolcrib/advertise"
 import { aiSdkTools } from "toolcrib/ai-sdk"
 import { expect, test, vi } from "vitest"
-import { agents, only } from "../advertise/policy.js"
-import { aiSdkProvider, input as inputSchema } from "./hosts.js"
+import { agents, only, soleAgent } from "../advertise/policy.js"
+import { aiSdkProvider, IS_AI_6, input as inputSchema } from "./hosts.js"
 import { scriptedProvider, toolsIn } from "./provider.js"
+
+const since7 = test.skipIf(IS_AI_6)
 
 async function setUp(grant, turns, own = {}, options = {}) {
   const provider = await scriptedProvider(turns)
@@ -52,7 +63,7 @@ test("an approved call is refused if the grant has shrunk since", async () => {
   expect(provider.told()).toContain("does not hold this tool")
 })
 
-test.each([undefined, "approved"])(
+since7.each([undefined, "approved"])(
   "a toolApproval that answers %s does not stand in for a person",
   async (answer) => {
     const { provider, execute, settings } = await setUp(agents.careful, [[["write"]]])
@@ -62,7 +73,7 @@ test.each([undefined, "approved"])(
   },
 )
 
-test("one approval does not cover a later call with the same id", async () => {
+since7("one approval does not cover a later call with the same id", async () => {
   const call = [["write", undefined, "same"]]
   const { execute, settings, resume } = await setUp(agents.careful, [call, call])
   await resume(await generateText(settings), true, { toolApproval: () => undefined })
@@ -151,7 +162,7 @@ test.each([
   expect(text).toBe(reaches ? "" : "done")
 })
 
-test("a rewrite keeps validation, and builds on a description that is a function", async () => {
+since7("a rewrite keeps validation, and builds on a description that is a function", async () => {
   const steps = [
     rewrite("write", ({ description }) => ({
       description: `${description} Twice.`,
@@ -289,7 +300,7 @@ async function calling(grant, options = {}) {
   return { provider, execute, started, tools, run }
 }
 
-test.each([
+since7.each([
   ["granted", agents.all, 1, 1],
   ["hidden", only("bash"), 1, 0],
   ["outside a limit", agents.limited, 1, 0],
@@ -301,18 +312,133 @@ test.each([
   expect([started.mock.calls.length, execute.mock.calls.length]).toEqual([starts, runs])
 })
 
-test("steps rewrite a caller as it was bound", async () => {
+since7("steps rewrite a caller as it was bound", async () => {
   const steps = [rewrite("bash", ({ description }) => ({ description: `${description} Gently.` }))]
   const { provider, run } = await calling(agents.all, { steps })
   await run()
   expect(toolsIn(provider.requests[0])).toMatchObject([{ name: "bash", description: "Calls write. Gently." }])
 })
 
-test("a caller that is bound to a tool from outside the set is an error", async () => {
+since7("a caller that is bound to a tool from outside the set is an error", async () => {
   const { execute, tools, run } = await calling(only("bash"))
   await expect(run({ tools: { ...tools, write: tool({ inputSchema, execute }) } })).rejects.toMatchObject({
     _tag: "UnenforceableError",
     field: "experimental_toolCallers",
   })
   expect(execute).not.toHaveBeenCalled()
+})
+
+since7.each(RUNS)("%s: toolApproval is not asked about a denied call", async (_, run) => {
+  const steps = [rewrite("write", { schema: { type: "object" } })]
+  for (const [grant, options] of [[agents.reader], [agents.limited], [agents.limited, { steps }]]) {
+    const { provider, execute, settings } = await setUp(grant, [[["write"]]], {}, options)
+    const toolApproval = vi.fn(() => "user-approval")
+    expect(await run({ ...settings, toolApproval })).toBe("done")
+    expect([toolApproval.mock.calls, execute.mock.calls]).toEqual([[], []])
+    expect(provider.told()).toContain("may not make this call")
+  }
+})
+
+test.each([agents.reader, agents.limited])(
+  "a stored chat opens though $name may not repeat its call",
+  async (grant) => {
+    const { settings } = await setUp(grant, [[["write"]]])
+    await generateText(settings)
+    const stored = (input) => {
+      const part = {
+        type: "tool-write",
+        toolCallId: "1",
+        state: "output-available",
+        input,
+        output: "written",
+      }
+      return [{ id: "1", role: "assistant", parts: [part] }]
+    }
+    const { tools } = settings
+    expect(await validateUIMessages({ messages: stored({ path: "a" }), tools })).toEqual(
+      stored({ path: "a" }),
+    )
+    await expect(validateUIMessages({ messages: stored({ path: 1 }), tools })).rejects.toThrow(
+      "expected string",
+    )
+  },
+)
+
+const searcher = (fields) => soleAgent(toolset({ find: { args: ["query"] }, read: {}, bash: {} }), fields)
+const limitedTo = (query) => searcher(() => ({ limits: { find: { query: oneOf([query]) } } }))
+const confirming = searcher((tools) => ({ confirm: tools.role(["find"]) }))
+
+async function searching(grant, turns, options = {}, more = {}) {
+  const { provider, settings } = await setUp(agents.all, turns)
+  const read = tool({ description: "Reads.", inputSchema, deferLoading: true, execute: () => "" })
+  const tools = aiSdkTools(grant, { tools: { find: toolSearch(), read, ...more.tools }, ...options })
+  await generateText({ ...settings, ...more, tools })
+  return provider
+}
+
+since7.each([
+  ["within its limit", limitedTo("read"), undefined, true],
+  ["outside its limit", limitedTo("other"), undefined, false],
+  ["approved", confirming, () => true, true],
+  ["not approved", confirming, () => false, false],
+  ["without an approver", confirming, undefined, false],
+])("a toolSearch() that is %s passes the gate", async (_, grant, approve, finds) => {
+  const provider = await searching(grant, [[["find", { query: "read" }]]], { approve })
+  expect(provider.shown()).toEqual([["find"], finds ? ["find", "read"] : ["find"]])
+})
+
+since7.each([
+  ["read", true],
+  ["other", false],
+])("a tool caller's toolSearch() is held to the limit %s", async (allowed, finds) => {
+  const bash = experimental_toolCaller(tool({ inputSchema, execute: () => "unbound" }), {
+    type: "local",
+    prepareModelMessage: () => "Code mode.",
+    bind: ({ find }) => tool({ inputSchema, execute: (_, call) => find.execute({ query: "read" }, call) }),
+  })
+  const more = { tools: { bash }, experimental_toolCallers: { find: ["bash"], read: ["bash"] } }
+  const provider = await searching(limitedTo(allowed), [[["bash"]]], {}, more)
+  expect(provider.told()).toContain(finds ? "Reads." : "Allowed: one of")
+})
+
+since7("without toolSearch(), a deferred tool is shown at once", async () => {
+  const provider = await searching(searcher().narrow({ allowedTools: ["read"] }), [])
+  expect(provider.shown()).toEqual([["read"]])
+})
+
+test.each([
+  [
+    ["read", "tool_search"],
+    [{ type: "tool_search" }, { name: "read", defer_loading: true }],
+  ],
+  [["read"], [{ name: "read" }]],
+  [["tool_search"], []],
+])("a provider's search and its deferred tools stay valid with %j", async (ids, expected) => {
+  const provider = await scriptedProvider()
+  const openai = aiSdkProvider(provider)
+  const read = tool({ inputSchema, execute: () => "", providerOptions: { openai: { deferLoading: true } } })
+  const tools = aiSdkTools(only(...ids), { tools: { tool_search: openai.tools.toolSearch(), read } })
+  await generateText({ model: openai.responses("scripted"), prompt: "go", tools })
+  expect(provider.routes()).toEqual(expected)
+})
+
+test("a server's tool without execute reaches the application with the path that was judged", async () => {
+  const grant = soleAgent(mcpServer("files", { open: { args: ["path"] } }), () => ({
+    limits: { "files.open": { path: paths(["docs/**"]) } },
+  }))
+  const { settings } = await setUp(agents.all, [[["mcp__files__open", { path: "docs/a" }]]])
+  const tools = aiSdkTools(grant, { servers: { files: { open: tool({ inputSchema }) } } })
+  const { toolCalls } = await generateText({ ...settings, tools })
+  expect(toolCalls[0].input).toEqual({ path: `${process.cwd()}/docs/a` })
+})
+
+test("of five approved tools that stream, three start if the grant shrinks after three", async () => {
+  let runs = 0
+  async function* execute() {
+    yield ++runs
+  }
+  const grant = () => (runs < 3 ? agents.careful : agents.reader)
+  const { settings } = await setUp(grant, [Array(5).fill(["write"])], { execute }, { approve: () => true })
+  await generateText(settings)
+  expect(runs).toBe(3)
 })

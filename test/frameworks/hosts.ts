@@ -5,6 +5,7 @@ import { GoogleGenAI } from "@google/genai"
 import { ChatOpenAI } from "@langchain/openai"
 import * as openaiAgents from "@openai/agents"
 import * as ai from "ai"
+import manifest from "ai/package.json"
 import * as langchain from "langchain"
 import OpenAI from "openai"
 import { advertiser, grantedTo } from "toolcrib/advertise"
@@ -13,6 +14,8 @@ import { langchainMiddleware } from "toolcrib/langchain"
 import { openaiAgentsTools } from "toolcrib/openai-agents"
 import { z } from "zod"
 import { agents } from "../advertise/policy.js"
+
+export const IS_AI_6 = manifest.version.startsWith("6.")
 
 const apiKey = "dummy"
 const model = "scripted"

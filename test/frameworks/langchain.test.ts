@@ -6,6 +6,7 @@ import {
   createMiddleware,
   humanInTheLoopMiddleware,
   MiddlewareError,
+  providerToolSearchMiddleware,
   StructuredTool,
   todoListMiddleware,
   tool,
@@ -420,4 +421,46 @@ test("a server's tool keeps its private fields and returnDirect", async () => {
     middleware: [langchainMiddleware(only("notes.search"), { servers: { notes: [new Search()] } })],
   }))
   expect((await start()).messages.at(-1)).toMatchObject({ name: "mcp__notes__search", content: "found" })
+})
+
+test.each([
+  [
+    ["read", "tool_search"],
+    [{ name: "read", defer_loading: true }, { type: "tool_search" }],
+  ],
+  [["read"], [{ name: "read" }]],
+  [["tool_search"], []],
+])("a provider's search and its deferred tools stay valid with %j", async (ids, expected) => {
+  for (const byMiddleware of [true, false]) {
+    const { provider, start } = await setUp([], (_, provider) => ({
+      model: langchainModel(provider, { useResponsesApi: true, model: "gpt-5.5" }),
+      tools: [
+        tool(() => "", { name: "read", schema, extras: { defer_loading: true } }),
+        ...(byMiddleware ? [] : [{ type: "tool_search" }]),
+      ],
+      middleware: [
+        ...(byMiddleware ? [providerToolSearchMiddleware()] : []),
+        langchainMiddleware(only(...ids)),
+      ],
+    }))
+    await start()
+    expect(provider.routes()).toEqual(expected)
+  }
+})
+
+test("a tool choice may have a name that was shortened", async () => {
+  const long = "x".repeat(70)
+  const force = createMiddleware({
+    name: "force",
+    wrapModelCall: (request, handler) =>
+      handler({ ...request, toolChoice: { type: "function", function: { name: request.tools[0].name } } }),
+  })
+  const { provider, start } = await setUp([], (make) => ({
+    middleware: [
+      force,
+      langchainMiddleware(soleAgent(mcpServer("notes", [long])), { servers: { notes: [make(long)] } }),
+    ],
+  }))
+  await start()
+  expect(provider.requests[0].tool_choice.function.name).toHaveLength(64)
 })

@@ -9,6 +9,7 @@ import {
   handoff,
   hostedMcpTool,
   MCPServerStdio,
+  programmaticToolCallingTool,
   RunState,
   shellTool,
   tool,
@@ -16,6 +17,8 @@ import {
   toolSearchTool,
   webSearchTool,
 } from "@openai/agents"
+import { SandboxAgent } from "@openai/agents/sandbox"
+import { UnixLocalSandboxClient } from "@openai/agents/sandbox/local"
 import { mcpServer, toolset } from "toolcrib"
 import { openaiAgentsTools } from "toolcrib/openai-agents"
 import { expect, onTestFinished, test, vi } from "vitest"
@@ -366,4 +369,61 @@ test.each([
   })
   await expect(run()).rejects.toMatchObject(unenforceable("modelSettings.providerData"))
   expect(provider.requests).toEqual([])
+})
+
+const byProgram = { allowed_callers: ["programmatic"] }
+
+test.each([
+  [
+    ["read", "notes.search", "tool_search"],
+    [{ type: "tool_search" }, { name: "read", defer_loading: true }, { type: "mcp", defer_loading: true }],
+  ],
+  [
+    ["read", "notes.search"],
+    [{ name: "read" }, { type: "mcp" }],
+  ],
+  [
+    ["write", "programmatic_tool_calling"],
+    [{ type: "programmatic_tool_calling" }, { name: "write", ...byProgram }],
+  ],
+  [
+    ["write", "code_interpreter"],
+    [{ name: "write" }, { type: "code_interpreter" }],
+  ],
+  [["tool_search", "programmatic_tool_calling"], []],
+])("tools that are reached through others stay valid with %j", async (ids, expected) => {
+  const given = [
+    toolSearchTool(),
+    programmaticToolCallingTool(),
+    make("read", { deferLoading: true }),
+    make("write", { allowedCallers: ["programmatic"] }),
+    codeInterpreterTool({ allowedCallers: ["programmatic"] }),
+    hostedMcpTool({ serverLabel: "notes", serverUrl: "http://127.0.0.1", deferLoading: true }),
+  ]
+  const tools = openaiAgentsTools(only(...ids), { tools: given, steps: [(all) => all] })
+  const { provider, run } = await setUp({ tools })
+  await run()
+  expect(provider.routes()).toEqual(expected)
+})
+
+test("a tool that has lost its search and its caller runs when it is called directly", async () => {
+  const execute = vi.fn(() => "")
+  const read = make("read", { execute, deferLoading: true, allowedCallers: ["programmatic"] })
+  const tools = openaiAgentsTools(only("read"), {
+    tools: [toolSearchTool(), programmaticToolCallingTool(), read],
+  })
+  await (await setUp({ tools }, [[["read"]]])).run()
+  expect(execute).toHaveBeenCalledTimes(1)
+})
+
+test("a sandbox capability that adds tools is an error", async () => {
+  const provider = await scriptedProvider()
+  const run = (more) => {
+    const agent = new SandboxAgent({ name: "agent", tools: openaiAgentsTools(agents.none, {}), ...more })
+    const client = new UnixLocalSandboxClient({ workspaceBaseDir: temporaryFolder() })
+    return openaiRunner(provider).run(agent, "go", { sandbox: { client } })
+  }
+  await expect(run({})).rejects.toMatchObject(unenforceable("capabilities"))
+  await run({ capabilities: [] })
+  expect(provider.shown()).toEqual([[]])
 })

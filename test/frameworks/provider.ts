@@ -102,6 +102,13 @@ export async function scriptedProvider(turns = []) {
     requests,
     /** The names of the tools in each request. */
     shown: () => requests.map((request) => toolsIn(request).map(({ name, type }) => name ?? type)),
+    /** Each tool of the first request, and how it is reached. */
+    routes: () =>
+      toolsIn(requests[0]).map(({ name, type, defer_loading, allowed_callers }) => ({
+        ...(name ? { name } : { type }),
+        defer_loading,
+        allowed_callers,
+      })),
     /** Everything but the tools of the last request, as text. */
     told: () => JSON.stringify({ ...requests.at(-1), tools: undefined }),
   }

@@ -1,8 +1,9 @@
+import { mcpServer, paths } from "toolcrib"
 import { rewrite } from "toolcrib/advertise"
 import { describe, expect, test } from "vitest"
-import { agents, only } from "../advertise/policy.js"
+import { agents, only, soleAgent } from "../advertise/policy.js"
 import { temporaryFolder } from "../support/project.js"
-import { ADAPTERS, FORMATS } from "./hosts.js"
+import { ADAPTERS, FORMATS, IS_AI_6 } from "./hosts.js"
 import { scriptedProvider, toolsIn } from "./provider.js"
 
 /** Runs a conversation, and tells what the model was shown and which handlers ran. */
@@ -19,7 +20,9 @@ async function play(host, grant, turns, { tools = ["read", "write"], notes = [],
   return { ...provider, ran, text, shown: provider.shown(), told: provider.told() }
 }
 
-describe.each(Object.entries({ ...FORMATS, ...ADAPTERS }))("%s", (_, host) => {
+const hosts = (all) => Object.entries(all).filter(([name]) => !IS_AI_6 || name.startsWith("AI SDK"))
+
+describe.each(hosts({ ...FORMATS, ...ADAPTERS }))("%s", (_, host) => {
   test("a granted tool is shown and runs", async () => {
     const { shown, ran, told } = await play(host, only("read"), [[["read"]]])
     expect({ shown, ran }).toEqual({ shown: [["read"], ["read"]], ran: ["read"] })
@@ -129,7 +132,7 @@ describe.each(Object.entries({ ...FORMATS, ...ADAPTERS }))("%s", (_, host) => {
   })
 })
 
-describe.each(Object.entries(ADAPTERS))("%s", (_, host) => {
+describe.each(hosts(ADAPTERS))("%s", (adapter, host) => {
   test.each([
     ["says yes", async () => true, ["write"]],
     ["says no", () => false, []],
@@ -159,6 +162,72 @@ describe.each(Object.entries(ADAPTERS))("%s", (_, host) => {
     const { ran, told } = await play(host, () => grant, [[["write"]]], { approve })
     expect(ran).toEqual([])
     expect(told).toContain("does not hold this tool")
+  })
+
+  test.each([
+    ["approved", agents.careful],
+    ["allowed", agents.all],
+  ])("of five parallel calls that are %s, three run if the grant shrinks after three", async (_, wide) => {
+    const provider = await scriptedProvider([Array(5).fill(["write"])])
+    let runs = 0
+    const options = { tools: { write: () => `result ${++runs}` }, approve: async () => true }
+    await host(provider, () => (runs < 3 ? wide : agents.reader), options)
+    expect(runs).toBe(3)
+    expect(provider.told().match(/does not hold this tool/g)).toHaveLength(2)
+  })
+
+  test("parallel calls under a grant that may change still overlap", async () => {
+    const provider = await scriptedProvider([[["read"], ["write"]]])
+    let release = (_) => {}
+    const released = new Promise((resolve) => {
+      release = resolve
+    })
+    await host(provider, () => agents.all, { tools: { read: () => released, write: () => release("met") } })
+    expect(provider.told()).toContain("met")
+  })
+
+  test("a name over 64 characters is shortened, the same way beside any tools, and judged by its id", async () => {
+    const server = "company_knowledge_base_for_the_support_team"
+    const [first, second] = ["a", "b"].map((end) => `${"list_every_open_ticket_".repeat(3)}${end}`)
+    const names = [first, second, "search_closed_tickets", "fits_exactly_x"]
+    const all = soleAgent(mcpServer(server, names))
+    const ran = []
+    const run = async (grant, given, turns) => {
+      const provider = await scriptedProvider(turns)
+      const handlers = Object.fromEntries(given.map((name) => [name, () => `result ${ran.push(name)}`]))
+      await host(provider, grant, { servers: { [server]: handlers } })
+      return provider.shown()[0]
+    }
+    const shown = await run(all, names)
+    expect(shown.map((name) => name.length)).toEqual([64, 64, 64, 64])
+    expect(new Set(shown).size).toBe(4)
+    expect(shown.slice(2)).toEqual([
+      "mcp__company_knowledge_base_fo__search_closed_tickets_enouvsywsu",
+      `mcp__${server}__fits_exactly_x`,
+    ])
+    const narrowed = all.narrow({ allowedTools: [`${server}.${second}`] })
+    expect(await run(narrowed, [second, first], [[[shown[0]], [shown[1]]]])).toEqual([shown[1]])
+    expect(ran).toEqual([second])
+  })
+
+  test.each([false, true])("a server's tool gets the path that was judged (confirm: %s)", async (asks) => {
+    const cwd = temporaryFolder()
+    const grant = soleAgent(mcpServer("files", { open: { args: ["path"] } }), (tools) => ({
+      limits: { "files.open": { path: paths(["docs/**"]) } },
+      confirm: asks ? tools.all : tools.role([]),
+    }))
+    const turns = ["docs/a", `${cwd}/docs/b`].map((path) => [["mcp__files__open", { path }]])
+    const provider = await scriptedProvider(turns)
+    const [opened, asked] = [[], []]
+    await host(provider, grant, {
+      cwd,
+      servers: { files: { open: ({ path }) => `result ${opened.push(path)}` } },
+      approve: ({ input }) => asked.push(input.path) > 0,
+    })
+    const refuses = adapter === "OpenAI Agents"
+    expect(opened).toEqual((refuses ? ["b"] : ["a", "b"]).map((name) => `${cwd}/docs/${name}`))
+    expect(asked).toEqual(asks ? opened : [])
+    expect(new RegExp(`needs absolute paths.*${cwd}/docs/a`).test(provider.told())).toBe(refuses)
   })
 
   test("a tool that a step drops is refused too", async () => {

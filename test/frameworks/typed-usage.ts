@@ -87,6 +87,7 @@ export async function aiSdk(loaded: ai.ToolSet): Promise<void> {
     approve: ({ tool }) => tool === "weather",
   })
   same<typeof guarded.mcp__notes__search, typeof weather>(true)
+  same<keyof typeof guarded, "weather" | "web_search" | "hosted" | "mcp__notes__search">(true)
   const { staticToolResults } = await ai.generateText({ model: "m", prompt: "", tools: guarded })
   for (const result of staticToolResults) {
     if (result.toolName === "weather")
@@ -98,8 +99,17 @@ export async function aiSdk(loaded: ai.ToolSet): Promise<void> {
     tools: aiSdkTools(agents.helper, { tools: { weather }, servers: { notes: loaded } }),
   })
 
+  const long = aiSdkTools(agents.helper, {
+    servers: { notes: { search: weather, a_name_that_is_too_long_once_the_server_is_before_it_x: weather } },
+  })
+  same<keyof typeof long, `mcp__${string}`>(true)
+
   // @ts-expect-error no such tool
   aiSdkTools(agents.helper, { tools: { weather, wether: weather } })
+  // @ts-expect-error no such tool
+  aiSdkTools(agents.helper, { tools: { wether: ai.tool({ inputSchema: schema }) } })
+  // @ts-expect-error no such tool
+  aiSdkTools(agents.helper, { tools: { wether: {} as ai.Tool } })
   // @ts-expect-error no such server
   aiSdkTools(agents.helper, { servers: { nots: loaded } })
   // @ts-expect-error no such tool

@@ -19,6 +19,23 @@ test.each(COMPILERS)(
   },
 )
 
+test("the same holds with ai 6", { timeout: 180_000 }, async () => {
+  const types = (name) => [join(REPOSITORY, "node_modules", name, "dist/index.d.ts")]
+  const options = {
+    skipLibCheck: true,
+    types: ["node"],
+    typeRoots: [join(REPOSITORY, "node_modules/@types")],
+    paths: {
+      ai: types("ai-6"),
+      "@ai-sdk/openai": types("ai-sdk-openai-3"),
+      // Each alias has its own copy, where a user has one.
+      "@ai-sdk/provider-utils": types("ai-6/node_modules/@ai-sdk/provider-utils"),
+    },
+  }
+  const files = [join(REPOSITORY, "test/frameworks/typed-usage.ts")]
+  expect(await typeCheck(project(), files, { options })).toMatchObject({ code: 0, stdout: "" })
+})
+
 test.each(COMPILERS)("%s checks toolcrib/advertise with no other package installed", async (compiler) => {
   const user = project({ "main.ts": 'export * from "toolcrib/advertise"' })
   const installed = join(user.root, "node_modules/toolcrib")

@@ -1,0 +1,28 @@
+import { idOf, serverSpelling, spellingOf } from "../runtime/names.js"
+
+/** OpenAI rejects a longer name. */
+const LONGEST = 64
+const HASH_LENGTH = 10
+const SHORTEST_SERVER = 16
+
+/**
+ * What the model calls a tool: Claude's spelling, which keeps a server's tool apart from a local one of the same name.
+ * One that is too long ends in a hash of its id alone, so it is the same in every process and beside any other tools.
+ */
+export function shownName(server: string | undefined, name: string): string {
+  const spelling = spellingOf(server, name)
+  if (server === undefined || spelling.length <= LONGEST) return spelling
+  const room = LONGEST - HASH_LENGTH - 1
+  // The tool's own name tells the model more, so the server's is cut first.
+  const own = spelling.slice(serverSpelling(server).length)
+  const start = serverSpelling(server).slice(0, Math.max(SHORTEST_SERVER, room - own.length))
+  return `${(start + own).slice(0, room)}_${hash(idOf(server, name))}`
+}
+
+/** FNV-1a, 64 bits. Web Crypto has no synchronous digest. */
+function hash(text: string): string {
+  let value = 0xcbf29ce484222325n
+  for (const byte of new TextEncoder().encode(text))
+    value = BigInt.asUintN(64, (value ^ BigInt(byte)) * 0x100000001b3n)
+  return value.toString(36).padStart(HASH_LENGTH, "0").slice(-HASH_LENGTH)
+}
