@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs"
 import { dirname, resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import { Team } from "../hosts/claude/team.js"
+import { limiter } from "../limits/limiter.js"
 import { AgentFile, endsMidLine, readAgentFile } from "../project/agent-file.js"
 import { removedBy, STARTERS } from "../project/agent-tools.js"
 import { agentFilesIn, agentsFolderOf } from "../project/claude-folder.js"
@@ -24,7 +25,7 @@ const NAMES_SHOWN = 8
 /** The agent files whose `tools:` is out of date. Fails if one of them cannot hold its agent to its grant. */
 export const staleAgentFiles: (project: Project) => Effect.Effect<readonly StaleFile[], OutputError> =
   Effect.fnUntraced(function* ({ config, policy, data }: Project) {
-    const grants: Readonly<Record<string, Grant>> = defineGrants(data)
+    const grants: Readonly<Record<string, Grant>> = defineGrants(data, limiter)
     const findings: Finding[] = []
     const refusals: Problem[] = []
     const stale: StaleFile[] = []

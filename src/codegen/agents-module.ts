@@ -10,8 +10,10 @@ const ABOUT =
   "Each agent's grant. `allowed` is its `tools` in Claude's spelling, and `disallowed` is all the rest."
 const TYPES = { AgentName: "keyof typeof agents", ToolId: "ToolIdOf<typeof agents>" }
 
-function isLimited({ agents }: PolicyData): boolean {
-  return Object.values(agents).some((agent) => agent.files || agent.limits)
+function isLimited(data: PolicyData): boolean {
+  return (
+    data.protected !== undefined || Object.values(data.agents).some((agent) => agent.files || agent.limits)
+  )
 }
 
 function importsOf(limited: boolean): [string, string[]][] {

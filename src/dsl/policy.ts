@@ -54,5 +54,3 @@ export interface Policy<Id extends string = string, Name extends string = string
   /** The folder for generated files, relative to the config. */
   readonly out: string
 }
-
-export const DEFAULT_OUT = "generated"

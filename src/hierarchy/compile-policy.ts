@@ -13,7 +13,7 @@ export function compilePolicy<Id extends string, Name extends string>(
   policy: Policy<Id, Name>,
 ): Effect.Effect<Readonly<Record<Name, Grant<Id>>>, InvalidPolicyError | LevelError> {
   return Effect.try({ try: () => readPolicy(policy), catch: (error) => error as InvalidPolicyError }).pipe(
-    Effect.flatMap(compileData),
+    Effect.flatMap((checked) => compileData(checked)),
     // The data has the policy's agents and tools.
     Effect.map((data) => defineGrants(data, limiter) as unknown as Readonly<Record<Name, Grant<Id>>>),
   )

@@ -55,5 +55,12 @@ export function under(
   finish: (flags: Flags, name: string) => Flags | undefined = (flags) => flags,
 ): Family {
   const flags = mapTree(family, agent, (own, name) => finish(applyMarks(own, marks, includeDefaults), name))
-  return { catalog: family.catalog, agents: family.agents, flags, includeDefaults, requiredApps }
+  return {
+    catalog: family.catalog,
+    agents: family.agents,
+    protected: family.protected,
+    flags,
+    includeDefaults,
+    requiredApps,
+  }
 }

@@ -65,8 +65,9 @@ function expandsInZsh(text: string): boolean {
 function joinsDescriptors(redirect: Redirection): boolean {
   return (
     (redirect.operator === ">&" || redirect.operator === "<&") &&
-    redirect.descriptor?.type !== "FileDescriptorVariable" &&
-    /^(\d{1,2}|-)$/.test(redirect.target?.text ?? "")
+    // To zsh, a descriptor of two digits is an argument.
+    (!redirect.descriptor || redirect.descriptor.end - redirect.descriptor.pos === 1) &&
+    /^[\d-]$/.test(redirect.target?.text ?? "")
   )
 }
 

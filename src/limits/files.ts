@@ -1,14 +1,35 @@
 import { statSync } from "node:fs"
 import { isAbsolute, resolve } from "node:path"
 import { FILE_TOOLS } from "../runtime/file-tools.js"
-import type { Files } from "../runtime/policy-data.js"
+import type { Files, ProtectedFiles } from "../runtime/policy-data.js"
 import { quoteAll } from "../runtime/text.js"
 import { pathsCheck } from "./paths.js"
+import { names, protectedCheck } from "./protected.js"
 import { splitGlob } from "./split-glob.js"
 import type { ValueCheck } from "./value-check.js"
 
 export function describePaths(globs: readonly string[], except: readonly string[] = []): string {
   return `${quoteAll(globs) || "no paths"}${except.length > 0 ? `, except ${quoteAll(except)}` : ""}`
+}
+
+/** The check that keeps each writing tool off the policy's own files, but for those that `write` names. */
+export function protectedChecks(
+  files: ProtectedFiles,
+  write: readonly string[] = [],
+): [string, ValueCheck<Record<string, unknown>>][] {
+  const check = protectedCheck(files, (entry, { path, root }) => {
+    const naming = write.filter((glob) => names(glob, entry))
+    return naming.length > 0 && pathsCheck(naming)(path, root) === undefined
+  })
+  return Object.entries(FILE_TOOLS)
+    .filter(([, { access }]) => access === "write")
+    .map(([tool, { argument }]) => [
+      tool,
+      (input, cwd) => {
+        const refusal = check(input[argument], cwd)
+        return refusal && `${argument} is refused, as ${refusal}. Ask a person to make this change.`
+      },
+    ])
 }
 
 /** The check that `files` puts on the whole input of each built-in file tool. */

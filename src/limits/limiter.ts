@@ -1,19 +1,19 @@
 import { isRecord } from "../runtime/lists.js"
-import type { AgentData, CallCheck, Limit } from "../runtime/policy-data.js"
+import type { AgentData, CallCheck, Limit, ProtectedFiles } from "../runtime/policy-data.js"
 import { quote, quoteAll } from "../runtime/text.js"
 import { commandsCheck } from "./commands.js"
 import { domainsCheck } from "./domains.js"
-import { describePaths, fileChecks } from "./files.js"
+import { describePaths, fileChecks, protectedChecks } from "./files.js"
 import { absolute, pathsCheck } from "./paths.js"
 import { firstRefusal, onEach, type ValueCheck } from "./value-check.js"
 
 type InputCheck = ValueCheck<Record<string, unknown>>
 
 /** Enforces an agent's `files` and `limits`. A generated module hands it to `defineGrants`. */
-export function limiter(agent: AgentData): CallCheck {
+export function limiter(agent: AgentData, protectedFiles?: ProtectedFiles): CallCheck {
   let checks: ReadonlyMap<string, readonly InputCheck[]> | undefined
   return (tool, input, cwd) => {
-    checks ??= checksOf(agent)
+    checks ??= checksOf(agent, protectedFiles)
     const fields = isRecord(input) ? input : {}
     const refusal = firstRefusal(checks.get(tool.id) ?? [], (check) => check(fields, cwd))
     if (refusal !== undefined || tool.source.server === undefined) return refusal
@@ -33,8 +33,13 @@ export function describeLimit(limit: Limit): string {
   return `one of ${quoteAll(limit.oneOf) || "no values"}`
 }
 
-function checksOf({ files, limits = {} }: AgentData): ReadonlyMap<string, readonly InputCheck[]> {
+function checksOf(
+  { files, limits = {} }: AgentData,
+  protectedFiles: ProtectedFiles | undefined,
+): ReadonlyMap<string, readonly InputCheck[]> {
   const checks = new Map((files ? fileChecks(files) : []).map(([tool, check]) => [tool, [check]]))
+  for (const [tool, check] of protectedFiles ? protectedChecks(protectedFiles, files?.write) : [])
+    checks.set(tool, [...(checks.get(tool) ?? []), check])
   for (const [tool, byArgument] of Object.entries(limits)) {
     const more = Object.entries(byArgument).map(([argument, limit]) => argumentCheck(argument, limit))
     checks.set(tool, [...(checks.get(tool) ?? []), ...more])

@@ -6,11 +6,11 @@ import { createJiti } from "jiti"
 import type { Policy } from "../dsl/policy.js"
 import { readPolicy } from "../dsl/read-policy.js"
 import { compileData } from "../hierarchy/compile.js"
+import { CONFIG_NAME } from "../registry/protected-files.js"
 import type { PolicyData } from "../runtime/policy-data.js"
 import { configFailure } from "./config-failure.js"
+import { ownFiles } from "./own-files.js"
 import { CannotRunError, ProjectError } from "./project-error.js"
-
-export const CONFIG_NAME = "toolcrib.config.ts"
 
 /** A config that loaded, and what it compiles to. */
 export interface Project {
@@ -62,7 +62,10 @@ export const loadProject: (
     try: () => readPolicy(exported),
     catch: (error) => configFailure(config, error),
   })
-  const data = yield* Effect.mapError(compileData(policy), (error) => configFailure(config, error))
+  const data = yield* Effect.mapError(
+    compileData(policy, () => ownFiles(config, policy)),
+    (error) => configFailure(config, error),
+  )
   const out = resolve(dirname(config), policy.out)
   return { config, policy, data, out, agentsModule: join(out, "agents.ts") }
 })

@@ -1,32 +1,59 @@
 import { readFileSync } from "node:fs"
 import { dirname, resolve } from "node:path"
-import { fileURLToPath } from "node:url"
+import { fileURLToPath, pathToFileURL } from "node:url"
 import { createJiti } from "jiti"
 import { reachable } from "../runtime/lists.js"
-import { parseModule } from "./syntax.js"
+import { type Expression, nodesIn, parseModule } from "./syntax.js"
 
 /** A module and the project's own files that it imports, at any depth, those that do not exist yet too. */
-export function filesBehind(module: string): readonly string[] {
+export function filesBehind(
+  module: string,
+  skip: (file: string) => boolean = () => false,
+): readonly string[] {
+  const jiti = createJiti(module)
+  const importsOf = (file: string): readonly string[] =>
+    specifiersIn(file)
+      .filter((specifier) => !/^toolcrib(\/|$)/.test(specifier))
+      .flatMap((specifier) => {
+        const url = jiti.esmResolve(specifier, { try: true, parentURL: pathToFileURL(file) })
+        if (url?.startsWith("file:")) return fileURLToPath(url)
+        return specifier.startsWith(".")
+          ? resolve(dirname(file), `${specifier.replace(/\.[jt]s$/, "")}.ts`)
+          : []
+      })
+      .filter((path) => !/[\\/]node_modules[\\/]/.test(path) && !skip(path))
   return [...reachable(module, importsOf).keys()]
 }
 
-function importsOf(file: string): readonly string[] {
+function specifiersIn(file: string): readonly string[] {
   try {
-    const jiti = createJiti(file)
-    return parseModule(readFileSync(file, "utf8"))
-      .body.flatMap((statement) =>
-        "source" in statement && statement.source ? [statement.source.value] : [],
-      )
-      .flatMap((specifier) => {
-        const url = jiti.esmResolve(specifier, { try: true })
-        if (url?.startsWith("file:")) return [fileURLToPath(url)]
-        return specifier.startsWith(".")
-          ? [resolve(dirname(file), `${specifier.replace(/\.[jt]s$/, "")}.ts`)]
-          : []
-      })
-      .filter((path) => !/[\\/]node_modules[\\/]/.test(path))
+    const text = readFileSync(file, "utf8")
+    const program = parseModule(text, true)
+    const nodes = /\b(import|require)\s*\(/.test(text) ? nodesIn(program) : program.body
+    return [...nodes].flatMap((node) => {
+      const named = moduleNamedBy(node as Loading)
+      if (named?.type === "TemplateLiteral" && named.expressions.length === 0)
+        return named.quasis[0]?.value.raw ?? []
+      return named?.type === "StringLiteral" ? named.value : []
+    })
   } catch {
-    // The run that follows tells what is wrong with the file, and it is read again when it changes.
+    // JSON imports nothing. Of a module, the run tells what is wrong with it.
     return []
   }
+}
+
+/** The fields by which some node loads a module. */
+interface Loading {
+  readonly type: string
+  readonly importKind?: string | null
+  readonly source?: Expression | null
+  readonly expression?: Expression
+  readonly callee?: { readonly type: string; readonly name?: string }
+  readonly arguments?: readonly Expression[]
+}
+
+function moduleNamedBy(node: Loading): Expression | null | undefined {
+  if (node.callee?.type === "Import" || node.callee?.name === "require") return node.arguments?.[0]
+  if (node.type === "TSExternalModuleReference") return node.expression
+  return node.importKind === "type" ? undefined : node.source
 }

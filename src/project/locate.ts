@@ -1,7 +1,5 @@
 import type { Problem } from "../runtime/problems.js"
-import { type Expression, keyOf, type Program, type Property } from "./syntax.js"
-
-type Node = Expression | Property | Program
+import { type Expression, keyOf, type Node, nodesIn, type Program } from "./syntax.js"
 
 export interface Spot {
   readonly line: number
@@ -17,7 +15,7 @@ export class Locator {
   readonly #constants = new Map<string, Expression>()
 
   constructor(private readonly program: Program) {
-    for (const node of this.#walk(program)) {
+    for (const node of nodesIn(program, (child, parent) => this.#parents.set(child, parent))) {
       const { type, id, init } = node as { type: string; id?: Expression; init?: Expression }
       if (type === "VariableDeclarator" && id?.type === "Identifier" && init)
         this.#constants.set(id.name, init)
@@ -80,7 +78,7 @@ export class Locator {
   /** The first string or key under `scope` that spells `value`. */
   #mention(scope: Node, value: unknown): Node | undefined {
     if (typeof value !== "string") return undefined
-    for (const node of this.#walk(scope)) {
+    for (const node of nodesIn(scope)) {
       if (
         node.type === "StringLiteral"
           ? node.value === value
@@ -97,14 +95,5 @@ export class Locator {
       if (at.type === "ObjectProperty") keys.unshift(keyOf(at))
     }
     return keys[0] === "agents" ? keys[1] : undefined
-  }
-
-  *#walk(node: Node): Iterable<Node> {
-    yield node
-    for (const child of Object.values(node).flat()) {
-      if (typeof child?.type !== "string") continue
-      this.#parents.set(child, node)
-      yield* this.#walk(child)
-    }
   }
 }

@@ -6,10 +6,15 @@ export type Expression = Extract<Program["body"][number], { type: "ExpressionSta
 export type Property = Extract<Expression, { type: "ObjectExpression" }>["properties"][number]
 
 /** Parses a TypeScript module without running it. Throws a SyntaxError with a `loc`. */
-export function parseModule(text: string): Program {
+export function parseModule(text: string, lenient = false): Program {
   // With import, Node would first scan this large CommonJS file for its exports.
   const { parse }: typeof Babel = createRequire(import.meta.url)("@babel/parser")
-  return parse(text, { sourceType: "module", plugins: ["typescript"], attachComment: false }).program
+  return parse(text, {
+    sourceType: "module",
+    plugins: ["typescript"],
+    attachComment: false,
+    errorRecovery: lenient,
+  }).program
 }
 
 /** The key of a property, if it is written out. */
@@ -53,5 +58,17 @@ export function literalValue(node: Expression): unknown {
         return -node.argument.value
       }
       throw new SyntaxError(`expected plain data but found ${node.type}`)
+  }
+}
+
+export type Node = Expression | Property | Program
+
+/** Every node under `node`, itself first. `onChild` learns who is whose parent. */
+export function* nodesIn(node: Node, onChild?: (child: Node, parent: Node) => void): Iterable<Node> {
+  yield node
+  for (const child of Object.values(node).flat()) {
+    if (typeof child?.type !== "string") continue
+    onChild?.(child, node)
+    yield* nodesIn(child, onChild)
   }
 }

@@ -145,6 +145,7 @@ export const claudeCode = toolset(
     Write: { tags: ["write"], args: ["file_path", "content"] },
   },
   {
+    builtIn: true,
     aliases: {
       Brief: "SendUserMessage",
       KillBash: "TaskStop",

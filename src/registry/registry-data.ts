@@ -54,11 +54,12 @@ export function indexOf(registry: Declared): RegistryIndex {
   return index
 }
 
-function sourceData({ server, app, tools, aliases, retired }: SourceDefinition): SourceData {
+function sourceData({ server, app, builtIn, tools, aliases, retired }: SourceDefinition): SourceData {
   const aliasNames = sorted(Object.keys(aliases))
   return {
     ...(server !== undefined && { server }),
     ...(app !== undefined && { app }),
+    ...(builtIn && { builtIn }),
     tools: Object.fromEntries(
       sorted(Object.keys(tools)).map((name) => [idOf(server, name), spellingOf(server, name)]),
     ),

@@ -12,6 +12,8 @@ export type ToolList = readonly string[] | Readonly<Record<string, ToolSpec>>
 export interface SourceOptions<Name extends string = string> {
   /** These tools need an active connection to this app. */
   readonly app?: string
+  /** The host provides these tools itself, so no function of the application stands in for one. */
+  readonly builtIn?: boolean
   /** Former name to current name. */
   readonly aliases?: Readonly<Record<string, Name>>
   /** Names that once existed. Stored data may still use them. */
@@ -23,6 +25,7 @@ export interface SourceDefinition {
   readonly server: string | undefined
   readonly tools: Readonly<Record<string, ToolSpec>>
   readonly app: string | undefined
+  readonly builtIn: boolean
   readonly aliases: Readonly<Record<string, string>>
   readonly retired: readonly string[]
 }

@@ -13,7 +13,7 @@ import type {
   ToolSpec,
 } from "./source-types.js"
 
-const OPTIONS = ["app", "aliases", "retired"]
+const OPTIONS = ["app", "builtIn", "aliases", "retired"]
 
 /**
  * Declares tools with bare ids: a host's built-ins, or functions in your own process.
@@ -79,7 +79,7 @@ function declare(
     if (tools.has(name)) problems.add(place, `tool ${quote(name)} is listed twice`, { value: name })
     tools.set(name, readSpec(problems, inside(place, name), spec))
   }
-  const bare = { server, tools: dictionary(tools), app: undefined, aliases: {}, retired: [] }
+  const bare = { server, tools: dictionary(tools), app: undefined, builtIn: false, aliases: {}, retired: [] }
   return annotate(problems, bare, problems.fields(place, options, OPTIONS))
 }
 
@@ -95,7 +95,7 @@ function readSpec(problems: Problems, place: Place, spec: unknown): ToolSpec {
 
 function annotate(problems: Problems, base: SourceDefinition, notes: Record<string, unknown>): unknown {
   const place = placeOf(base.server)
-  const { app = base.app, aliases = {}, retired = [], tags = {} } = notes
+  const { app = base.app, builtIn = base.builtIn, aliases = {}, retired = [], tags = {} } = notes
   const tools = new Map(Object.entries(base.tools))
   const specOf = (at: Place, name: unknown): ToolSpec | undefined => {
     const spec = tools.get(name as string)
@@ -127,6 +127,7 @@ function annotate(problems: Problems, base: SourceDefinition, notes: Record<stri
     server: base.server,
     tools: dictionary(tools),
     app: app as string | undefined,
+    builtIn: builtIn === true,
     aliases: allAliases,
     retired: sorted([...stillRetired, ...moreRetired]),
   }

@@ -1,7 +1,8 @@
 import { describePaths } from "../limits/files.js"
 import { describeLimit, limiter } from "../limits/limiter.js"
+import { names } from "../limits/protected.js"
 import { fileAccessOf } from "../runtime/file-tools.js"
-import type { AgentData, Limit } from "../runtime/policy-data.js"
+import type { AgentData, Limit, ProtectedFiles } from "../runtime/policy-data.js"
 import { quote, quoteAll } from "../runtime/text.js"
 
 /** One condition on the input of a tool. */
@@ -12,6 +13,8 @@ export type Bound =
       readonly limit: Extract<Limit, { paths: unknown }>
       /** The globs of `read` and of `write`, which share their exceptions. */
       readonly allowed?: readonly string[]
+      /** The globs of `write` that name one of the policy's own files. */
+      readonly lifting?: readonly string[]
     }
   | { readonly field: "subagents"; readonly limit: Extract<Limit, { oneOf: unknown }> }
 
@@ -39,7 +42,7 @@ export function startable({ subagents = [], limits }: AgentData): readonly strin
 }
 
 /** What `decide` holds a call of `tool` to. */
-export function boundsOf(agent: AgentData, tool: string): readonly Bound[] {
+export function boundsOf(agent: AgentData, tool: string, own?: ProtectedFiles): readonly Bound[] {
   const { files, limits, subagents } = agent
   const bounds: Bound[] = []
   if (tool === "Agent" && subagents) bounds.push({ field: "subagents", limit: { oneOf: startable(agent) } })
@@ -47,7 +50,9 @@ export function boundsOf(agent: AgentData, tool: string): readonly Bound[] {
   if (files && access) {
     const paths = (access === "write" ? files.write : files.read) ?? ["**"]
     const allowed = [...(files.read ?? []), ...(files.write ?? [])]
-    bounds.push({ field: "files", limit: { paths, except: files.except ?? [] }, allowed })
+    const entries = own && access === "write" ? [...own.anywhere, ...own.project] : []
+    const lifting = paths.filter((glob) => entries.some((entry) => names(glob, entry)))
+    bounds.push({ field: "files", limit: { paths, except: files.except ?? [] }, allowed, lifting })
   }
   for (const [argument, limit] of Object.entries(limits?.[tool] ?? {})) {
     bounds.push({ field: "limits", argument, limit })

@@ -28,6 +28,7 @@ const Agent = closed({
 const Source = closed({
   server: optional(Schema.String),
   app: optional(Schema.String),
+  builtIn: optional(Schema.Literal(true)),
   tools: recordOf(Schema.String),
   aliases: optional(recordOf(Schema.String)),
   retired: optional(Strings),
@@ -40,6 +41,7 @@ const hasShape = Schema.is(
     enabled: optional(Strings),
     includeDefaults: optional(Schema.Boolean),
     requiredApps: optional(Strings),
+    protected: optional(closed({ anywhere: Strings, project: Strings })),
     agents: recordOf(Agent),
   }),
 )

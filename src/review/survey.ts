@@ -55,7 +55,7 @@ export class Survey {
           withDefaults: holds(flagsOn),
           withoutDefaults: holds(flagsOff),
           confirm: agent.confirm.has(tool),
-          bounds: boundsOf(agent.data, tool),
+          bounds: boundsOf(agent.data, tool, family.protected),
         }
         if (tool === "Agent") this.#starting.set(name, termsOfStarting(access))
         const key = keyOf(position, access)

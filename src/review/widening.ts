@@ -27,6 +27,13 @@ export function widenings(narrow: Access, wide: Access): readonly Widening[] {
   if (files && !narrow.bounds.some((bound) => bound.field === "files")) {
     found.push(...loosenings({ field: "files", limit: { paths: ["**"] } }, files))
   }
+  const liftingIn = ({ bounds }: Access): readonly string[] =>
+    bounds.flatMap((bound) => (bound.field === "files" && bound.lifting) || [])
+  const lifted = quoteAll(added(liftingIn(narrow), liftingIn(wide)))
+  if (lifted) {
+    const what = `${lifted}, which decides what agents are granted`
+    found.push({ gain: `may now write ${what}`, loss: `may no longer write ${what}` })
+  }
   return found
 }
 

@@ -1,7 +1,7 @@
 import { Catalog } from "./catalog.js"
 import { ENABLED, type Flags, HELD, IN_CEILING, IN_ROLE, mark } from "./flags.js"
 import { reachable } from "./lists.js"
-import type { AgentData, CallCheck, Limiter, PolicyData } from "./policy-data.js"
+import type { AgentData, CallCheck, Limiter, PolicyData, ProtectedFiles } from "./policy-data.js"
 
 /** What the policy says of one agent. Levels and sessions do not change it. */
 export interface Agent {
@@ -20,6 +20,7 @@ export interface Family {
   readonly flags: ReadonlyMap<string, Flags>
   readonly includeDefaults: boolean | undefined
   readonly requiredApps: readonly string[]
+  readonly protected: ProtectedFiles | undefined
 }
 
 export function familyOf(policy: PolicyData, limiter: Limiter | undefined): Family {
@@ -45,8 +46,10 @@ export function familyOf(policy: PolicyData, limiter: Limiter | undefined): Fami
     flags.set(name, own)
 
     // A file that lost its import of toolcrib/limits must not run its tools unlimited.
-    const check =
-      data.files || data.limits ? (limiter?.(data) ?? (() => "its limits are not loaded.")) : undefined
+    const limited = data.files || data.limits || policy.protected
+    const check = limited
+      ? (limiter?.(data, policy.protected) ?? (() => "its limits are not loaded."))
+      : undefined
     agents.set(name, { name, data, confirm: new Set(confirm), check })
   }
   return {
@@ -55,6 +58,7 @@ export function familyOf(policy: PolicyData, limiter: Limiter | undefined): Fami
     flags,
     includeDefaults: policy.includeDefaults,
     requiredApps: policy.requiredApps ?? [],
+    protected: policy.protected,
   }
 }
 

@@ -6,7 +6,17 @@ export interface PolicyData extends RegistryData {
   readonly enabled?: readonly string[]
   readonly includeDefaults?: boolean
   readonly requiredApps?: readonly string[]
+  /** Present if an agent can write files. */
+  readonly protected?: ProtectedFiles
   readonly agents: Readonly<Record<string, AgentData>>
+}
+
+/** The files and folders that decide what agents are granted. */
+export interface ProtectedFiles {
+  /** At any depth. */
+  readonly anywhere: readonly string[]
+  /** From the top of the project. The first is the config, by which that top is found. */
+  readonly project: readonly string[]
 }
 
 export interface RegistryData {
@@ -18,6 +28,8 @@ export interface RegistryData {
 export interface SourceData {
   readonly server?: string
   readonly app?: string
+  /** The host provides these tools itself. */
+  readonly builtIn?: true
   /** Id to Claude's spelling. */
   readonly tools: Readonly<Record<string, string>>
   /** Former name to current name, both without the server. */
@@ -64,4 +76,4 @@ export type CallCheck = (
 ) => string | Record<string, unknown> | undefined
 
 /** Turns an agent's `files` and `limits` into a check. `toolcrib/limits` supplies it. */
-export type Limiter = (agent: AgentData) => CallCheck
+export type Limiter = (agent: AgentData, protectedFiles?: ProtectedFiles) => CallCheck

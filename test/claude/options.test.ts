@@ -7,6 +7,7 @@ import { compilePolicy } from "toolcrib/hierarchy"
 import { probeClaude } from "toolcrib/testing"
 import { describe, expect, test } from "vitest"
 import {
+  asExtraArgs,
   bash,
   inMode,
   LOAD_SETTINGS,
@@ -116,16 +117,19 @@ describe.each(MODES)("under %s an undeclared child", (mode) => {
 
   test("of Workflow runs no more than its caller may", async () => {
     const script = 'export const meta = { name: "work", description: "Works." }\nawait agent("$CHILD")'
-    const options = claudeOptions(grantOf(["Workflow", "willow.search_nodes"]), inMode(mode))
+    const options = claudeOptions(grantOf(["Workflow", "Read"]), inMode(mode))
     const result = await probeClaude(options, {
       servers,
       calls: [{ tool: "Workflow", input: { script }, child }],
     })
-    expect(result.calls[0].child.shown.filter((tool) => tool !== "mcp__willow__new")).toEqual([
-      "mcp__willow__search_nodes",
-    ])
-    expect(result.served).toEqual(["willow.search_nodes"])
+    expect([result.calls[0].child.shown, result.served]).toEqual([["Read"], []])
     expect(result.changed).toEqual({})
+  })
+})
+
+test("Workflow beside an MCP tool is refused, since its children would be shown the whole server", () => {
+  expect(thrown(() => claudeOptions(grantOf(["Workflow", "willow.commit"])))).toMatchObject({
+    field: "Workflow",
   })
 })
 
@@ -251,13 +255,6 @@ test("anything but a grant is refused", () => {
 })
 
 describe("claudeArgs", () => {
-  // The SDK is only the driver here: it passes these flags to the real command as they are.
-  const asExtraArgs = (args) => {
-    const flags = {}
-    for (let at = 0; at < args.length; at++)
-      flags[args[at].slice(2)] = args[at + 1]?.startsWith("--") === false ? args[++at] : null
-    return flags
-  }
   const script = {
     servers: { willow: ["search_nodes", "commit"] },
     files: PERMISSIVE_FILES,

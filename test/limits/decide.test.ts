@@ -77,6 +77,7 @@ describe("commands", () => {
         "git log > x",
         "git log >& x",
         "git log >&1x",
+        "git status 22>&1",
         "git log &> x",
         "git log 2>/dev/null",
         "git log {fd}>&1",

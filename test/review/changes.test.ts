@@ -54,6 +54,12 @@ test.each([
   ["another value", limited(oneOf([1])), limited(oneOf([1, "1"])), ['a s.t: "x" now allows "1"']],
   ["a shorter command", limited(commands(["git log *"])), limited(commands(["git *"])), ['allows "git *"']],
   [
+    "naming one of the policy's own files",
+    { role: ["Write"], files: {} },
+    { role: ["Write"], files: { write: ["**", ".mcp.json"] } },
+    ['may now write ".mcp.json"'],
+  ],
+  [
     "further arguments",
     limited(commands(["git log"])),
     limited(commands(["git log *"])),

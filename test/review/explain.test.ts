@@ -20,7 +20,7 @@ const explain = (line, text = TEAM) =>
 test.each([
   ["reviewer Grep --input {}", "allow", ["role: it is in the agent's role", "limit: files within"]],
   ['reviewer Read --input {"file_path":"a/.env"}', "deny", ["role", 'except "**/.env"']],
-  ["implementer Bash", "limited", ["role", 'start with "git diff", "npm test"']],
+  ["implementer Bash", "limited", ["role", 'the commands "git diff *", "npm test"']],
   ['implementer Bash --input {"command":"git diff -p"}', "allow", ["role", "limit"]],
   ['implementer Bash --input {"command":"git diff && touch x"}', "deny", ["role", "limit"]],
   ["implementer mcp__github__createPullRequest", "confirm", ["role", "app: in a session", "approval"]],

@@ -22,7 +22,7 @@ export const TEAM = config({
     implementer: {
       role: r("Read", "Edit", "Bash", "github.createPullRequest"),
       confirm: r("github.createPullRequest"),
-      limits: { Bash: { command: commands(["npm test", "git diff"]) } },
+      limits: { Bash: { command: commands(["npm test", "git diff *"]) } },
     },
     reviewer: { role: r("Read", "Grep"), files: { except: [".env"] }, reaches: ["librarian"] },
     librarian: { role: r("notes.search"), mayEnable: r("notes.create") },

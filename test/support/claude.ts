@@ -17,3 +17,11 @@ export const start = (subagent_type, child) => ({
   input: { description: "work", subagent_type, run_in_background: false },
   child,
 })
+
+/** The SDK is only the driver here: it passes these flags to the real command as they are. */
+export function asExtraArgs(args) {
+  const flags = {}
+  for (let at = 0; at < args.length; at++)
+    flags[args[at].slice(2)] = args[at + 1]?.startsWith("--") === false ? args[++at] : null
+  return flags
+}

@@ -1,4 +1,9 @@
 import type { AgentDefinition, Options } from "@anthropic-ai/claude-agent-sdk"
+import { InvalidToolConfigError, throwIfAny } from "../../runtime/errors.js"
+import { stateOf } from "../../runtime/indexed-grant.js"
+import { reachable } from "../../runtime/lists.js"
+import { nearest } from "../../runtime/nearest.js"
+import { Problems } from "../../runtime/problems.js"
 import type { Team } from "./team.js"
 
 /** The child that Claude starts when the model names none. */
@@ -9,6 +14,8 @@ export interface Lineup {
   readonly agents: Record<string, AgentDefinition>
   /** The types that an agent without `subagents` may start. */
   readonly undeclared: readonly string[]
+  /** Do the caller's `disallowedTools` in `agents` take this tool from a child of this type? */
+  denies(type: string | undefined, tool: string): boolean
 }
 
 /**
@@ -24,10 +31,12 @@ export function lineup(team: Team, given: Options["agents"] = {}): Lineup {
   if (unreadable !== undefined)
     team.refuse(unreadable, "Claude cannot list a subagent of this name. Rename it.")
 
+  checkNames(team, Object.keys(given))
+  const denies = denialsOf(team, given)
   const children = names.map((name): [string, AgentDefinition] => {
     const own = Object.hasOwn(given, name) ? given[name] : undefined
     const bounds = team.boundsOf(name)
-    const holds = (tool: string): boolean => bounds.every((grant) => grant.can(tool))
+    const holds = (tool: string): boolean => bounds.every((grant) => grant.can(team.names.idOf(tool)))
     const widening = own?.tools?.some((tool) => !holds(tool))
       ? "tools"
       : (["memory", "mcpServers", "observer"] as const).find((key) => own?.[key] !== undefined)
@@ -40,7 +49,9 @@ export function lineup(team: Team, given: Options["agents"] = {}): Lineup {
         description: `The ${name} agent.`,
         prompt,
         ...own,
-        tools: own?.tools?.map((tool) => team.spell(tool)) ?? team.tools.filter(holds),
+        tools: (own?.tools?.map((tool) => team.names.spell(tool)) ?? team.tools.filter(holds)).filter(
+          (tool) => !denies(name, team.names.idOf(tool)),
+        ),
       },
     ]
   })
@@ -49,8 +60,56 @@ export function lineup(team: Team, given: Options["agents"] = {}): Lineup {
   while (names.includes(agent)) agent += "_"
   // Only on the main agent does this form limit which types start, and there it does so at any depth.
   const starts = startable.length > 0 ? `Agent(${startable.join(", ")})` : "Agent"
-  const tools = team.root.allowed.map((tool) => (tool === "Agent" ? starts : tool))
+  const tools = team.root.tools.map((id) => (id === "Agent" ? starts : team.names.spell(id)))
   // An empty prompt leaves the caller's systemPrompt alone.
   const main = { description: team.root.name || agent, prompt: "", tools }
-  return { agent, agents: Object.fromEntries([...children, [agent, main]]), undeclared }
+  return { agent, agents: Object.fromEntries([...children, [agent, main]]), undeclared, denies }
+}
+
+/** Claude passes over a name that it does not know, so plain names are checked and taken from the grant. */
+export function plainNames(rules: readonly string[] = []): string[] {
+  return rules.filter((name) => !/\(|(?<!\.)\*/.test(name))
+}
+
+/** A definition under a misspelt name would bind nobody. Only an agent that may start any child can add names. */
+function checkNames(team: Team, names: readonly string[]): void {
+  const { agents } = stateOf(team.root).family
+  const problems = new Problems()
+  for (const name of names.filter((each) => !agents.has(each))) {
+    const undefinedChildren = [...team.declared.keys()].filter((child) => !names.includes(child))
+    if (team.open.length > 0 && nearest(name, undefinedChildren) === undefined) continue
+    const hint = "No agent of this session can start it. Declare it in subagents, or remove it."
+    problems.unknown({ path: ["agents", name], where: "agents" }, "agent", name, agents.keys(), hint)
+  }
+  throwIfAny(problems, InvalidToolConfigError)
+}
+
+/** As at the top level, a child's denials also bind every agent that it can start. */
+function denialsOf(team: Team, given: NonNullable<Options["agents"]>): Lineup["denies"] {
+  // No agent has this name, and it stands for every undeclared type.
+  const UNDECLARED = "()"
+  const next = (type: string): readonly string[] =>
+    team
+      .boundsOf(type)
+      .flatMap((grant) => [
+        ...Object.keys(grant.subagents),
+        ...(team.open.includes(grant) ? [UNDECLARED] : []),
+      ])
+  const denials = Object.entries(given).flatMap(([name, { disallowedTools }]) => {
+    if (!disallowedTools) return []
+    const names = plainNames(disallowedTools).map((tool) => team.names.idOf(tool))
+    // Only for its errors.
+    team.root.narrow({ disallowedTools: names })
+    const { catalog } = stateOf(team.root).family
+    return {
+      types: reachable(name, next),
+      tools: new Set(names.flatMap((tool) => catalog.expand(tool) ?? [])),
+    }
+  })
+  return (type = "", tool) =>
+    denials.some(
+      ({ types, tools }) =>
+        (types.has(type) || (!team.declared.has(type) && types.has(UNDECLARED))) &&
+        tools.has(stateOf(team.root).family.catalog.positions[tool] ?? -1),
+    )
 }

@@ -1,6 +1,7 @@
 import type { Grant } from "../../runtime/grant.js"
 import { lineup } from "./agents.js"
-import { approvedInAdvance } from "./approvals.js"
+import { approvedInAdvance, writes } from "./approvals.js"
+import { protectionRules } from "./path-rules.js"
 import { settingsFor } from "./settings.js"
 import { isMcp, Team } from "./team.js"
 
@@ -25,6 +26,9 @@ export function claudeArgs(grant: Grant): string[] {
     ...["--agents", JSON.stringify(agents), "--agent", agent],
     `--tools=${team.tools.filter((tool) => !isMcp(tool)).join(",")}`,
     `--allowedTools=${approvedInAdvance(team).join(",")}`,
+    ...(writes(team) ? [`--disallowedTools=${protectionRules(team).join(",")}`] : []),
+    // A resumed session would be sent the tools of its first run again.
+    "--system-prompt-snapshot=off",
     ...["--settings", JSON.stringify(settingsFor(team, {}))],
     "--setting-sources=",
     "--strict-mcp-config",

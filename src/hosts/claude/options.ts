@@ -1,9 +1,14 @@
+import { resolve } from "node:path"
 import type { Options } from "@anthropic-ai/claude-agent-sdk"
 import type { Grant } from "../../runtime/grant.js"
-import { lineup } from "./agents.js"
-import { approvedInAdvance } from "./approvals.js"
+import { stateOf } from "../../runtime/indexed-grant.js"
+import { isRecord } from "../../runtime/lists.js"
+import { lineup, plainNames } from "./agents.js"
+import { approvedInAdvance, writes } from "./approvals.js"
 import { guard } from "./guard.js"
-import { settingsFor } from "./settings.js"
+import { absolute, denyRule, exceptionRules, protectionRules } from "./path-rules.js"
+import { OLDEST_SDK, outdatedSdk, SDK } from "./sdk-version.js"
+import { environmentFor, settingsFile, settingsFor } from "./settings.js"
 import { isMcp, Team } from "./team.js"
 
 /** The SDK's options, less those that the grant decides. */
@@ -12,6 +17,7 @@ export type BaseOptions = Omit<Options, "agent" | "tools" | "allowedTools">
 /** Flags that would replace what `claudeOptions` sets. The SDK takes "name=value" as a key too. */
 const OWN_FLAGS =
   /^-*(agents?|tools|allowed-?tools|settings|permission-mode|dangerously-skip-permissions)(=|$)/i
+const RESUMING_FLAGS = /^-*(resume|continue|from-pr|teleport)(=|$)/
 
 /**
  * The whole `Options` for `query`: the agent is shown exactly its tools, and can run no others. Pass your own
@@ -27,27 +33,36 @@ const OWN_FLAGS =
  * ```
  */
 export function claudeOptions(grant: Grant, base: BaseOptions = {}): Options {
-  const denied = base.disallowedTools ?? []
-  // Claude passes over a name that it does not know, so plain names are checked and taken from the grant.
-  const names = denied.filter((name) => !/\(|(?<!\.)\*/.test(name))
-  const team = new Team(names.length > 0 ? grant.narrow({ disallowedTools: names }) : grant, "claudeOptions")
+  const whole = new Team(grant, "claudeOptions", base.mcpServers)
+  const names = plainNames(base.disallowedTools).map((name) => whole.names.idOf(name))
+  const team =
+    names.length > 0
+      ? new Team(grant.narrow({ disallowedTools: names }), "claudeOptions", base.mcpServers)
+      : whole
   refuseWidening(team, base)
-  const { agent, agents, undeclared } = lineup(team, base.agents)
-  // A workflow's children cannot be given a list, and would be shown every MCP tool.
-  const hidden = team.root.can("Workflow")
-    ? team.root.disallowed.filter((tool) => isMcp(tool) && /^[\w-]+$/.test(tool))
-    : []
+  const children = lineup(team, base.agents)
+  const settings = settingsFor(team, base)
   return {
     ...base,
-    agent,
-    agents,
+    ...(base.mcpServers && { mcpServers: team.names.servers }),
+    agent: children.agent,
+    agents: children.agents,
     tools: team.tools.filter((tool) => !isMcp(tool)),
-    allowedTools: approvedInAdvance(team),
+    allowedTools: approvedInAdvance(team, base.permissionMode === "plan"),
     // Ours first: a rule that lacks its ")" swallows those after it.
-    disallowedTools: [...hidden, ...denied],
-    ...guard(team, undeclared, base),
-    settings: settingsFor(team, base),
-    settingsDelivery: base.settingsDelivery ?? "argv",
+    disallowedTools: [...denyRules(team, base), ...(base.disallowedTools ?? [])],
+    ...guard(team, children, base),
+    settings,
+    // Other users of the machine can read a command line, and the caller's settings may hold credentials.
+    settingsDelivery: base.settingsDelivery ?? (base.settings || base.sandbox ? "initialize" : "argv"),
+    // One invalid value of the caller's voids all settings, so ours also go where it cannot reach.
+    ...((base.settings || base.sandbox) && {
+      env: { ...(base.env ?? process.env), ...environmentFor(team) },
+      ...(settings.disableSkillShellExecution && {
+        managedSettings: { ...base.managedSettings, disableSkillShellExecution: true },
+      }),
+    }),
+    ...withoutSnapshot(base),
     permissionMode: base.permissionMode ?? "dontAsk",
     settingSources: base.settingSources ?? [],
     strictMcpConfig: true,
@@ -55,7 +70,36 @@ export function claudeOptions(grant: Grant, base: BaseOptions = {}): Options {
   }
 }
 
+function denyRules(team: Team, base: Options): string[] {
+  const file = settingsFile(base)
+  // A module generated without its protected files has no check for the hook to ask.
+  const unhooked = "bare" in (base.extraArgs ?? {}) || !stateOf(team.root).family.protected
+  return [
+    ...exceptionRules(team, resolve(base.cwd ?? "")),
+    ...(writes(team) && unhooked ? protectionRules(team) : []),
+    ...(writes(team) && file ? [denyRule("Edit", absolute(file))] : []),
+    // A workflow's children cannot be given a list.
+    ...(team.root.can("Workflow") ? ["mcp__*"] : []),
+  ]
+}
+
+/** A resumed session is sent the tools of its first run again, unless its recorded prompt is set aside. */
+function withoutSnapshot({ resume, continue: continues, extraArgs = {}, systemPrompt }: Options): Options {
+  if (!resume && !continues && !Object.keys(extraArgs).some((flag) => RESUMING_FLAGS.test(flag))) return {}
+  return {
+    extraArgs: { ...extraArgs, "system-prompt-snapshot": "off" },
+    ...(isRecord(systemPrompt) && { systemPrompt: { ...systemPrompt, snapshot: false } }),
+  }
+}
+
 function refuseWidening(team: Team, base: Options): void {
+  const outdated = outdatedSdk()
+  if (outdated) team.refuse(SDK, `version ${outdated} is installed. Install ${OLDEST_SDK} or later.`)
+  // The hook is told the target's name only.
+  for (const alias of Object.keys(base.toolAliases ?? {})) {
+    if (team.restricts(team.names.idOf(alias)))
+      team.refuse(`toolAliases.${alias}`, "its calls would skip the restrictions on that tool. Remove it.")
+  }
   const decided = "the grant decides it. Remove it, and use grant.narrow() for fewer tools."
   for (const key of ["agent", "tools", "allowedTools"] as const)
     if (base[key] !== undefined) team.refuse(key, decided)

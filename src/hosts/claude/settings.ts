@@ -1,49 +1,46 @@
 import { readFileSync } from "node:fs"
-import { resolve } from "node:path"
+import { dirname, resolve } from "node:path"
 import type { Options, Settings } from "@anthropic-ai/claude-agent-sdk"
-import { fileAccessOf } from "../../runtime/file-tools.js"
+import { isRecord } from "../../runtime/lists.js"
 import { writes } from "./approvals.js"
-import { dataOf, type Team } from "./team.js"
+import { absolute, allowRule } from "./path-rules.js"
+import type { Team } from "./team.js"
+
+/** What Claude's own environment must hold. */
+export function environmentFor(team: Team): Record<string, string> {
+  return {
+    // The advisor is shown whatever the list of tools, and an @path in a prompt reads a file with no tool.
+    CLAUDE_CODE_DISABLE_ADVISOR_TOOL: "1",
+    CLAUDE_CODE_DISABLE_FILE_MENTIONS: "1",
+    // Simple mode skips hooks, and a `cd` would move the folder that relative globs start from.
+    ...((team.hookedField() || writes(team)) && {
+      CLAUDE_CODE_SIMPLE: "0",
+      CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
+    }),
+  }
+}
 
 /** The caller's settings, and ours on top. These outrank the user's and the project's settings files. */
 export function settingsFor(team: Team, base: Options): Settings {
   const cwd = resolve(base.cwd ?? "")
-  const given = readSettings(team, base.settings, cwd)
+  const given = readSettings(team, base)
   const { permissions = {} } = given
-  const confined = base.permissionMode !== "bypassPermissions"
-  const literal = (path: string): string => path.replace(/[*?[\]]/g, "\\$&")
-  const rule = (tool: string, path: string): string => `${tool}(${path.replace(/[\\()]/g, "\\$&")})`
-
   const writable = writes(team) ? (base.additionalDirectories ?? []) : []
-  // A hook sees only where a search starts. These rules keep the excepted files out of its results.
-  const excepted = team.members
-    .filter((member) => member.tools.some((tool) => fileAccessOf(tool) === "search"))
-    .flatMap((member) => dataOf(member).files?.except ?? [])
-    .map((glob) =>
-      /^\/|^\.\.\//.test(glob) ? `/${resolve(literal(cwd), glob)}` : `./${glob.replace(/^\.\//, "")}`,
-    )
-    // To a glob, app/[id] is also the folder of that very name.
-    .flatMap((path) => (/(?<!\\)\[/.test(path) ? [path, path.replace(/(?<!\\)[[\]]/g, "\\$&")] : path))
-
   return {
     ...given,
     // No hook sees the shell commands in a skill, and the model chooses their arguments.
     ...(team.members.some((member) => member.can("Skill") && member.decide("Bash").verdict !== "allow") && {
       disableSkillShellExecution: true,
     }),
-    // Simple mode skips hooks, and a `cd` would move the folder that relative globs start from.
-    ...(team.hookedField() && {
-      env: { ...given.env, CLAUDE_CODE_SIMPLE: "0", CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1" },
-    }),
+    env: { ...given.env, ...environmentFor(team) },
     permissions: {
       ...permissions,
       allow: [
         ...(permissions.allow ?? []),
-        ...writable.map((path) => rule("Edit", `/${literal(resolve(cwd, path))}/**`)),
+        ...writable.map((path) => allowRule("Edit", absolute(resolve(cwd, path), "**"))),
       ],
-      deny: [...(permissions.deny ?? []), ...excepted.map((path) => rule("Read", path))],
-      // No allow rule in a settings file lifts these.
-      ...(confined && {
+      // No allow rule in a settings file lifts these, and no invalid setting beside them.
+      ...(base.permissionMode !== "bypassPermissions" && {
         blockFileToolReadsOutsideWorkingDirectories: true,
         blockWritesOutsideWorkingDirectories: true,
       }),
@@ -51,12 +48,40 @@ export function settingsFor(team: Team, base: Options): Settings {
   }
 }
 
-function readSettings(team: Team, settings: Options["settings"], cwd: string): Settings {
-  if (typeof settings !== "string") return settings ?? {}
+/** The file that `settings` names, if it is not the settings themselves. */
+export function settingsFile({ settings, cwd = "" }: Options): string | undefined {
+  return typeof settings === "string" && !/^\s*\{/.test(settings) ? resolve(cwd, settings) : undefined
+}
+
+function readSettings(team: Team, base: Options): Settings {
+  const { settings = {} } = base
+  if (typeof settings !== "string") return settings
+  const file = settingsFile(base)
   try {
-    const text = /^\s*\{/.test(settings) ? settings : readFileSync(resolve(cwd, settings), "utf8")
-    return JSON.parse(text.trim())
+    const text = (file ? readFileSync(file, "utf8") : settings).trim()
+    const read: unknown = file ? JSON.parse(text || "{}", rootedAt(dirname(file))) : JSON.parse(text)
+    if (!isRecord(read)) throw new Error("they are not an object")
+    return read
   } catch (error) {
     return team.refuse("settings", `they cannot be read: ${(error as Error).message}`)
+  }
+}
+
+/** In a file, the `/path` of a rule and the sandbox's relative paths start at that file's folder. */
+function rootedAt(folder: string): (key: string, value: unknown) => unknown {
+  const rule = (text: string): string =>
+    text.replace(/^(Read|Edit)\(\/(?!\/)/, (_, tool) => `${allowRule(tool, absolute(folder)).slice(0, -1)}/`)
+  const path = (text: string): string => (text.startsWith("~") ? text : resolve(folder, text))
+  const each = (value: unknown, change: (text: string) => string): unknown =>
+    Array.isArray(value)
+      ? value.map((item) => each(item, change))
+      : typeof value === "string"
+        ? change(value)
+        : value
+  return (key, value) => {
+    if (/^(allow|ask|deny|if)$/.test(key)) return each(value, rule)
+    if (/^(allow|deny)(Read|Write)$/.test(key)) return each(value, path)
+    if (key !== "credentials" || !isRecord(value) || !Array.isArray(value.files)) return value
+    return { ...value, files: value.files.map((entry) => ({ ...entry, path: each(entry?.path, path) })) }
   }
 }

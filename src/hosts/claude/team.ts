@@ -1,9 +1,11 @@
+import type { Options } from "@anthropic-ai/claude-agent-sdk"
 import { UnenforceableError } from "../../runtime/errors.js"
 import { fileAccessOf } from "../../runtime/file-tools.js"
 import type { Grant } from "../../runtime/grant.js"
 import { stateOf } from "../../runtime/indexed-grant.js"
 import { sorted } from "../../runtime/lists.js"
 import type { AgentData } from "../../runtime/policy-data.js"
+import { ToolNames } from "./servers.js"
 
 export const isMcp = (tool: string): boolean => tool.startsWith("mcp__")
 
@@ -18,11 +20,14 @@ export class Team {
   readonly open: readonly Grant[]
   /** What any member holds, in Claude's spelling. */
   readonly tools: readonly string[]
+  readonly names: ToolNames
 
   constructor(
     readonly root: Grant,
     private readonly host: string,
+    servers: Options["mcpServers"] = {},
   ) {
+    this.names = new ToolNames(stateOf(root).family.catalog, servers, (field, why) => this.refuse(field, why))
     const members = new Set([root])
     for (const member of members) {
       if (!dataOf(member).subagents || !member.can("Agent")) continue
@@ -36,15 +41,19 @@ export class Team {
       (member) =>
         member.can("Workflow") || member.can("Skill") || (member.can("Agent") && !dataOf(member).subagents),
     )
-    this.tools = sorted(this.members.flatMap((member) => member.allowed))
+    this.tools = sorted(this.members.flatMap((member) => member.tools.map((id) => this.names.spell(id))))
 
     for (const member of members) {
       // Claude splits its lists on commas and spaces, and reads "default", "*" and "mcp__server" as many tools.
       for (const id of member.tools) {
-        const { source } = stateOf(member).family.catalog.toolAt(id)
-        if (source.server === undefined && !/^(?!default$|mcp__)[\w-]+$/.test(id)) {
+        if (this.names.serverOf(id) === undefined && !/^(?!default$|mcp__)[\w-]+$/.test(id)) {
           this.refuse(id, "Claude would read this name as other tools. Rename it.")
         }
+      }
+      if (member.can("Workflow") && this.tools.some(isMcp)) {
+        const why =
+          "a workflow's children would be shown every tool of every server. Drop Workflow or the MCP tools."
+        this.refuse("Workflow", why)
       }
       if (members.size > 1 && member.can("Workflow")) {
         this.refuse(
@@ -59,15 +68,21 @@ export class Team {
     throw new UnenforceableError(this.host, this.root.name, field, why)
   }
 
-  /** Claude's spelling of a tool that a member holds. */
-  spell(tool: string): string {
-    return stateOf(this.root).family.catalog.toolAt(tool).spelling
-  }
-
   /** The grants that all bind a child of this type. Claude does not tell a hook who started the child. */
   boundsOf(type: string | undefined): readonly Grant[] {
     const declared = this.declared.get(type as string)
     return declared ? [declared] : this.open.length > 0 ? this.open : [this.root]
+  }
+
+  /** Does a member hold this tool on some condition? */
+  restricts(tool: string): boolean {
+    return this.members.some((member) => {
+      if (!member.can(tool)) return false
+      const { id } = stateOf(member).family.catalog.toolAt(tool)
+      const { confirm = [], files, limits = {} } = dataOf(member)
+      const access = fileAccessOf(id)
+      return id === "Agent" || confirm.includes(id) || id in limits || access === "write" || (files && access)
+    })
   }
 
   /** The first field of a member that only a hook can enforce. */

@@ -2,10 +2,10 @@ import { existsSync, realpathSync } from "node:fs"
 import { basename, dirname, join, resolve } from "node:path"
 import { up } from "empathic/find"
 import { SERVERS_FOLDER, serverModulePath } from "../../codegen/server-module.js"
-import { DEFAULT_OUT } from "../../dsl/policy.js"
-import { CONFIG_NAME, findConfig } from "../../project/config.js"
+import { findConfig } from "../../project/config.js"
 import { filesBehind } from "../../project/imports.js"
 import { keyOf, parseModule } from "../../project/syntax.js"
+import { CONFIG_NAME, DEFAULT_OUT } from "../../registry/protected-files.js"
 
 /** The nearest config, unless another stands above `out` and the nearest imports no module from there. */
 export function configFor(out: string | undefined): string | undefined {

@@ -1,0 +1,49 @@
+import path from "node:path"
+import { protectedFiles } from "../../registry/protected-files.js"
+import { fileAccessOf } from "../../runtime/file-tools.js"
+import { stateOf } from "../../runtime/indexed-grant.js"
+import { dataOf, type Team } from "./team.js"
+
+/** A path as Claude's rules spell an absolute one: `//home/a`, and `//c/Users/a` on Windows. `glob` is put after it. */
+export function absolute(folder: string, glob = ""): string {
+  const windows = process.platform === "win32"
+  const posix = (text: string): string =>
+    windows ? text.replaceAll("\\", "/").replace(/^(\w):/, (_, drive) => `/${drive.toLowerCase()}`) : text
+  const literal = posix(folder).replace(/[*?[\]]/g, "\\$&")
+  return `/${path.posix.resolve(literal, posix(glob))}`
+}
+
+export function allowRule(tool: string, glob: string): string {
+  return `${tool}(${glob.replace(/[\\()]/g, "\\$&")})`
+}
+
+/** For `disallowedTools`, which Claude splits at spaces and commas after any ")". A "?" denies no less. */
+export function denyRule(tool: string, glob: string): string {
+  return allowRule(tool, glob.replace(/[()]/g, "?"))
+}
+
+/** A hook sees only where a search starts. These rules keep the excepted files out of its results. */
+export function exceptionRules(team: Team, cwd: string): string[] {
+  return (
+    team.members
+      .filter((member) => member.tools.some((tool) => fileAccessOf(tool) === "search"))
+      .flatMap((member) => dataOf(member).files?.except ?? [])
+      .map((glob) =>
+        /^(\w:)?\/|^\.\.\//.test(glob) ? absolute(cwd, glob) : `./${glob.replace(/^\.\//, "")}`,
+      )
+      // To a glob, app/[id] is also the folder of that very name.
+      .flatMap((glob) => (/(?<!\\)\[/.test(glob) ? [glob, glob.replace(/(?<!\\)[[\]]/g, "\\$&")] : glob))
+      .map((glob) => denyRule("Read", glob))
+  )
+}
+
+/** Keeps the policy's own files unwritten where no hook does. Nothing says where the project is, so at any depth. */
+export function protectionRules(team: Team): string[] {
+  const { anywhere, project } = stateOf(team.root).family.protected ?? protectedFiles()
+  return [...new Set([...anywhere, ...project])].flatMap((entry) => {
+    const glob = `//**${absolute(`/${entry}`).slice(1)}`
+    const stem = glob.replace(/(\/index)?\.[cm]?[jt]sx?$/, "")
+    const modules = stem === glob ? [] : ["[jt]s", "[cm][jt]s", "[jt]sx"].map((ending) => `${stem}.${ending}`)
+    return [glob, ...modules].map((each) => denyRule("Edit", each))
+  })
+}

@@ -1,0 +1,122 @@
+import { mkdirSync, renameSync, symlinkSync } from "node:fs"
+import { join } from "node:path"
+import { createJiti } from "jiti"
+import { describe, expect, test } from "vitest"
+import { grantOf } from "../support/grants.js"
+import { project, temporaryFolder } from "../support/project.js"
+
+const writable = (grant, paths, cwd) =>
+  paths.filter((file_path) => grant.decide("Write", { file_path }, { cwd }).verdict === "allow")
+
+const OWN = [
+  "toolcrib.config.ts",
+  "toolcrib.config.js",
+  "generated/agents.ts",
+  "generated/servers/notes.ts",
+  "GENERATED/Agents.ts",
+  "dist/generated/agents.js",
+  "node_modules/toolcrib/dist/index.js",
+  "src/node_modules/toolcrib/index.js",
+  ".mcp.json",
+  ".claude/settings.json",
+  "packages/a/.claude/agents/new.md",
+  ".gemini/settings.json",
+  ".github/hooks/a.json",
+  ".git/hooks/pre-commit",
+  ".git/config",
+  ".husky/pre-push",
+  "src/../.git/config",
+]
+const ORDINARY = ["src/a.ts", "src/generated/client.ts", ".gitignore", ".github/workflows/a.yml", "agents.ts"]
+
+describe("what decides the grants", () => {
+  test.each([undefined, {}, { write: ["**", "*.ts", ".*/**"] }])(
+    "is not writable with files: %j",
+    (files) => {
+      expect(writable(grantOf(["Write"], { files }), [...OWN, ...ORDINARY], temporaryFolder())).toEqual(
+        ORDINARY,
+      )
+    },
+  )
+
+  test.each([
+    ["generated/**", ["generated/agents.ts", "generated/servers/notes.ts"]],
+    ["generated/agents.ts", ["generated/agents.ts"]],
+    ["**/.mcp.json", [".mcp.json"]],
+    [".claude/*.md", []],
+    [".git/hooks/*", [".git/hooks/pre-commit"]],
+    [".github/**", []],
+  ])("is writable only as far as %s names it", (glob, lifted) => {
+    expect(writable(grantOf(["Write"], { files: { write: ["**", glob] } }), OWN, temporaryFolder())).toEqual(
+      lifted,
+    )
+  })
+
+  test("stays readable", () => {
+    expect(grantOf(["Read"], { files: {} }).decide("Read", { file_path: ".mcp.json" }).verdict).toBe("allow")
+  })
+
+  test("is not reached through a link, nor at the place that its own link leads to", () => {
+    const cwd = temporaryFolder()
+    for (const folder of [".git", "out", "vendor/toolcrib", "node_modules"])
+      mkdirSync(join(cwd, folder), { recursive: true })
+    symlinkSync(".git", join(cwd, "alias"))
+    symlinkSync("out", join(cwd, "generated"))
+    symlinkSync("../vendor/toolcrib", join(cwd, "node_modules/toolcrib"))
+    const paths = ["alias/config", "out/agents.ts", "vendor/toolcrib/dist/index.js", "vendor/a"]
+    expect(writable(grantOf(["Write"]), paths, cwd)).toEqual(["vendor/a"])
+  })
+
+  test("does not shut a worktree that lies under a settings folder", () => {
+    const cwd = join(temporaryFolder(), ".claude/worktrees/a")
+    mkdirSync(cwd, { recursive: true })
+    expect(writable(grantOf(["Write"]), ["a.ts", ".mcp.json", "../../settings.json"], cwd)).toEqual(["a.ts"])
+  })
+})
+
+test("a generated module protects the config's imports and its own folder, from any working directory", async () => {
+  const user = project({
+    "app/policy.ts": `import { definePolicy } from "toolcrib"
+      import type { Unused } from "./types.js"
+      import { tools } from "./tools.js"
+      const { role } = await import("../shared/roles")
+      export default definePolicy({ registry: tools, out: "src", agents: { a: { role, agentFile: "a.md" } } })`,
+    "app/tools.ts":
+      'import { claudeCode, registry } from "toolcrib"\nexport const tools = registry([claudeCode])',
+    "app/a.md": "---\nname: a\ndescription: d\n---\n",
+    "shared/roles/index.ts": `import { tools } from "../../app/tools.js"
+      import ids from "./ids.json"
+      export const role = tools.parse(ids.default ?? ids)`,
+    "shared/roles/ids.json": '["Write"]',
+  })
+  expect(await user.toolcrib(["generate", "-c", "app/policy.ts"])).toMatchObject({ code: 0, stderr: "" })
+  expect(user.read("app/src/agents.ts")).not.toContain(user.root)
+  const { agents } = await createJiti(user.root).import(join(user.root, "app/src/agents.ts"))
+
+  const own = [
+    ...[
+      "app/policy.ts",
+      "app/tools.ts",
+      "app/tools.js",
+      "app/a.md",
+      "app/src/agents.ts",
+      "app/src/servers/a.ts",
+    ],
+    ...["shared/roles/index.ts", "shared/roles.ts", "shared/roles/ids.json"],
+  ]
+  const others = [
+    "app/src/main.ts",
+    "app/src/tools.ts",
+    "app/tools/a.ts",
+    "app/tools.test.ts",
+    "app/types.ts",
+  ]
+  const moved = join(temporaryFolder(), "moved")
+  renameSync(user.root, moved)
+  const inProject = (paths) => paths.map((path) => join(moved, path))
+  for (const cwd of [".", "..", "app", "app/src"]) {
+    expect(writable(agents.a, inProject([...own, ...others]), join(moved, cwd)), cwd).toEqual(
+      inProject(others),
+    )
+  }
+})
