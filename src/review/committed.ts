@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process"
-import { dirname, relative } from "node:path"
+import { readlink } from "node:fs/promises"
+import { dirname, isAbsolute, join, parse, relative, sep } from "node:path"
 import { promisify } from "node:util"
 import * as Effect from "effect/Effect"
 import { readAgentsModule } from "../codegen/agents-module.js"
@@ -10,6 +11,8 @@ import { quote } from "../runtime/text.js"
 import { isPolicyData } from "./policy-schema.js"
 
 const LARGEST_OUTPUT = 64 * 1024 * 1024
+const MOST_LINKS = 40
+const [LINK, SUBMODULE] = ["120000", "160000"]
 
 /** What a project granted at one commit. */
 export interface Committed {
@@ -31,18 +34,59 @@ export const readCommitted: (project: Project, ref: string) => Effect.Effect<Com
     // rev-parse also verifies "^name", which stands for what a commit lacks.
     if (!/^[\da-f]+$/.test(commit)) return yield* Effect.fail(new CannotRunError(unknown))
 
-    const entry = yield* git(cwd, ["--literal-pathspecs", "ls-tree", commit, "--", file])
-    const blob = /^\d+ blob ([\da-f]+)\t/.exec(entry)?.[1]
+    const cannotTell = (why: string): CannotRunError =>
+      new CannotRunError(`${file} at ${quote(ref)} ${why}, so what it granted is unknown.`)
+    const blob = yield* blobAt(cwd, commit, agentsModule, cannotTell)
     if (blob === undefined) return { commit, file, data: undefined }
     const data = readAgentsModule(yield* git(cwd, ["cat-file", "blob", blob]))
     if (isPolicyData(data)) return { commit, file, data }
     const why = "was changed by hand, is damaged, or is from a later toolcrib"
-    return yield* Effect.fail(
-      new CannotRunError(
-        `${file} at ${quote(ref)} ${why}, so what it granted is unknown. Name another commit.`,
-      ),
-    )
+    return yield* Effect.fail(new CannotRunError(`${cannotTell(why).message} Name another commit.`))
   })
+
+/**
+ * The file that the absolute `path` led to at `commit`. Links are followed as they were then; only one that git does
+ * not track is read from the disk. `git cat-file --follow-symlinks` would follow neither those nor absolute ones.
+ */
+const blobAt = Effect.fnUntraced(function* (
+  cwd: string,
+  commit: string,
+  path: string,
+  cannotTell: (why: string) => CannotRunError,
+) {
+  const top = (yield* git(cwd, ["rev-parse", "--show-toplevel"])).replace(/\n$/, "")
+  const list = (...args: string[]): Effect.Effect<string, CannotRunError> =>
+    git(top, ["--literal-pathspecs", ...args])
+  const inRepository = (place: string): string | undefined => {
+    const name = relative(top, place)
+    return name === "" || name.split(sep)[0] === ".." || isAbsolute(name) ? undefined : name
+  }
+  const steps: string[] = []
+  let place = ""
+  const follow = (target: string, from: string): void => {
+    const { root } = parse(target)
+    place = root || from
+    steps.unshift(...target.slice(root.length).split(sep === "/" ? sep : /[\\/]/))
+  }
+  let blob: string | undefined
+  follow(path, cwd)
+  for (let links = 0; steps.length > 0; ) {
+    place = join(place, steps.shift() as string)
+    const name = inRepository(place)
+    const [mode, type, id = ""] = name ? (yield* list("ls-tree", commit, "--", name)).split(/\s/) : []
+    if (mode === SUBMODULE) return yield* Effect.fail(cannotTell("lies in a submodule"))
+    blob = type === "blob" ? id : undefined
+    const untracked = !mode && !(name && (yield* list("ls-files", "--", name)))
+    const target =
+      mode === LINK
+        ? yield* git(top, ["cat-file", "blob", id])
+        : untracked && (yield* Effect.promise(() => readlink(place).catch(() => undefined)))
+    if (!target) continue
+    if (++links > MOST_LINKS) return yield* Effect.fail(cannotTell("lies behind a loop of links"))
+    follow(target, dirname(place))
+  }
+  return inRepository(place) ? blob : yield* Effect.fail(cannotTell("lies outside the repository"))
+})
 
 /** `silent` is the message for a failure that git does not explain. */
 function git(cwd: string, args: string[], silent?: string): Effect.Effect<string, CannotRunError> {

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs"
+import { readFileSync, realpathSync } from "node:fs"
 import { createRequire } from "node:module"
 import { dirname, join } from "node:path"
 import { pathToFileURL } from "node:url"
@@ -16,10 +16,10 @@ export interface InstalledSdk {
   readonly probe: typeof probeClaude
 }
 
-/** The Claude Agent SDK that a module beside `config` would import, with the probe bound to it. */
+/** The Claude Agent SDK that a module beside `config` would import, or else one in the working directory. */
 export function installedSdk(config: string): Effect.Effect<InstalledSdk, CannotRunError> {
   const locate = Effect.try({
-    try: () => createRequire(config).resolve(SDK),
+    try: () => createRequire(config).resolve(SDK, { paths: [dirname(realpathSync(config)), process.cwd()] }),
     catch: (cause) =>
       new CannotRunError(`verify needs ${SDK}, which this project lacks. Run npm install ${SDK}.`, { cause }),
   })

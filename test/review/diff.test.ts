@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs"
-import { join } from "node:path"
-import { expect, test } from "vitest"
-import { project } from "../support/project.js"
+import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs"
+import { dirname, join } from "node:path"
+import { describe, expect, test } from "vitest"
+import { project, temporaryFolder } from "../support/project.js"
 import { commitAll, config, git, ODD, TEAM } from "./policies.js"
 
 const BEFORE = config({
@@ -90,6 +90,92 @@ test.each([
   const user = await committed(text, options)
   const { code, stdout } = await user.toolcrib(["diff"], { cwd: `${options.folder ?? "."}/generated` })
   expect([code, stdout]).toEqual([0, expect.stringMatching(/^No change since "HEAD" \(\w{7}\)\.\n$/)])
+})
+
+describe("with links on the way to the module", () => {
+  const modules = {}
+  async function moduleOf(text) {
+    modules[text] ??= (await committed(text)).read("generated/agents.ts")
+    return modules[text]
+  }
+  function link(user, links) {
+    for (const [name, target] of Object.entries(links)) {
+      const path = join(user.root, name)
+      rmSync(path, { recursive: true, force: true })
+      mkdirSync(dirname(path), { recursive: true })
+      symlinkSync(target.replace("$ROOT", user.root), path)
+    }
+  }
+  /** The config is BEFORE. `real` has its module, and `wide` that of AFTER. */
+  async function linked(links, files = {}) {
+    const user = project({
+      "toolcrib.config.ts": BEFORE,
+      "real/agents.ts": await moduleOf(BEFORE),
+      "wide/agents.ts": await moduleOf(AFTER),
+      ...files,
+    })
+    link(user, links)
+    commitAll(user)
+    return user
+  }
+  const unchanged = { code: 0, stdout: expect.stringMatching(/^No change/) }
+
+  test.each([
+    ["the folder", { generated: "real" }],
+    ["the file", { "generated/agents.ts": "../real/agents.ts" }],
+    ["an absolute link", { generated: "$ROOT/real" }],
+    ["a chain, with .. after a link", { generated: "a/b/../real", "a/b": "../wide" }],
+  ])("%s shows no change", async (_, links) => {
+    expect(await (await linked(links)).toolcrib(["diff"])).toMatchObject(unchanged)
+  })
+
+  test("the config's folder, also from outside the repository, shows no change", async () => {
+    const files = { "apps/one/toolcrib.config.ts": config({ agents: "", more: 'out: "../gen"' }) }
+    const user = await linked({ app: "apps/one" }, files)
+    const outside = join(temporaryFolder(), "repository")
+    symlinkSync(user.root, outside)
+    await user.toolcrib(["generate", "-c", "app/toolcrib.config.ts"])
+    commitAll(user)
+    for (const root of [".", outside]) {
+      const { stdout } = await user.toolcrib([
+        "diff",
+        "-c",
+        `${root}/app/toolcrib.config.ts`,
+        "--format",
+        "json",
+      ])
+      expect(JSON.parse(stdout)).toMatchObject({ found: true, gains: [], losses: [] })
+    }
+  })
+
+  test.each([
+    ["led elsewhere", { generated: "real" }, async () => ({})],
+    ["was a folder", {}, async () => ({ "generated/agents.ts": await moduleOf(BEFORE) })],
+  ])("a link that %s at the commit hides no gain", async (_, links, files) => {
+    const user = await linked(links, await files())
+    link(user, { generated: "wide" })
+    user.write({ "toolcrib.config.ts": AFTER })
+    expect(await user.toolcrib(["diff"])).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("4 gains"),
+    })
+  })
+
+  test("a link that git does not track is followed, and one added since the commit is not", async () => {
+    const user = await linked({})
+    link(user, { generated: "real" })
+    expect(await user.toolcrib(["diff"])).toMatchObject(unchanged)
+    commitAll(user)
+    expect(await user.toolcrib(["diff", "HEAD~1"])).toMatchObject({ code: 1 })
+  })
+
+  test.each([
+    ["..", "outside the repository"],
+    ["generated", "a loop of links"],
+  ])("a link to %s cannot be compared", async (generated, message) => {
+    const stderr = expect.stringContaining(message)
+    expect(await (await linked({ generated })).toolcrib(["diff"])).toEqual({ code: 2, stdout: "", stderr })
+  })
 })
 
 test("in a git hook, a config in a folder is still compared with its own module", async () => {

@@ -87,6 +87,14 @@ test("the project's own SDK is the one that runs, and what it shows beyond a gra
   expect(stdout).toMatch(/shown but not granted: .*mcp__github__deleteRepo.*granted: Teleport.*SDK 9\.9\.9/s)
 })
 
+test("with --config, the SDK is the config's own, or else the working directory's", async () => {
+  const here = withOwnSdk(TEAM, 'throw new Error("from here")')
+  const loaded = async ({ root }) =>
+    (await here.toolcrib(["verify", "-c", `${root}/toolcrib.config.ts`])).stderr
+  expect(await loaded(project({ "toolcrib.config.ts": TEAM }))).toContain("from here")
+  expect(await loaded(withOwnSdk(TEAM, 'throw new Error("from there")'))).toContain("from there")
+})
+
 test("what only a subagent is shown beyond its grant fails too", async () => {
   const user = withOwnSdk(
     TEAM,
