@@ -1,11 +1,17 @@
 import { unescape as percentDecoded } from "node:querystring"
+import { isRecord } from "../runtime/lists.js"
+import { rounded, writeJson } from "./json-text.js"
 import type { Upstream } from "./upstream.js"
 
+const HIDDEN = "[hidden]"
 /** A shorter value, such as "true" or a port, would blot out too much. */
 const SHORTEST = 6
 const CREDENTIAL = /token|secret|passw|credential|auth(?!or_)|cookie|key$|(^|[_-])(pat|pass)$|[_-]pwd$/i
 /** A setting such as "pull_requests", which the server's own words may well include. */
 const PLAIN_WORD = /^[a-z_-]{1,19}$/i
+const WORD_BREAK = /[\W_]+|(?=[A-Z][a-z]{2})|(?=V\d)/
+/** Such as "list", "S3", "k8s", "2024" or "v1beta1". */
+const WORD = /^(?:v\d)?(?:[A-Z]?[a-z]*|[A-Z]+)(?:\d{1,4}[a-z]?)?$/
 const NAMED_ARGUMENT = /^([\w-]+)(?:=|: *)(?!\/\/)(.*)$/s
 /** As in a connection string, a cookie or a shell's command line. */
 const NAMED_PART = /(?<![\w-])(?:([\w-]+)=|(--[\w-]+) +(?!-))(?:"([^"]*)"|'([^']*)'|([^\s;&"']+))/g
@@ -20,6 +26,7 @@ const DEEPEST = 8
 export class Secrets {
   readonly #all = new Set<string>()
   readonly #likely = new Set<string>()
+  readonly #tokens = new Set<string>()
 
   constructor() {
     for (const [name, value = ""] of Object.entries(process.env)) this.#search(name, value, false)
@@ -48,20 +55,31 @@ export class Secrets {
     return blot(text, this.#all)
   }
 
-  /** In each string of a JSON value. */
+  /** In each string, key and number of a JSON value. A key that is a plain word stays, as clients go by it. */
   hideWithin<Value>(value: Value): Value {
-    const hidden = (_: string, each: unknown): unknown => (typeof each === "string" ? this.hide(each) : each)
-    return value === undefined ? value : JSON.parse(JSON.stringify(value, hidden))
+    const hidden = (part: unknown): unknown => {
+      if (typeof part === "string") return this.hide(part)
+      if (typeof rounded(part) === "number") return this.#all.has(writeJson(part)) ? HIDDEN : part
+      if (Array.isArray(part)) return part.map(hidden)
+      if (!isRecord(part)) return part
+      return Object.fromEntries(
+        Object.entries(part).map(([key, each]) => [blot(key, this.#likely), hidden(each)]),
+      )
+    }
+    return hidden(value) as Value
   }
 
-  /** For a description, in which plain words must stay. */
-  hideInProse(text: string): string {
-    return blot(text, this.#likely)
+  /** For a description, in which plain words must stay, and so must the `names` of the server's tools. */
+  hideInProse(text: string, names: ReadonlySet<string>): string {
+    return blot(
+      text,
+      [...this.#likely].filter((value) => !names.has(value) || this.isIn(value)),
+    )
   }
 
-  /** For a name, which cannot be blotted out, so that only a value with the look of a token counts. */
+  /** For a name, which cannot be blotted out, so that only a token counts. */
   isIn(name: string): boolean {
-    return [...this.#likely].some((value) => name.includes(value) && looksLikeToken(value))
+    return [...this.#tokens].some((token) => name.includes(token))
   }
 
   #keep(value: string, credential: boolean): void {
@@ -72,6 +90,7 @@ export class Secrets {
       for (const form of [part, JSON.stringify(part).slice(1, -1), encoded]) {
         this.#all.add(form)
         if (credential || !PLAIN_WORD.test(form)) this.#likely.add(form)
+        if (looksLikeToken(form) && (credential || !isWords(part))) this.#tokens.add(form)
       }
     }
   }
@@ -125,6 +144,11 @@ function looksLikeToken(value: string): boolean {
   return value.length >= 16 && /\d/.test(value)
 }
 
+/** A setting may well name a tool, such as "s3_list_objects_v2". */
+function isWords(value: string): boolean {
+  return value.split(WORD_BREAK).every((word) => WORD.test(word))
+}
+
 /** Each string of a JSON object or list, with the key of the nearest object that holds it. */
 function stringsInJson(text: string): [string, string][] {
   const found: [string, string][] = []
@@ -140,9 +164,9 @@ function stringsInJson(text: string): [string, string][] {
   return found
 }
 
-function blot(text: string, values: ReadonlySet<string>): string {
+function blot(text: string, values: Iterable<string>): string {
   return [...values]
     .filter((value) => text.includes(value))
     .sort((a, b) => b.length - a.length)
-    .reduce((rest, value) => rest.replaceAll(value, "[hidden]"), text)
+    .reduce((rest, value) => rest.replaceAll(value, HIDDEN), text)
 }

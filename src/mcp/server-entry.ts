@@ -61,7 +61,10 @@ export class ServerEntry {
         (entry) => entry?.toolsFile(context) ?? Effect.undefined,
       )
     }
-    return attempt(() => resolve(dirname(this.config.file), this.#text(this.#fields.toolsFile, "toolsFile")))
+    return attempt(() => {
+      this.#type()
+      return resolve(dirname(this.config.file), this.#text(this.#fields.toolsFile, "toolsFile"))
+    })
   }
 
   /** The server itself, with any proxy in front of it left out. */
@@ -95,10 +98,17 @@ export class ServerEntry {
   }
 
   #read(context: EntryContext, proxyEnv: Readonly<Record<string, string>>): Upstream {
-    const { type = this.#fields.url === undefined ? "stdio" : "http" } = this.#fields
+    const type = this.#type()
     const server = type === "stdio" ? this.#local(context, proxyEnv) : this.#remote(type, context, proxyEnv)
     context.secrets.addFrom(server)
     return server
+  }
+
+  #type(): unknown {
+    const { type, command, url } = this.#fields
+    if (type === undefined && command === undefined && url !== undefined)
+      throw this.#wrong("has a url but no type, so Claude Code skips it", ["url"], 'Add "type": "http".')
+    return type === undefined ? "stdio" : type
   }
 
   #local(context: EntryContext, proxyEnv: Readonly<Record<string, string>>): Upstream {

@@ -1,6 +1,7 @@
-import { type ChildProcess, spawn } from "node:child_process"
+import { type ChildProcess, spawnSync } from "node:child_process"
 import { constants } from "node:os"
 import type { Readable, Writable } from "node:stream"
+import spawn from "cross-spawn"
 import { CannotRunError } from "../project/project-error.js"
 import { quote } from "../runtime/text.js"
 import { type LocalServer, UPSTREAM_VARIABLE } from "./upstream.js"
@@ -82,7 +83,8 @@ function start(server: LocalServer): ChildProcess {
   try {
     return spawn(command, args, {
       cwd,
-      env: { ...process.env, ...env, [UPSTREAM_VARIABLE]: name },
+      // Claude Code tells each server where it was started.
+      env: { CLAUDE_PROJECT_DIR: cwd, ...process.env, ...env, [UPSTREAM_VARIABLE]: name },
       stdio: "pipe",
       detached: HAS_GROUPS,
       windowsHide: true,
@@ -98,8 +100,12 @@ function notStarted({ command }: LocalServer, { code }: NodeJS.ErrnoException): 
 }
 
 function signal(child: ChildProcess, name: NodeJS.Signals): void {
+  if (child.pid === undefined) return
   try {
-    if (child.pid !== undefined) process.kill(HAS_GROUPS ? -child.pid : child.pid, name)
+    if (HAS_GROUPS) process.kill(-child.pid, name)
+    // On Windows npx runs under cmd.exe, so the whole tree must go. An ended process's id may be another's by now.
+    else if (child.exitCode === null && child.signalCode === null)
+      spawnSync("taskkill", ["/pid", String(child.pid), "/t", "/f"], { windowsHide: true })
   } catch {
     // Nothing is left of it.
   }

@@ -585,6 +585,33 @@ describe(".mcp.json", () => {
     expect([stderr, user.read(MODULE)]).toEqual([containing("| [hidden]"), containing("[hidden] issues */")])
   })
 
+  test("a setting that names a tool or an argument is no secret, and a token is", async () => {
+    const names = [
+      "s3_list_objects_v2",
+      "s3ListObjectsV2Paginated",
+      "k8s-get-pods-v1beta1",
+      "route53.list_zones_2024",
+    ]
+    const tokens = ["3f2a9c1e-7b4d-4e8a-9c21-5d6f0a1b2c3d", "xK9mQ2vLp8RtZ4wNb7Yc", "horse-battery-staple-9"]
+    const env = {
+      ...Object.fromEntries([...names, ...tokens.slice(0, 2)].map((value, at) => [`SETTING_${at}`, value])),
+      PREFIX: "acme_prod_eu_west_1",
+      PASSWORD: tokens[2],
+    }
+    const kept = [...names, "acme_prod_eu_west_1_get"]
+    const more = { description: `See ${names[0]}, not ${tokens[0]}.`, ...withArgs(names[0]) }
+    const user = await synced({ s: { ...scripted(), env } }, "{}", {
+      tools: [...kept, ...tokens].map((name) => tool(name, more)),
+    })
+    expect(Object.keys((await load(user)).tools).sort()).toEqual(kept.sort())
+    expect(user.read(MODULE)).toContain("See s3_list_objects_v2, not [hidden].")
+  })
+
+  test("an entry with a command, a url and no type is started, as Claude starts it", async () => {
+    const user = mcpProject({ s: { ...scripted(), url: "unused" } }, { tools: TOOLS })
+    expect(await user.toolcrib(["sync"])).toMatchObject({ code: 0, stdout: containing("s: 3 tools") })
+  })
+
   test.each([
     ["a result", { tools: TOOLS }, 0],
     ["a response", { jsonrpc: "2.0", id: 1, result: { tools: TOOLS } }, 0],
@@ -632,7 +659,9 @@ describe(".mcp.json", () => {
       /\.mcp\.json:2:9 {2}server "s" needs a list/,
     ],
     ['{ "mcpServers": { "s": { "type": "sse", "url": "secret" } } }', /toolsFile/],
-    ['{ "mcpServers": { "s": { "url": "secret" } } }', /needs an http or https url/],
+    ['{ "mcpServers": { "s": { "type": "http", "url": "secret" } } }', /needs an http or https url/],
+    ['{ "mcpServers": { "s": { "url": "secret" } } }', /a url but no type.*Add "type": "http"/s],
+    ['{ "mcpServers": { "s": { "url": "secret", "toolsFile": "a" } } }', /a url but no type/],
     ["[".repeat(100_000), /nested too deeply/],
   ])("a wrong file is told by place, without its values (%#)", async (text, message) => {
     const { code, stderr } = await project({ ".mcp.json": text }).toolcrib(["sync"])

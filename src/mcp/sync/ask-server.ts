@@ -95,7 +95,8 @@ function remote(server: Exclude<Upstream, LocalServer>): Connection {
 
 /** The official stdio transport signals only the process that it started, and so leaves a server under npx running. */
 function local(server: LocalServer): Connection {
-  const child = new ServerProcess(server)
+  // What sync inherits from a session of Claude Code may name another project.
+  const child = new ServerProcess({ ...server, env: { CLAUDE_PROJECT_DIR: server.cwd, ...server.env } })
   const transport: Transport = {
     start: async () =>
       readMessages(child.output, {

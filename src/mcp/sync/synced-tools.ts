@@ -14,11 +14,12 @@ export function syncedTools(
   definitions: readonly Definition[],
   { secrets, warn }: EntryContext,
 ): readonly SyncedTool[] {
+  const names = new Set(definitions.map(({ name }) => name))
   const tools = definitions.map((definition): SyncedTool => {
     const { name, description, inputSchema, annotations } = definition
     return {
       name,
-      description: typeof description === "string" ? secrets.hideInProse(description) : "",
+      description: typeof description === "string" ? secrets.hideInProse(description, names) : "",
       tags: hintsOf(isRecord(annotations) ? annotations : {}),
       args: argumentsOf(isRecord(inputSchema) ? inputSchema : {}),
       digest: digestOf(definition),
