@@ -2,9 +2,9 @@ import { Console } from "node:console"
 import * as Effect from "effect/Effect"
 import { type ProxyOptions, prepare } from "../mcp/proxy/prepare.js"
 import { serve } from "../mcp/proxy/serve.js"
+import { writeLog } from "../mcp/proxy/server-log.js"
 import { CannotRunError } from "../project/project-error.js"
 import { printable } from "../runtime/text.js"
-import { complain } from "./output.js"
 import type { Outcome } from "./run.js"
 
 export const proxyCommand: (options: ProxyOptions) => Outcome = Effect.fnUntraced(function* (
@@ -12,7 +12,7 @@ export const proxyCommand: (options: ProxyOptions) => Outcome = Effect.fnUntrace
 ) {
   // stdout carries the protocol, and a config may log.
   globalThis.console = new Console(process.stderr)
-  const proxying = yield* prepare(options, (text) => complain(`toolcrib: ${printable(text)}`))
+  const proxying = yield* prepare(options, (text) => writeLog(`toolcrib: ${printable(text)}\n`))
   const failure = yield* Effect.tryPromise({
     try: () => serve(proxying),
     catch: (error) => new CannotRunError(proxying.secrets.hide((error as Error).message)),

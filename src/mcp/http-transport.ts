@@ -1,7 +1,8 @@
 import { SdkHttpError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client"
-import { addressErrors } from "./http-errors.js"
-import { unwrapLargeNumbers } from "./json-text.js"
-import { LARGEST_MESSAGE } from "./message.js"
+import { readBody } from "./http-body.js"
+import { addressed } from "./http-errors.js"
+import { Intake } from "./intake.js"
+import { unwrapLargeNumbers, wrapLargeNumbers } from "./json-text.js"
 import type { RemoteServer } from "./upstream.js"
 
 const GOODBYE_MS = 1000
@@ -26,21 +27,19 @@ function dispatcherOf(version: number): Dispatcher {
   return Reflect.get(globalThis, Symbol.for(`undici.globalDispatcher.${version}`))
 }
 
-/** The official transport, which by itself reads a message of any size. */
-export function httpTransport({ url, headers }: RemoteServer): StreamableHTTPClientTransport {
+/** The official transport, which by itself reads without bounds, and rounds large numbers. */
+export function httpTransport(
+  { url, headers }: RemoteServer,
+  intake: Intake = new Intake(),
+): StreamableHTTPClientTransport {
   return new StreamableHTTPClientTransport(url, {
     requestInit: { headers },
     async fetch(target, init) {
-      const body = typeof init?.body === "string" ? unwrapLargeNumbers(init.body) : init?.body
+      const body = typeof init?.body === "string" ? unwrapLargeNumbers(init.body) : undefined
       const response = await fetch(target, { ...init, body, dispatcher: PATIENT } as RequestInit)
-      const events = response.headers.get("content-type")?.includes("text/event-stream") === true
-      const limited = response.body?.pipeThrough(sizeLimit(events))
-      if (!limited) return response
-      const isAnswer = response.ok && typeof init?.body === "string"
-      return new Response(
-        isAnswer ? limited.pipeThrough(addressErrors(init.body as string, events)) : limited,
-        response,
-      )
+      const rewrite = (json: string): string =>
+        response.ok ? wrapLargeNumbers(body ? addressed(json, body) : json) : json
+      return response.body ? new Response(readBody(response, intake, rewrite), response) : response
     },
   })
 }
@@ -63,17 +62,4 @@ export function describeFailure(error: unknown): string {
   // The first lists every schema that did not match, and the second quotes a piece of the body.
   if (name === "ZodError" || name === "SyntaxError") return "gave an answer that is not valid MCP"
   return cause?.code ? `could not be reached: ${cause.code}` : `failed: ${cause?.message ?? message}`
-}
-
-function sizeLimit(events: boolean): TransformStream<Uint8Array, Uint8Array> {
-  let size = 0
-  return new TransformStream({
-    transform(chunk, stream) {
-      const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length)
-      const blankLine = events ? Math.max(bytes.lastIndexOf("\n\n"), bytes.lastIndexOf("\n\r\n")) : -1
-      size = blankLine < 0 ? size + chunk.length : chunk.length - blankLine
-      if (size > LARGEST_MESSAGE) throw new Error(`a message is larger than ${LARGEST_MESSAGE} bytes`)
-      stream.enqueue(chunk)
-    },
-  })
 }

@@ -21,7 +21,7 @@ let longStrings: readonly string[] = []
 
 /** Parses JSON so that `writeJson` gives every large number back. Throws an error that quotes none of it. */
 export function readJson(text: string): unknown {
-  const { rest, lifted } = takeApart(text)
+  const { rest, lifted } = takeApart(text, MOST_LIFTED)
   try {
     longStrings = lifted.map((literal) => JSON.parse(literal))
     literals = lifted
@@ -45,6 +45,11 @@ export function writeJson(value: unknown): string {
   return unwrapLargeNumbers(rest).replace(STAND_INS, (_, at: string) => literals[Number(at)] as string)
 }
 
+/** Text of which `JSON.parse` makes what `readJson` would. */
+export function wrapLargeNumbers(json: string): string {
+  return takeApart(json, 0).rest
+}
+
 /** Finishes text that `JSON.stringify` made of a value from `readJson`. */
 export function unwrapLargeNumbers(json: string): string {
   return anyWrapped ? json.replace(WRAPPED, "$1") : json
@@ -56,7 +61,10 @@ export function rounded(value: unknown): unknown {
 }
 
 /** Wraps large numbers and lifts out long strings. Refuses deep nesting before the parser spends memory on it. */
-function takeApart(text: string): { readonly rest: string; readonly lifted: readonly string[] } {
+function takeApart(
+  text: string,
+  mostLifted: number,
+): { readonly rest: string; readonly lifted: readonly string[] } {
   const lifted: string[] = []
   let done = ""
   let copied = 0
@@ -71,7 +79,7 @@ function takeApart(text: string): { readonly rest: string; readonly lifted: read
       const start = at
       at = closingQuote(text, start)
       COLON.lastIndex = at + 1
-      if (at - start > LONG && lifted.length < MOST_LIFTED && !COLON.test(text)) {
+      if (at - start > LONG && lifted.length < mostLifted && !COLON.test(text)) {
         replace(start, at + 1, `"${STAND_IN}${lifted.push(text.slice(start, at + 1)) - 1}"`)
       }
     } else if (character === "}" || character === "]") depth--

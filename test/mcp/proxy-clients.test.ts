@@ -1,12 +1,15 @@
 import { join } from "node:path"
+import { pathToFileURL } from "node:url"
 import { CreateMessageRequestSchema } from "@modelcontextprotocol/sdk/types.js"
 import { probeClaude } from "toolcrib/testing"
 import { describe, expect, test } from "vitest"
 import { CLI } from "../support/project.js"
 import {
+  configOf,
   connect,
   eventually,
   everythingOverHttp,
+  mcpProject,
   notes,
   notesOverHttp,
   official,
@@ -80,6 +83,56 @@ describe.each(["v1", "v2", "auto"])("the %s client", (kind) => {
       await expect(client.callTool({ name: "get-env" })).rejects.toThrow(/does not hold/)
     },
   )
+})
+
+test.each([
+  ["its argument", "docs"],
+  ["a client root", "."],
+])(
+  "an excepted folder is out of reach of a filesystem server that has its parent as %s",
+  async (_, given) => {
+    const user = mcpProject({ fs: official("filesystem", given) })
+    user.write({ "docs/private/pay.md": "private", "docs/a.md": "public" })
+    await user.toolcrib(["sync"])
+    const limit = `paths(["**"], { except: ["docs/private"] })`
+    const limits = `{ "fs.read_text_file": { path: ${limit} }, "fs.read_multiple_files": { paths: ${limit} },
+    "fs.write_file": { path: ${limit} }, "fs.move_file": { source: ${limit}, destination: ${limit} } }`
+    user.write({ "toolcrib.config.ts": configOf(["fs"], `{ a: { role: tools.all, limits: ${limits} } }`) })
+    const docs = join(user.root, "docs")
+    const client = await connect(user, "v2", ["a", "fs"], given === "." ? { roots: {} } : {}, (early) => {
+      if (given === ".")
+        early.setRequestHandler("roots/list", () => ({ roots: [{ uri: pathToFileURL(docs).href }] }))
+    })
+    const call = async (name, input) => textOf(await client.callTool({ name, arguments: input }))
+    await eventually(async () => expect(await call("list_allowed_directories", {})).toContain(docs))
+
+    for (const path of ["private/pay.md", "docs/private/pay.md"]) {
+      expect(await call("read_text_file", { path })).not.toBe("private")
+      expect(await call("read_multiple_files", { paths: [path] })).not.toContain("\nprivate")
+      await call("write_file", { path, content: "overwritten" })
+      await call("move_file", { source: path, destination: "docs/out.md" })
+    }
+    expect(user.read("docs/private/pay.md")).toBe("private")
+    expect(await call("read_text_file", { path: "docs/a.md" })).toBe("public")
+    await call("write_file", { path: "docs/b.md", content: "written" })
+    expect(user.read("docs/b.md")).toBe("written")
+  },
+)
+
+test("the filesystem server moves no folder that holds an excepted path", async () => {
+  const limit = `paths(["**"], { except: ["docs/private"] })`
+  const user = await synced(
+    { fs: official("filesystem", ".") },
+    `{ a: { role: tools.all, limits: { "fs.move_file": { source: ${limit}, destination: ${limit} } } } }`,
+  )
+  user.write({ "docs/private/pay.md": "private", "docs/open/a.md": "public" })
+  const client = await connect(user, "v2", ["a", "fs"])
+  for (const [source, destination] of [
+    ["docs/open", "open"],
+    ["docs", "moved"],
+  ])
+    await client.callTool({ name: "move_file", arguments: { source, destination } })
+  expect(["open/a.md", "docs/private/pay.md", "moved"].map(user.has)).toEqual([true, true, false])
 })
 
 const NOTES = `{ a: { role: tools.all.difference(tools.role(["notes.wipe"])),

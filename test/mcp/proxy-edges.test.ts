@@ -5,19 +5,10 @@ import { json } from "node:stream/consumers"
 import { setTimeout } from "node:timers/promises"
 import { expect, onTestFinished, test } from "vitest"
 import { CLI, cleanEnv, REPOSITORY } from "../support/project.js"
-import { eventually, listen, mcpProject, rawProxy, scripted, tool } from "./support.js"
+import { eventually, handDeclared, listen, mcpProject, rawProxy, scripted, tool } from "./support.js"
 
-const CONFIG = `import { definePolicy, mcpServer, registry } from "toolcrib"
-const tools = registry([mcpServer("s", ["get"])])
-export default definePolicy({ registry: tools, agents: { a: { role: tools.all } } })`
 const LEAKY = join(REPOSITORY, "test/mcp/servers/leaky.js")
 const TOKEN = "made-up-0123456789"
-
-function prepared(entry, script = {}) {
-  const user = mcpProject({ s: entry }, { tools: [tool("get")], ...script })
-  user.write({ "toolcrib.config.ts": CONFIG })
-  return user
-}
 
 function launch(user, args, env = {}) {
   const child = spawn(process.execPath, [CLI, ...args], {
@@ -38,14 +29,14 @@ test.each([
   [["generate"], 0],
   [["generate", "--watch"], 0],
 ])("with nobody reading, %j ends with %i", async (args, code) => {
-  const { child, ended } = launch(prepared(scripted()), args)
+  const { child, ended } = launch(handDeclared(scripted()), args)
   child.stdout.destroy()
   child.stderr.destroy()
   expect((await ended).code).toBe(code)
 })
 
 test("generate --watch ends at its next output once its reader has gone", async () => {
-  const { child, ended } = launch(prepared(scripted()), ["generate", "--watch"])
+  const { child, ended } = launch(handDeclared(scripted()), ["generate", "--watch"])
   await once(child.stdout, "data")
   child.stdout.destroy()
   expect(await ended).toEqual({ code: 0, stderr: "" })
@@ -56,7 +47,7 @@ test.each([
   ["it gets SIGQUIT", 0, (proxy) => proxy.child.kill("SIGQUIT")],
   ["it gets SIGALRM", 142, (proxy) => proxy.child.kill("SIGALRM")],
 ])("the proxy ends with its stubborn server when %s", async (_, code, end) => {
-  const user = prepared(scripted(), { stubborn: true })
+  const user = handDeclared(scripted(), { stubborn: true })
   const proxy = rawProxy(user, ["a", "s"])
   await proxy.request("ping")
   end(proxy)
@@ -64,8 +55,52 @@ test.each([
   await eventually(() => expect(user.running()).toEqual([]))
 })
 
+test.each([
+  ["stderr", "its client closes its end", (child) => child.stdin.end()],
+  ["stderr", "it gets SIGTERM", (child) => child.kill()],
+  ["stdout", "it gets SIGTERM", (child) => child.kill()],
+])("with %s full and unread, the proxy ends when %s", async (stream, _, end) => {
+  const user = handDeclared(scripted())
+  const proxy = rawProxy(user, ["a", "s"])
+  onTestFinished(() => void proxy.child.kill("SIGKILL"))
+  proxy.child[stream].removeAllListeners("data").pause()
+  // Each is answered on stdout and logged on stderr.
+  proxy.write("junk\n".repeat(20_000))
+  proxy.write({ id: 1, method: "ping" })
+  await eventually(() => expect(user.received()).toHaveLength(1))
+  end(proxy.child)
+  await eventually(() => expect(proxy.child.exitCode).toBe(0))
+})
+
+test("a client that closes its end and reads late gets the whole answer", async () => {
+  const user = handDeclared(scripted())
+  const proxy = rawProxy(user, ["a", "s"])
+  proxy.child.stdout.pause()
+  const answer = proxy.call("get", { large: 3_000_000 })
+  proxy.child.stdin.end()
+  await eventually(() => expect([user.received().length, user.running()]).toEqual([2, []]))
+  await setTimeout(1000)
+  proxy.child.stdout.resume()
+  expect((await answer).result.content[0].text).toHaveLength(3_000_000)
+})
+
+const TELLS = ["-c", 'echo "$CLAUDE_PROJECT_DIR" > told']
+
+test.each([
+  ["sync", ["sync"], {}, undefined, undefined],
+  ["sync, within another project,", ["sync"], {}, "/other", undefined],
+  ["sync, where the entry sets it,", ["sync"], { CLAUDE_PROJECT_DIR: "/mine" }, undefined, "/mine"],
+  ["the proxy", ["proxy", "a", "s"], {}, undefined, undefined],
+  ["the proxy, given the command,", ["proxy", "a", "s", "--", "sh", ...TELLS], {}, undefined, undefined],
+  ["the proxy, started by Claude,", ["proxy", "a", "s"], {}, "/claude", "/claude"],
+])("%s gives a server CLAUDE_PROJECT_DIR as Claude would", async (_, args, env, inherited, told) => {
+  const user = handDeclared({ command: "sh", args: TELLS, env })
+  await launch(user, args, { CLAUDE_PROJECT_DIR: inherited }).ended
+  expect(user.read("told")).toBe(`${told ?? user.root}\n`)
+})
+
 test("SIGQUIT to sync leaves no server", async () => {
-  const user = prepared(scripted(), { stubborn: true, ignore: ["initialize"] })
+  const user = handDeclared(scripted(), { stubborn: true, ignore: ["initialize"] })
   const { child, ended } = launch(user, ["sync"])
   await eventually(() => expect(user.running()).toHaveLength(2))
   child.kill("SIGQUIT")
@@ -98,7 +133,7 @@ test.each([
   ["the proxy", ["proxy", "a", "s"], {}],
   ["the proxy, given the command,", ["proxy", "a", "s", "--", process.execPath, LEAKY, ...ARGS], ENV],
 ])("%s prints no secret that a server logs", async (_, args, env) => {
-  const user = prepared({ command: process.execPath, args: [LEAKY, ...ARGS], env: ENV })
+  const user = handDeclared({ command: process.execPath, args: [LEAKY, ...ARGS], env: ENV })
   user.write({ "said.json": JSON.stringify(["--verbose\n", ...SAID.map((secret) => ` ${secret}`)]) })
   const { stderr } = await launch(user, args, { ...INHERITED, ...env }).ended
   expect(stderr).toContain("--verbose\n")
@@ -106,7 +141,7 @@ test.each([
 })
 
 test("the proxy leaves out an endless line of a log, and goes on with the next", async () => {
-  const user = prepared({ command: process.execPath, args: [LEAKY] })
+  const user = handDeclared({ command: process.execPath, args: [LEAKY] })
   user.write({ "said.json": JSON.stringify(["x".repeat(3_000_000), "\nnext line\n"]) })
   const { stderr } = await launch(user, ["proxy", "a", "s"]).ended
   expect(stderr).toMatch(/^toolcrib: Left out a line .*\nnext line\n/)
@@ -116,7 +151,7 @@ test.each([
   { ...scripted(), env: { OPENAPI_MCP_HEADERS: `{"Authorization":"Bearer ${TOKEN}"}` } },
   { type: "sse", toolsFile: "script.json", headers: { Authorization: `Bearer ${TOKEN}` } },
   { toolsFile: "script.json", env: { MINE: TOKEN } },
-  { toolsFile: "script.json", url: `https://example.invalid/?key=${TOKEN}` },
+  { type: "http", toolsFile: "script.json", url: `https://example.invalid/?key=${TOKEN}` },
   { toolsFile: "script.json", args: ["--pat", TOKEN] },
 ])("no module holds the secret of entry %#", async (entry) => {
   const user = mcpProject({ s: entry }, { tools: [tool("get", { description: `Uses ${TOKEN} here.` })] })
@@ -125,14 +160,26 @@ test.each([
 })
 
 test("errors and log entries lose their secrets, and results do not", async () => {
-  const proxy = rawProxy(prepared({ ...scripted(), env: { API_TOKEN: TOKEN } }), ["a", "s"])
-  const messages = (text) => [
-    { jsonrpc: "2.0", method: "notifications/message", params: { level: "info", data: { text } } },
-    { jsonrpc: "2.0", id: 1, error: { code: 5, message: `bad ${text}`, data: [{ text }] } },
+  const env = { API_TOKEN: TOKEN, PIN: "12345678", FORMAT: "message" }
+  const proxy = rawProxy(handDeclared({ ...scripted(), env }), ["a", "s"])
+  const messages = (text, pin) => [
+    {
+      jsonrpc: "2.0",
+      method: "notifications/message",
+      params: { level: "info", logger: text, data: { text, [text]: 1 } },
+    },
+    {
+      jsonrpc: "2.0",
+      id: 1,
+      error: { code: 5, message: `bad ${text}`, data: [{ text, pin, [`for ${text}`]: { [text]: 1 } }] },
+    },
   ]
-  const lines = [`${TOKEN} is no JSON`, ...messages(TOKEN).map((message) => JSON.stringify(message))]
+  const lines = [
+    `${TOKEN} is no JSON`,
+    ...messages(TOKEN, 12345678).map((message) => JSON.stringify(message)),
+  ]
   proxy.write({ id: 1, method: "ping", params: { silent: true, lines } })
-  await eventually(() => expect(proxy.others()).toEqual(messages("[hidden]")))
+  await eventually(() => expect(proxy.others()).toEqual(messages("[hidden]", "[hidden]")))
   expect(proxy.stderr).not.toContain(TOKEN.slice(0, 7))
   const result = JSON.stringify({ jsonrpc: "2.0", id: 2, result: { text: TOKEN } })
   proxy.write({ id: 2, method: "ping", params: { silent: true, lines: [result] } })
@@ -147,7 +194,7 @@ async function answering(answer, events = false, delay = 0) {
     await setTimeout(delay)
     response.end(events ? `event: message\ndata: ${text}\n\n` : text)
   })
-  return prepared({ ...entry, headers: { Authorization: `Bearer ${TOKEN}` } })
+  return handDeclared({ ...entry, headers: { Authorization: `Bearer ${TOKEN}` } })
 }
 
 test.each([

@@ -315,6 +315,16 @@ test("a relative glob starts where the server does, not where the proxy does", a
   expect([await refused("docs/a"), await refused("inner/docs/a")]).toEqual([undefined, true])
 })
 
+test("a judged path is sent as an absolute one, and all else as it came", async () => {
+  const user = await prepared()
+  const agents = `{ a: { role: tools.all, limits: { "s.post": { task: paths(["docs/**"]) } } } }`
+  user.write({ "toolcrib.config.ts": configOf(["s"], agents) })
+  const line = (from) =>
+    `{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"post","arguments":{"n":9007199254740993,"task":["${from}docs/a","${user.root}/docs/b"],"other":"docs/a","__proto__":{"e":1e999},"long":"${"x".repeat(70_000)}"},"_meta":{"progressToken":1}},"more":1}`
+  rawProxy(user, ["a", "s"]).write(line(""))
+  await eventually(() => expect(user.received().at(-1)).toBe(line(`${user.root}/`)))
+})
+
 test.each(["", "./absent", "./package.json/x"])("the command %j is told in one line", async (command) => {
   const user = await prepared()
   const { code, stderr } = await user.toolcrib(["proxy", "a", "s", "--", command])

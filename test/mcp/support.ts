@@ -58,6 +58,17 @@ export function mcpProject(mcpServers, script = { tools: [] }) {
   }
 }
 
+/** A project in which agent `a` holds the one tool of server `s`, which has no digest. */
+export function handDeclared(entry, script = {}) {
+  const user = mcpProject({ s: entry }, { tools: [tool("get")], ...script })
+  user.write({
+    "toolcrib.config.ts": `import { definePolicy, mcpServer, registry } from "toolcrib"
+const tools = registry([mcpServer("s", ["get"])])
+export default definePolicy({ registry: tools, agents: { a: { role: tools.all } } })`,
+  })
+  return user
+}
+
 /** A project whose servers are synced, with these agents. */
 export async function synced(mcpServers, agents, script) {
   const user = mcpProject(mcpServers, script)
@@ -67,7 +78,7 @@ export async function synced(mcpServers, agents, script) {
 }
 
 /** An official client behind the proxy. `kind` is v1, v2, or auto for v2 with the newest protocol on offer. */
-export async function connect(user, kind, args, capabilities = {}) {
+export async function connect(user, kind, args, capabilities = {}, prepare = () => {}) {
   const launch = {
     ...node(CLI, "proxy", ...args),
     cwd: user.root,
@@ -81,6 +92,7 @@ export async function connect(user, kind, args, capabilities = {}) {
       ? new ClientV1(info, { capabilities })
       : new Client(info, { capabilities, versionNegotiation })
   onTestFinished(() => client.close())
+  prepare(client)
   await client.connect(kind === "v1" ? new TransportV1(launch) : new StdioClientTransport(launch))
   return client
 }

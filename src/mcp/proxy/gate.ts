@@ -58,8 +58,8 @@ export class Gate {
     return offer
   }
 
-  /** Judges the params of `tools/call`. */
-  refuse(params: Fields): Refusal | undefined {
+  /** Judges the params of `tools/call`, and gives those to send: a server must open the very paths that were judged. */
+  judge(params: Fields): Refusal | { readonly params: Fields } {
     const { name } = params
     const input = params.arguments ?? {}
     const held = this.#held.get(name as string)
@@ -69,8 +69,8 @@ export class Gate {
     if (twin !== undefined) {
       return { shown: true, reason: `The server could take ${quote(twin)} for another field. Leave it out.` }
     }
-    const { verdict, reason } = this.grant.decide(held.id, input, { cwd: this.cwd })
-    if (verdict === "allow") return undefined
+    const { verdict, reason, input: judged } = this.grant.decide(held.id, input, { cwd: this.cwd })
+    if (verdict === "allow") return { params: judged ? { ...params, arguments: judged } : params }
     return {
       shown: true,
       reason: verdict === "confirm" ? `${reason} The proxy has nobody to ask, so it is refused.` : reason,

@@ -1,4 +1,5 @@
 import type { Readable, Writable } from "node:stream"
+import type { Intake } from "../intake.js"
 import { writeJson } from "../json-text.js"
 import { LARGEST_MESSAGE, type Message } from "../message.js"
 import { type Receiver, readMessages } from "../message-stream.js"
@@ -11,12 +12,14 @@ import { passStderr } from "./server-log.js"
 /** How long a server has to end by itself once its input is closed. */
 const GRACE_MS = 500
 
+type Source = Pick<Intake, "pause" | "resume">
+
 /** The proxy's connection to its server. */
 export interface Link {
   /** `tool` is the definition of the tool that `message` calls. */
   send(message: Message, tool?: Definition): void
-  /** Where its messages come from, if that can be paused. */
-  readonly source?: Readable
+  /** Where its messages come from. */
+  readonly source: Source
   readonly ended: Promise<Ending>
   close(): Promise<void>
 }
@@ -37,12 +40,9 @@ export function stdioLink(server: LocalServer, secrets: Secrets, client: Readabl
  * Writes messages, and stops reading `sources` while `sink` is far behind. Not sooner, because the end of a
  * paused stream goes unseen.
  */
-export function writerTo(
-  sink: Writable,
-  sources: () => readonly (Readable | undefined)[],
-): (message: Message) => void {
+export function writerTo(sink: Writable, sources: () => readonly Source[]): (message: Message) => void {
   sink.on("drain", () => {
-    for (const source of sources()) source?.resume()
+    for (const source of sources()) source.resume()
   })
   return (message) => {
     if (!sink.writable) return
@@ -51,6 +51,6 @@ export function writerTo(
     sink.write(writeJson(message))
     sink.write("\n")
     sink.uncork()
-    if (sink.writableLength > LARGEST_MESSAGE) for (const source of sources()) source?.pause()
+    if (sink.writableLength > LARGEST_MESSAGE) for (const source of sources()) source.pause()
   }
 }

@@ -93,6 +93,12 @@ export class Relay {
     for (const id of this.#open.keys()) this.#answer(failure(id, INTERNAL_ERROR, reason))
   }
 
+  /** For a call that was let through, but that the server did not take. */
+  callAgain(request: Request): void {
+    const open = this.#open.get(request.id)
+    if (open) this.#forward(request, open)
+  }
+
   #request(request: Request): void {
     const { id, method, params } = request
     const refuse = (code: number, why: string): void =>
@@ -115,18 +121,22 @@ export class Relay {
     }
   }
 
+  #call(request: Request, open: Open): void {
+    const judged = this.gate.judge(request.params ?? {})
+    if ("params" in judged) this.#forward({ ...request, params: judged.params }, open)
+    else this.#refuseCall(request, judged)
+  }
+
   /** `fresh` is the offer of a list that was fetched for this call. */
-  #call(request: Request, open: Open, fresh?: Offer): void {
+  #forward(request: Request, open: Open, fresh?: Offer): void {
     const params = request.params ?? {}
-    const refusal = this.gate.refuse(params)
     const tool = (fresh ?? this.#tools.offer)?.get(params.name as string)
-    if (refusal) this.#refuseCall(request, refusal)
-    else if (typeof tool === "object") {
+    if (typeof tool === "object") {
       open.forwarded = true
       this.to.server(request, tool)
     } else if (!fresh) {
       this.#after(this.#tools.listFor(params), request.id, open, ({ offer }) =>
-        this.#call(request, open, offer),
+        this.#forward(request, open, offer),
       )
     } else {
       const reason = tool ?? `Server ${quote(this.gate.server)} does not list tool ${quote(params.name)}.`

@@ -11,6 +11,8 @@ import { Relay } from "./relay.js"
 
 /** How long answers are still awaited once the client has closed its end. */
 const DRAIN_MS = 3000
+/** How long the last output may wait for a reader. */
+const FLUSH_MS = 500
 
 export interface Proxying {
   readonly gate: Gate
@@ -45,7 +47,7 @@ export async function serve({
   }
   const link: Link =
     "url" in upstream
-      ? await (await import("./http-link.js")).httpLink(upstream, fromServer)
+      ? (await import("./http-link.js")).httpLink(upstream, fromServer, (call) => relay.callAgain(call))
       : stdioLink(upstream, secrets, stdin, fromServer)
   readMessages(stdin, relay.fromClient)
 
@@ -58,6 +60,11 @@ export async function serve({
   stdin.destroy()
   await link.close()
   relay.failAll(`The proxy has ended${reason ? `: ${reason}` : ""}.`)
+  // Output that nobody reads would keep the process alive. Only answers are worth that, and only until a signal.
+  const answered = new Promise((resolve) => stdout.write("", resolve))
+  void Promise.race([answered, stopped])
+    .then(() => setTimeout(FLUSH_MS, undefined, { ref: false }))
+    .then(() => process.exit())
   return ending?.clean ? undefined : reason
 }
 
@@ -66,5 +73,6 @@ function withoutSecrets(message: Message, secrets: Secrets): Message {
   const { error, method, params } = message
   if (error) return { ...message, error: secrets.hideWithin(error) }
   if (method !== "notifications/message" || !params) return message
-  return { ...message, params: { ...params, data: secrets.hideWithin(params.data) } }
+  const [logger, data] = [params.logger, params.data].map((part) => secrets.hideWithin(part))
+  return { ...message, params: { ...params, logger, data } }
 }

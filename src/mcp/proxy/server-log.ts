@@ -3,14 +3,16 @@ import type { Secrets } from "../secrets.js"
 
 const MOST_HELD = 1024 * 1024
 
+/** A client need not read stderr, so what piles up there is dropped. */
+export function writeLog(text: string): void {
+  if (process.stderr.writableLength <= MOST_HELD) process.stderr.write(text)
+}
+
 /** Copies a server's stderr to ours in whole lines, since half a secret would not be recognised as one. */
 export function passStderr(from: Readable, secrets: Secrets): void {
   /** `undefined` within a line that is too long to hold. */
   let line: string | undefined = ""
-  const write = (text: string): void => {
-    // A client need not read it.
-    if (process.stderr.writableLength <= MOST_HELD) process.stderr.write(secrets.hide(text))
-  }
+  const write = (text: string): void => writeLog(secrets.hide(text))
   from.setEncoding("utf8").on("data", (text: string) => {
     const end = Math.max(text.lastIndexOf("\n"), text.lastIndexOf("\r")) + 1
     if (end > 0) {
