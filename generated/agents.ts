@@ -137,6 +137,10 @@ export const agents = defineGrants({
       "toolcrib.config.ts",
       "generated",
     ],
+    except: [
+      ".claude/plans/*.md",
+      ".claude/projects/*/memory/*.md",
+    ],
   },
   agents: {
     chat: {

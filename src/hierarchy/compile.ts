@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { defaultsOf, grantingField } from "../dsl/ceiling.js"
 import type { AgentSpec, Policy } from "../dsl/policy.js"
-import { CONFIG_NAME, generatedIn, protectedFiles } from "../registry/protected-files.js"
+import { protectedFiles } from "../registry/protected-files.js"
 import { indexOf } from "../registry/registry-data.js"
 import type { Catalog } from "../runtime/catalog.js"
 import { familyOf } from "../runtime/family.js"
@@ -21,7 +21,7 @@ export const compileData: (
   ownFiles?: () => readonly string[],
 ) => Effect.Effect<PolicyData, LevelError> = Effect.fnUntraced(function* (
   policy: Policy,
-  ownFiles = () => [CONFIG_NAME, ...generatedIn(policy.out)],
+  ownFiles?: () => readonly string[],
 ) {
   const registry = indexOf(policy.registry).data
   const specs = sorted(Object.keys(policy.agents)).map(
@@ -70,7 +70,7 @@ export const compileData: (
     ...(enabled.length > 0 && { enabled }),
     ...(includeDefaults !== undefined && { includeDefaults }),
     ...(requiredApps.length > 0 && { requiredApps: distinctApps(requiredApps) }),
-    ...(writes && { protected: protectedFiles(ownFiles()) }),
+    ...(writes && { protected: protectedFiles(policy.out, ownFiles?.()) }),
     agents: Object.fromEntries(agents),
   }
 })

@@ -4,7 +4,7 @@ import { FILE_TOOLS } from "../runtime/file-tools.js"
 import type { Files, ProtectedFiles } from "../runtime/policy-data.js"
 import { quoteAll } from "../runtime/text.js"
 import { pathsCheck } from "./paths.js"
-import { names, protectedCheck } from "./protected.js"
+import { protectedCheck } from "./protected.js"
 import { splitGlob } from "./split-glob.js"
 import type { ValueCheck } from "./value-check.js"
 
@@ -17,10 +17,9 @@ export function protectedChecks(
   files: ProtectedFiles,
   write: readonly string[] = [],
 ): [string, ValueCheck<Record<string, unknown>>][] {
-  const check = protectedCheck(files, (entry, { path, root }) => {
-    const naming = write.filter((glob) => names(glob, entry))
-    return naming.length > 0 && pathsCheck(naming)(path, root) === undefined
-  })
+  const check = protectedCheck(files, ({ path, root }) =>
+    write.filter((glob) => pathsCheck([glob])(path, root) === undefined).map((glob) => splitGlob(glob).base),
+  )
   return Object.entries(FILE_TOOLS)
     .filter(([, { access }]) => access === "write")
     .map(([tool, { argument }]) => [

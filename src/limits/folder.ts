@@ -16,11 +16,14 @@ export function exceptedBelow(
   exceptions: readonly Exception[],
   root: string,
 ): string | undefined {
+  if (exceptions.length === 0) return undefined
   const found = "holds an excepted path"
+  const stats = statSync(folder, { throwIfNoEntry: false })
+  if (stats && !stats.isDirectory()) return undefined
   // Whether or not it exists: another folder could be moved into its place.
   if (exceptions.some(({ glob, at }) => glob.namesParent(at, folder, root))) return found
   const deep = exceptions.filter(({ glob }) => glob.isDeep)
-  if (deep.length === 0 || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return undefined
+  if (deep.length === 0 || !stats) return undefined
 
   const folders = [folder]
   let seen = 0

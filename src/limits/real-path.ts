@@ -58,17 +58,20 @@ export interface ResolvedPath {
   readonly targets: readonly string[]
 }
 
+export function resolvePath(root: string, path: string): ResolvedPath {
+  const tidy = resolve(root, path)
+  // The system applies ".." after a link; a tool that tidies the path first applies it before.
+  const targets = (path.includes("..") ? [path, tidy] : [path]).map((each) => realPath(root, each))
+  return { path, root, tidy, targets }
+}
+
 /** `check` for a path that every tool reads alike. Anything else is refused. */
 export function onPath(check: (resolved: ResolvedPath) => string | undefined): ValueCheck {
   return onText(LONGEST_PATH, (path, cwd = process.cwd()) => {
     if (AMBIGUOUS.test(path) || (process.platform === "win32" && AMBIGUOUS_ON_WINDOWS.test(path)))
       return `${quote(path)} is not a plain path`
     try {
-      const root = realpathSync.native(cwd)
-      const tidy = resolve(root, path)
-      // The system applies ".." after a link; a tool that tidies the path first applies it before.
-      const targets = (path.includes("..") ? [path, tidy] : [path]).map((each) => realPath(root, each))
-      return check({ path, root, tidy, targets })
+      return check(resolvePath(realpathSync.native(cwd), path))
     } catch {
       return `${quote(path)} cannot be resolved`
     }

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs"
 import { dirname, resolve } from "node:path"
 import { fileURLToPath, pathToFileURL } from "node:url"
+import { up } from "empathic/find"
 import { createJiti } from "jiti"
 import { reachable } from "../runtime/lists.js"
 import { type Expression, nodesIn, parseModule } from "./syntax.js"
@@ -14,6 +15,12 @@ export function filesBehind(
   const importsOf = (file: string): readonly string[] =>
     specifiersIn(file)
       .filter((specifier) => !/^toolcrib(\/|$)/.test(specifier))
+      // The nearest package.json says what "#name" stands for.
+      .flatMap((specifier) =>
+        specifier.startsWith("#")
+          ? [specifier, up("package.json", { cwd: dirname(file) }) ?? []].flat()
+          : specifier,
+      )
       .flatMap((specifier) => {
         const url = jiti.esmResolve(specifier, { try: true, parentURL: pathToFileURL(file) })
         if (url?.startsWith("file:")) return fileURLToPath(url)

@@ -1,6 +1,7 @@
 import { describePaths } from "../limits/files.js"
 import { describeLimit, limiter } from "../limits/limiter.js"
-import { names } from "../limits/protected.js"
+import { mayName } from "../limits/protected.js"
+import { splitGlob } from "../limits/split-glob.js"
 import { fileAccessOf } from "../runtime/file-tools.js"
 import type { AgentData, Limit, ProtectedFiles } from "../runtime/policy-data.js"
 import { quote, quoteAll } from "../runtime/text.js"
@@ -50,8 +51,7 @@ export function boundsOf(agent: AgentData, tool: string, own?: ProtectedFiles): 
   if (files && access) {
     const paths = (access === "write" ? files.write : files.read) ?? ["**"]
     const allowed = [...(files.read ?? []), ...(files.write ?? [])]
-    const entries = own && access === "write" ? [...own.anywhere, ...own.project] : []
-    const lifting = paths.filter((glob) => entries.some((entry) => names(glob, entry)))
+    const lifting = paths.filter((glob) => own && access === "write" && mayName(splitGlob(glob).base, own))
     bounds.push({ field: "files", limit: { paths, except: files.except ?? [] }, allowed, lifting })
   }
   for (const [argument, limit] of Object.entries(limits?.[tool] ?? {})) {

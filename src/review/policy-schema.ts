@@ -41,7 +41,7 @@ const hasShape = Schema.is(
     enabled: optional(Strings),
     includeDefaults: optional(Schema.Boolean),
     requiredApps: optional(Strings),
-    protected: optional(closed({ anywhere: Strings, project: Strings })),
+    protected: optional(closed({ anywhere: Strings, project: Strings, except: Strings })),
     agents: recordOf(Agent),
   }),
 )

@@ -17,6 +17,8 @@ export interface ProtectedFiles {
   readonly anywhere: readonly string[]
   /** From the top of the project. The first is the config, by which that top is found. */
   readonly project: readonly string[]
+  /** Notes that a host has its model keep in its settings folder. A `*` at the start of a name is any text. */
+  readonly except: readonly string[]
 }
 
 export interface RegistryData {

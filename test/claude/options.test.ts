@@ -133,6 +133,11 @@ test("Workflow beside an MCP tool is refused, since its children would be shown 
   })
 })
 
+test("Workflow may stand beside an MCP tool that the caller denies", () => {
+  const grant = grantOf(["Workflow", "willow.commit"])
+  expect(claudeOptions(grant, { disallowedTools: ["willow.commit"] }).agents.main.tools).toEqual(["Workflow"])
+})
+
 test("structured output works with an empty role", async () => {
   const schema = { type: "object", properties: { answer: { type: "number" } }, required: ["answer"] }
   const options = claudeOptions(grantOf([]), { outputFormat: { type: "json_schema", schema } })

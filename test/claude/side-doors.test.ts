@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto"
-import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
-import { join } from "node:path"
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { join, relative } from "node:path"
 import { createSdkMcpServer, InMemorySessionStore, query, tool } from "@anthropic-ai/claude-agent-sdk"
 import { claudeCode, commands, definePolicy, mcpServer, oneOf, paths, registry, toolset } from "toolcrib"
 import { claudeArgs, claudeOptions } from "toolcrib/claude"
@@ -69,6 +69,23 @@ describe("the policy's own files", () => {
     }
   })
 
+  test("do not include a worktree's, nor others of the same name, when flags hold them", async () => {
+    const cwd = join(temporaryFolder(), ".claude/worktrees/a")
+    mkdirSync(cwd, { recursive: true })
+    const calls = ["generated/a.ts", "src/generated/api.ts"].map(write)
+    await probeClaude({ cwd, extraArgs: asExtraArgs(claudeArgs(writer)) }, { calls })
+    expect(readdirSync(cwd)).toEqual(["src"])
+  })
+
+  test("include a plugin that the session loads", async () => {
+    const options = claudeOptions(writer, { plugins: [{ type: "local", path: "plugin" }] })
+    const script = {
+      files: { "plugin/.claude-plugin/plugin.json": '{"name":"p"}' },
+      calls: ["plugin/hooks/hooks.json", "a"].map(write),
+    }
+    expect((await probeClaude(options, script)).changed).toEqual({ a: "written" })
+  })
+
   test("are not written in bare mode", async () => {
     const edit = (file_path) => ({
       tool: "Edit",
@@ -113,6 +130,11 @@ describe("a server that Claude would take for a registered one", () => {
     expect(log).toEqual(["a.b:t"])
   })
 
+  test("is an error where the registered one is missing", () => {
+    const mcpServers = { a_b: serving("a_b", ["t"], []) }
+    expect(thrown(() => claudeOptions(a, { mcpServers }))).toMatchObject({ field: "mcpServers.a_b" })
+  })
+
   test("gets none when it is added afterwards", async () => {
     expect((await probeClaude(claudeOptions(a), { servers: { a_b: ["t"] }, calls })).served).toEqual([])
   })
@@ -138,6 +160,11 @@ describe("a toolset served in process", () => {
     expect(result.shown).toEqual(["Agent", "Read", "mcp__app__weather"])
     expect(result.calls.at(-1).child.shown).toEqual(["mcp__app__send_mail"])
     expect(log).toEqual(["app:weather", "app:send mail"])
+  })
+
+  test("beside a tool of the same spelling is refused", () => {
+    const mcpServers = { a: serving("a", ["send_mail", "send mail"], []) }
+    expect(thrown(() => claudeOptions(lead, { mcpServers }))).toMatchObject({ field: "mcpServers.a" })
   })
 
   test("by two servers is refused", () => {
@@ -189,7 +216,16 @@ describe("disallowedTools of a child", () => {
     expect(result.served).toEqual(["willow.add_link", "willow.add_link", "willow.commit"])
   })
 
+  test.each(["mcp__willow__c*", "willow.c*"])("may be the pattern %s", (pattern) => {
+    expect(claudeOptions(lead, denying("kid", pattern)).agents.leaf.tools).toEqual(["mcp__willow__add_link"])
+    expect(claudeOptions(lead, { disallowedTools: [pattern] }).agents.main.tools).not.toContain(
+      "mcp__willow__commit",
+    )
+  })
+
   test("is checked, and so is the child's name", () => {
+    expect(thrown(() => claudeOptions(lead, denying("kid", "bash(rm *)")))).toMatchObject({ nearest: "Bash" })
+    expect(thrown(() => claudeOptions(lead, denying("lead", "Write"))).message).toContain("top level")
     expect(thrown(() => claudeOptions(lead, denying("kid", "write")))).toMatchObject({ nearest: "Write" })
     expect(thrown(() => claudeOptions(lead, denying("kdi", "Write"))).message).toContain(
       'Did you mean "kid"?',
@@ -242,6 +278,16 @@ describe("the caller's settings", () => {
     )
     await probeClaude(held, { calls: [read(settings), write(settings)] })
     expect(readFileSync(join(cwd, settings), "utf8")).toBe(text)
+  })
+
+  test("may name a further folder by a relative path", async () => {
+    const [cwd, more] = [temporaryFolder(), temporaryFolder()]
+    writeFileSync(join(more, "a"), "CANARY")
+    const settings = { permissions: { additionalDirectories: [relative(cwd, more)] } }
+    const options = claudeOptions(grantOf(["Read"]), { cwd, settings })
+    expect((await probeClaude(options, { calls: [read(join(more, "a"))] })).calls[0].result).toContain(
+      "CANARY",
+    )
   })
 
   test("are not on the command line", async () => {
@@ -315,13 +361,12 @@ describe.each([
   ["limited", { limits: { Bash: { command: commands(["touch *", "ls"]) } } }],
 ])("in plan mode a %s Bash changes nothing", (_, fields) => {
   const grant = grantOf(["Bash", "EnterPlanMode", "ExitPlanMode"], fields)
-  const settings = { useAutoModeDuringPlan: false }
   const canUseTool = async (name, updatedInput) =>
     name === "Bash" ? { behavior: "deny", message: "No." } : { behavior: "allow", updatedInput }
 
   test("from the start, until the plan is accepted", async () => {
     const calls = [bash("touch x"), bash("ls"), { tool: "ExitPlanMode" }, bash("touch y")]
-    const result = await probeClaude(claudeOptions(grant, { permissionMode: "plan", settings, canUseTool }), {
+    const result = await probeClaude(claudeOptions(grant, { permissionMode: "plan", canUseTool }), {
       calls,
     })
     expect([result.changed, result.calls[1].ran]).toEqual([{ y: "" }, true])
@@ -329,7 +374,7 @@ describe.each([
 
   test("once the model has entered it", async () => {
     const calls = [bash("touch y"), { tool: "EnterPlanMode" }, bash("touch x")]
-    const options = claudeOptions(grant, { permissionMode: "default", settings, canUseTool })
+    const options = claudeOptions(grant, { permissionMode: "default", canUseTool })
     expect((await probeClaude(options, { calls })).changed).toEqual({ y: "" })
   })
 })

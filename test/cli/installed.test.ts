@@ -26,7 +26,7 @@ test("from the packed tarball, with no host SDK and no type: module, init, gener
     ),
   )
   expect(
-    Object.keys(manifest.peerDependencies).filter((peer) => existsSync(join(root, "node_modules", peer))),
+    Object.keys(manifest.peerDependenciesMeta).filter((peer) => existsSync(join(root, "node_modules", peer))),
   ).toEqual([])
 
   const run = (program, ...args) => exec(program, args, { cwd: root, env: cleanEnv(root) })

@@ -256,7 +256,7 @@ describe("paths", () => {
     ["docs/private", ["docs/deep", "other"], [".", "docs", "DOCS", "in/.."]],
     ["new/secret/key", ["docs", "new/open"], ["new", "new/secret"]],
     [".env", ["docs/deep", "other", "new"], [".", "docs"]],
-    ["*/inner/*.md", ["docs/deep"], [".", "new", "new/inner"]],
+    ["*/inner/*.md", ["docs/deep", "README.md"], [".", "new", "new/inner"]],
     ["new/**/*.pem", ["new/a"], ["new"]],
   ])("a folder that holds %s, or would after a move, is refused", (glob, allowed, denied) => {
     const [cwd, verdict] = [tree(), judge(paths(["**"], { except: [glob] }))]

@@ -27,22 +27,30 @@ const OWN = [
   ".husky/pre-push",
   "src/../.git/config",
 ]
-const ORDINARY = ["src/a.ts", "src/generated/client.ts", ".gitignore", ".github/workflows/a.yml", "agents.ts"]
+const ORDINARY = [
+  "src/a.ts",
+  "src/generated/client.ts",
+  ".gitignore",
+  ".github/workflows/a.yml",
+  "agents.ts",
+  "src/opencode.ts",
+  "../home/.claude/plans/a.md",
+  "../home/.claude/projects/p/memory/MEMORY.md",
+]
 
 describe("what decides the grants", () => {
-  test.each([undefined, {}, { write: ["**", "*.ts", ".*/**"] }])(
-    "is not writable with files: %j",
-    (files) => {
-      expect(writable(grantOf(["Write"], { files }), [...OWN, ...ORDINARY], temporaryFolder())).toEqual(
-        ORDINARY,
-      )
-    },
-  )
+  test.each([undefined, { write: ["../**", "*.ts", ".*/**"] }])("is not writable with files: %j", (files) => {
+    expect(writable(grantOf(["Write"], { files }), [...OWN, ...ORDINARY], temporaryFolder())).toEqual(
+      ORDINARY,
+    )
+  })
 
   test.each([
     ["generated/**", ["generated/agents.ts", "generated/servers/notes.ts"]],
     ["generated/agents.ts", ["generated/agents.ts"]],
-    ["**/.mcp.json", [".mcp.json"]],
+    [".mcp.json", [".mcp.json"]],
+    ["**/hooks/**", []],
+    ["**/generated/**", []],
     [".claude/*.md", []],
     [".git/hooks/*", [".git/hooks/pre-commit"]],
     [".github/**", []],
@@ -79,10 +87,11 @@ test("a generated module protects the config's imports and its own folder, from 
     "app/policy.ts": `import { definePolicy } from "toolcrib"
       import type { Unused } from "./types.js"
       import { tools } from "./tools.js"
-      const { role } = await import("../shared/roles")
+      const { role } = await import("#roles")
       export default definePolicy({ registry: tools, out: "src", agents: { a: { role, agentFile: "a.md" } } })`,
     "app/tools.ts":
       'import { claudeCode, registry } from "toolcrib"\nexport const tools = registry([claudeCode])',
+    "package.json": '{ "type": "module", "imports": { "#roles": "./shared/roles/index.ts" } }',
     "app/a.md": "---\nname: a\ndescription: d\n---\n",
     "shared/roles/index.ts": `import { tools } from "../../app/tools.js"
       import ids from "./ids.json"
@@ -102,7 +111,13 @@ test("a generated module protects the config's imports and its own folder, from 
       "app/src/agents.ts",
       "app/src/servers/a.ts",
     ],
-    ...["shared/roles/index.ts", "shared/roles.ts", "shared/roles/ids.json"],
+    ...[
+      "shared/roles/index.ts",
+      "shared/roles.ts",
+      "shared/roles/ids.json",
+      "package.json",
+      "dist/src/agents.js",
+    ],
   ]
   const others = [
     "app/src/main.ts",

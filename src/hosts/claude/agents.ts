@@ -66,11 +66,6 @@ export function lineup(team: Team, given: Options["agents"] = {}): Lineup {
   return { agent, agents: Object.fromEntries([...children, [agent, main]]), undeclared, denies }
 }
 
-/** Claude passes over a name that it does not know, so plain names are checked and taken from the grant. */
-export function plainNames(rules: readonly string[] = []): string[] {
-  return rules.filter((name) => !/\(|(?<!\.)\*/.test(name))
-}
-
 /** A definition under a misspelt name would bind nobody. Only an agent that may start any child can add names. */
 function checkNames(team: Team, names: readonly string[]): void {
   const { agents } = stateOf(team.root).family
@@ -97,7 +92,9 @@ function denialsOf(team: Team, given: NonNullable<Options["agents"]>): Lineup["d
       ])
   const denials = Object.entries(given).flatMap(([name, { disallowedTools }]) => {
     if (!disallowedTools) return []
-    const names = plainNames(disallowedTools).map((tool) => team.names.idOf(tool))
+    if (name === team.root.name && !team.declared.has(name) && team.open.length === 0)
+      team.refuse(`agents.${name}.disallowedTools`, "this binds only a child. Move it to the top level.")
+    const names = team.names.denied(disallowedTools)
     // Only for its errors.
     team.root.narrow({ disallowedTools: names })
     const { catalog } = stateOf(team.root).family

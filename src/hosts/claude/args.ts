@@ -26,7 +26,7 @@ export function claudeArgs(grant: Grant): string[] {
     ...["--agents", JSON.stringify(agents), "--agent", agent],
     `--tools=${team.tools.filter((tool) => !isMcp(tool)).join(",")}`,
     `--allowedTools=${approvedInAdvance(team).join(",")}`,
-    ...(writes(team) ? [`--disallowedTools=${protectionRules(team).join(",")}`] : []),
+    ...(writes(team) ? [`--disallowedTools=${protectionRules(team, process.cwd()).join(",")}`] : []),
     // A resumed session would be sent the tools of its first run again.
     "--system-prompt-snapshot=off",
     ...["--settings", JSON.stringify(settingsFor(team, {}))],

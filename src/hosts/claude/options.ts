@@ -3,7 +3,7 @@ import type { Options } from "@anthropic-ai/claude-agent-sdk"
 import type { Grant } from "../../runtime/grant.js"
 import { stateOf } from "../../runtime/indexed-grant.js"
 import { isRecord } from "../../runtime/lists.js"
-import { lineup, plainNames } from "./agents.js"
+import { lineup } from "./agents.js"
 import { approvedInAdvance, writes } from "./approvals.js"
 import { guard } from "./guard.js"
 import { absolute, denyRule, exceptionRules, protectionRules } from "./path-rules.js"
@@ -33,12 +33,7 @@ const RESUMING_FLAGS = /^-*(resume|continue|from-pr|teleport)(=|$)/
  * ```
  */
 export function claudeOptions(grant: Grant, base: BaseOptions = {}): Options {
-  const whole = new Team(grant, "claudeOptions", base.mcpServers)
-  const names = plainNames(base.disallowedTools).map((name) => whole.names.idOf(name))
-  const team =
-    names.length > 0
-      ? new Team(grant.narrow({ disallowedTools: names }), "claudeOptions", base.mcpServers)
-      : whole
+  const team = new Team(grant, "claudeOptions", base)
   refuseWidening(team, base)
   const children = lineup(team, base.agents)
   const settings = settingsFor(team, base)
@@ -71,13 +66,14 @@ export function claudeOptions(grant: Grant, base: BaseOptions = {}): Options {
 }
 
 function denyRules(team: Team, base: Options): string[] {
-  const file = settingsFile(base)
+  const plugins = (base.plugins ?? []).map(({ path }) => resolve(base.cwd ?? "", path))
+  const loaded = [settingsFile(base) ?? [], plugins].flat()
   // A module generated without its protected files has no check for the hook to ask.
   const unhooked = "bare" in (base.extraArgs ?? {}) || !stateOf(team.root).family.protected
   return [
     ...exceptionRules(team, resolve(base.cwd ?? "")),
-    ...(writes(team) && unhooked ? protectionRules(team) : []),
-    ...(writes(team) && file ? [denyRule("Edit", absolute(file))] : []),
+    ...(writes(team) && unhooked ? protectionRules(team, resolve(base.cwd ?? "")) : []),
+    ...(writes(team) ? loaded.map((path) => denyRule("Edit", absolute(path))) : []),
     // A workflow's children cannot be given a list.
     ...(team.root.can("Workflow") ? ["mcp__*"] : []),
   ]

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs"
 import path from "node:path"
 import { protectedFiles } from "../../registry/protected-files.js"
 import { fileAccessOf } from "../../runtime/file-tools.js"
@@ -37,11 +38,19 @@ export function exceptionRules(team: Team, cwd: string): string[] {
   )
 }
 
-/** Keeps the policy's own files unwritten where no hook does. Nothing says where the project is, so at any depth. */
-export function protectionRules(team: Team): string[] {
+/** Keeps the policy's own files unwritten where no hook does. `cwd` is where Claude is expected to start. */
+export function protectionRules(team: Team, cwd: string): string[] {
   const { anywhere, project } = stateOf(team.root).family.protected ?? protectedFiles()
-  return [...new Set([...anywhere, ...project])].flatMap((entry) => {
-    const glob = `//**${absolute(`/${entry}`).slice(1)}`
+  let top = cwd
+  while (!existsSync(path.join(top, project[0] ?? "")) && top !== path.dirname(top)) top = path.dirname(top)
+  const literal = (entry: string): string => absolute(`/${entry}`).slice(2)
+  // Where the config is not to be found, the project may lie in any folder below.
+  const places = (entry: string): string[] =>
+    top === path.dirname(top)
+      ? [`**/${literal(entry)}`]
+      : [`/${literal(entry)}`, absolute(path.join(top, entry))]
+  const globs = [...anywhere.map((entry) => `**/${literal(entry)}`), ...project.flatMap(places)]
+  return [...new Set(globs)].flatMap((glob) => {
     const stem = glob.replace(/(\/index)?\.[cm]?[jt]sx?$/, "")
     const modules = stem === glob ? [] : ["[jt]s", "[cm][jt]s", "[jt]sx"].map((ending) => `${stem}.${ending}`)
     return [glob, ...modules].map((each) => denyRule("Edit", each))

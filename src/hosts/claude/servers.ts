@@ -1,5 +1,6 @@
 import type { Options } from "@anthropic-ai/claude-agent-sdk"
 import type { Catalog } from "../../runtime/catalog.js"
+import { groupBy } from "../../runtime/lists.js"
 import { serverSpelling, spellingOf } from "../../runtime/names.js"
 import { quote } from "../../runtime/text.js"
 
@@ -18,24 +19,65 @@ export class ToolNames {
     given: Servers,
     refuse: (field: string, why: string) => never,
   ) {
-    const others = Object.keys(given).filter((name) => !catalog.expand(`${name}.*`)?.length)
-    const impostors = others.filter((name) => catalog.expand(serverSpelling(name))?.length)
-    this.servers = Object.fromEntries(Object.entries(given).filter(([name]) => !impostors.includes(name)))
+    const isRegistered = (server: string): boolean => Boolean(catalog.expand(`${server}.*`)?.length)
+    const kept = Object.entries(given).filter(([name]) => {
+      const prefix = spellingOf(name, "")
+      const meant = isRegistered(name)
+        ? undefined
+        : catalog.tools.find((tool) => tool.spelling.startsWith(prefix))?.source.server
+      if (meant !== undefined && !(meant in given) && serverSpelling(meant) === serverSpelling(name))
+        refuse(
+          `mcpServers.${name}`,
+          `Claude would take it for the registered ${quote(meant)}. Give it that key, or another.`,
+        )
+      return meant === undefined
+    })
+    this.servers = Object.fromEntries(kept)
 
-    for (const server of others) {
+    for (const [server, config] of kept) {
       // The MCP SDK has no public, synchronous list of a server's tools. Without this field none is shown.
-      const { instance } = (this.servers[server] ?? {}) as { instance?: { _registeredTools?: object } }
-      for (const name of Object.keys(instance?._registeredTools ?? {})) {
-        if (catalog.positions[name] === undefined) continue
-        const { id, source } = catalog.toolAt(name)
-        if (id !== name || source.server !== undefined || source.builtIn) continue
-        const spelling = spellingOf(server, id)
-        if (this.#serving.has(id) || this.#ids.has(spelling) || spelling in catalog.positions)
-          refuse(`mcpServers.${server}`, `its tool ${quote(id)} cannot be told from another. Serve it once.`)
+      const names = Object.keys(
+        (config as { instance?: { _registeredTools?: object } }).instance?._registeredTools ?? {},
+      )
+      for (const [spelling, alike] of groupBy(names, (name) => spellingOf(server, name))) {
+        const registered = spelling in catalog.positions
+        const id = registered ? undefined : alike.find((name) => this.#isOwnFunction(name))
+        if (
+          (registered || id) &&
+          (alike.length > 1 || this.#serving.has(id ?? "") || this.#ids.has(spelling))
+        )
+          refuse(
+            `mcpServers.${server}`,
+            `its tool ${quote(alike[0])} cannot be told from another. Rename one, or serve it once.`,
+          )
+        if (id === undefined) continue
         this.#serving.set(id, server)
         this.#ids.set(spelling, id)
       }
     }
+  }
+
+  #isOwnFunction(name: string): boolean {
+    const tool = name in this.catalog.positions ? this.catalog.toolAt(name) : undefined
+    return tool?.id === name && tool.source.server === undefined && !tool.source.builtIn
+  }
+
+  /** The names that `narrow` must deny for these rules. Claude passes over a name that it does not know. */
+  denied(rules: readonly string[] = []): string[] {
+    const { catalog } = this
+    return rules.flatMap((rule) => {
+      const [tool = "", scope] = rule.split("(", 2)
+      const isServer = Object.keys(this.servers).some((server) => serverSpelling(server) === tool)
+      if (catalog.expand(tool) || (!isServer && !tool.includes("*"))) {
+        // A scoped rule goes to Claude as it is, once its tool is known to exist.
+        return scope !== undefined && catalog.expand(this.idOf(tool)) ? [] : this.idOf(tool)
+      }
+      const parts = (isServer ? `${tool}__*` : tool).split("*").map((part) => part.replace(/\W/g, "\\$&"))
+      const pattern = new RegExp(`^${parts.join(".*")}$`)
+      const matching = catalog.ids.filter((id) => pattern.test(id) || pattern.test(this.spell(id)))
+      if (matching.length === 0 && !tool.startsWith("mcp__")) return tool
+      return scope === undefined ? matching : []
+    })
   }
 
   /** Claude's name for a registered tool. */

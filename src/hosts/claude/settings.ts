@@ -12,11 +12,10 @@ export function environmentFor(team: Team): Record<string, string> {
     // The advisor is shown whatever the list of tools, and an @path in a prompt reads a file with no tool.
     CLAUDE_CODE_DISABLE_ADVISOR_TOOL: "1",
     CLAUDE_CODE_DISABLE_FILE_MENTIONS: "1",
-    // Simple mode skips hooks, and a `cd` would move the folder that relative globs start from.
-    ...((team.hookedField() || writes(team)) && {
-      CLAUDE_CODE_SIMPLE: "0",
-      CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
-    }),
+    // Simple mode skips hooks.
+    ...((team.hookedField() || writes(team)) && { CLAUDE_CODE_SIMPLE: "0" }),
+    // A `cd` would move the folder that relative globs start from.
+    ...(team.hookedField() && { CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1" }),
   }
 }
 
@@ -27,6 +26,8 @@ export function settingsFor(team: Team, base: Options): Settings {
   const { permissions = {} } = given
   const writable = writes(team) ? (base.additionalDirectories ?? []) : []
   return {
+    // Otherwise a classifier may let a command change things while the session plans.
+    useAutoModeDuringPlan: false,
     ...given,
     // No hook sees the shell commands in a skill, and the model chooses their arguments.
     ...(team.members.some((member) => member.can("Skill") && member.decide("Bash").verdict !== "allow") && {
@@ -35,6 +36,12 @@ export function settingsFor(team: Team, base: Options): Settings {
     env: { ...given.env, ...environmentFor(team) },
     permissions: {
       ...permissions,
+      // The two settings below count a relative folder as outside.
+      ...(Array.isArray(permissions.additionalDirectories) && {
+        additionalDirectories: permissions.additionalDirectories.map((path) =>
+          /^~/.test(path) ? path : resolve(cwd, path),
+        ),
+      }),
       allow: [
         ...(permissions.allow ?? []),
         ...writable.map((path) => allowRule("Edit", absolute(resolve(cwd, path), "**"))),

@@ -13,6 +13,8 @@ export const dataOf = (grant: Grant): AgentData => stateOf(grant).agent.data
 
 /** A grant and every grant that it can start, as one Claude session must hold them. */
 export class Team {
+  /** The grant, less what the caller denies. */
+  readonly root: Grant
   readonly members: readonly Grant[]
   /** The declared subagents at any depth, by name. The root is among them only in a cycle. */
   readonly declared = new Map<string, Grant>()
@@ -23,11 +25,17 @@ export class Team {
   readonly names: ToolNames
 
   constructor(
-    readonly root: Grant,
+    grant: Grant,
     private readonly host: string,
-    servers: Options["mcpServers"] = {},
+    { mcpServers = {}, disallowedTools }: Options = {},
   ) {
-    this.names = new ToolNames(stateOf(root).family.catalog, servers, (field, why) => this.refuse(field, why))
+    this.root = grant
+    this.names = new ToolNames(stateOf(grant).family.catalog, mcpServers, (field, why) =>
+      this.refuse(field, why),
+    )
+    const denied = this.names.denied(disallowedTools)
+    const root = denied.length > 0 ? grant.narrow({ disallowedTools: denied }) : grant
+    this.root = root
     const members = new Set([root])
     for (const member of members) {
       if (!dataOf(member).subagents || !member.can("Agent")) continue
