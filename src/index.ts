@@ -1,12 +1,12 @@
 export { definePolicy } from "./dsl/define-policy.js"
 export type { AgentSpec, LevelSpec, Policy, RuleSpec } from "./dsl/policy.js"
-export { commands, domains, oneOf, paths } from "./limits/declare.js"
+export * from "./limits/all.js"
 export { claudeCode } from "./registry/claude-code.js"
 export { registry } from "./registry/registry.js"
 export type { Registry } from "./registry/registry-types.js"
 export type { Role, ToolsOf } from "./registry/role.js"
 export { mcpServer, toolset } from "./registry/source.js"
-export type { ToolSource, ToolSpec } from "./registry/source-types.js"
+export type { Does, ToolSource, ToolSpec } from "./registry/source-types.js"
 export {
   InvalidPolicyError,
   InvalidRegistryError,
@@ -17,6 +17,6 @@ export {
   UnenforceableError,
   UnknownToolError,
 } from "./runtime/errors.js"
-export type { Decision, Grant } from "./runtime/grant.js"
-export type { Files, Limit } from "./runtime/policy-data.js"
+export type { Decision, DecisionCode, Grant } from "./runtime/grant.js"
+export type { Files } from "./runtime/policy-data.js"
 export type { Problem } from "./runtime/problems.js"

@@ -19,6 +19,7 @@ const ORDER = [
   "review",
   "cli",
   "index.ts",
+  "runtime.ts",
 ]
 const SOURCE = join(REPOSITORY, "src")
 
@@ -61,9 +62,9 @@ test.each([
   ["./runtime", []],
   ["./advertise", []],
   ["./presets", []],
-  [".", ["brace-expansion"]],
+  [".", ["brace-expansion", "node:", "picomatch", "unbash"]],
   ["./claude", ["node:"]],
-  ["./limits", ["node:", "picomatch", "unbash"]],
+  ["./limits", ["brace-expansion", "node:", "picomatch", "unbash"]],
   ["./hierarchy", ["brace-expansion", "effect", "node:", "picomatch", "unbash"]],
   ["./effect", ["brace-expansion", "effect", "node:", "picomatch", "unbash"]],
   ["./testing", ["@anthropic-ai/claude-agent-sdk", "node:"]],

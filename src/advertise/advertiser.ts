@@ -1,6 +1,6 @@
+import { asGrant } from "../runtime/compiled-grant.js"
 import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
-import type { Grant, Grants, ToolIdOf } from "../runtime/grant.js"
-import { stateOf } from "../runtime/indexed-grant.js"
+import type { Grants, ToolIdOf } from "../runtime/grant.js"
 import { isRecord } from "../runtime/lists.js"
 import { Problems } from "../runtime/problems.js"
 import { anthropic, anthropicBatch } from "./anthropic.js"
@@ -54,7 +54,7 @@ export function advertiser<Agents extends Grants, Run = unknown>(
   steps: Steps<Run, NoInfer<ToolIdOf<Agents>>>,
   options: AdvertiserOptions<NoInfer<Run>, NoInfer<ToolIdOf<Agents>>> = {},
 ): Advertiser<Run> {
-  const { catalog } = stateOf(Object.values(fieldsOf(agents))[0] as Grant).family
+  const { catalog } = asGrant(Object.values(fieldsOf(agents))[0])
   const problems = new Problems()
   checkSteps(catalog, problems, steps)
   const given = problems.fields({ path: [], where: "options" }, options, [

@@ -1,7 +1,6 @@
+import { asGrant } from "../runtime/compiled-grant.js"
 import { InvalidToolConfigError, throwIfAny, UnenforceableError } from "../runtime/errors.js"
-import { fileAccessOf } from "../runtime/file-tools.js"
 import type { Grant } from "../runtime/grant.js"
-import { stateOf } from "../runtime/indexed-grant.js"
 import { Problems } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
 
@@ -42,15 +41,11 @@ export const GRANT_STEPS = new WeakSet<object>()
  */
 export function grantedTo<Run = unknown>(grant: Grant | ((run: Run) => Grant)): Step<Run> {
   const step: Step<Run> = (tools, run) => {
-    const current = typeof grant === "function" ? grant(run) : grant
-    const { data, confirm } = stateOf(current).agent
+    const current = asGrant(typeof grant === "function" ? grant(run) : grant)
     return tools.filter(({ name, providerRun }) => {
       if (!current.can(name)) return false
       if (!providerRun) return true
-      const field =
-        (confirm.has(name) && "confirm") ||
-        (data.limits && Object.hasOwn(data.limits, name) && "limits") ||
-        (data.files && fileAccessOf(name) && "files")
+      const field = current.restrictionsOn(name).find(({ standard }) => !standard)?.field
       if (!field) return true
       const why = `calls of ${quote(name)} run where they cannot be checked. Run the tool in your own process, or leave it out.`
       throw new UnenforceableError("The provider", current.name, field, why)

@@ -1,10 +1,8 @@
 import * as Effect from "effect/Effect"
-import { limiter } from "../limits/limiter.js"
-import { loadProject } from "../project/config.js"
+import { compiled, loadProject } from "../project/config.js"
 import { readCommitted } from "../review/committed.js"
 import { changesBetween } from "../review/diff.js"
 import { Survey } from "../review/survey.js"
-import { familyOf } from "../runtime/family.js"
 import { say } from "./output.js"
 import { diffMarkdown, diffText } from "./reports/diff.js"
 import { asJson } from "./reports/json.js"
@@ -21,8 +19,8 @@ export const diffCommand: (ref: string, options: DiffOptions) => Outcome = Effec
   const project = yield* loadProject(config)
   const { commit, file, data } = yield* readCommitted(project, ref)
   const changes = changesBetween(
-    new Survey(familyOf(data ?? { sources: [], agents: {} }, limiter)),
-    new Survey(familyOf(project.data, limiter)),
+    new Survey(compiled(data ?? { sources: [], agents: {} })),
+    new Survey(compiled(project.data)),
   )
   const print = { text: diffText, json: asJson, markdown: diffMarkdown }[format]
   say(print({ ref, commit, file, found: data !== undefined, ...changes }))

@@ -3,16 +3,13 @@ import * as Effect from "effect/Effect"
 import { parseJson } from "../hierarchy/json.js"
 import { parseToolConfig } from "../hierarchy/resolve.js"
 import type { ToolConfig } from "../hierarchy/tool-config.js"
-import { limiter } from "../limits/limiter.js"
-import { loadProject } from "../project/config.js"
+import { compiled, loadProject } from "../project/config.js"
 import { Files } from "../project/files.js"
 import { CannotRunError, ProjectError } from "../project/project-error.js"
 import { type Explanation, explain, type Question } from "../review/explain.js"
 import { grantNamed, toolNamed } from "../review/named.js"
-import { defineGrants } from "../runtime/define-grants.js"
 import { InvalidToolConfigError } from "../runtime/errors.js"
 import type { Grants } from "../runtime/grant.js"
-import { stateOf } from "../runtime/indexed-grant.js"
 import { isRecord } from "../runtime/lists.js"
 import { PROBLEMS_SHOWN } from "../runtime/problems.js"
 import { printable, quote } from "../runtime/text.js"
@@ -31,11 +28,11 @@ interface ExplainOptions extends GlobalOptions {
 export const explainCommand: (agent: string, tool: string, options: ExplainOptions) => Outcome =
   Effect.fnUntraced(function* (agent: string, tool: string, options: ExplainOptions) {
     const { policy, data } = yield* loadProject(options.config)
-    const grants: Grants = defineGrants(data, limiter)
+    const { catalog, grants } = compiled(data)
     const grant = yield* grantNamed(grants, agent)
     const explanation = yield* explain(policy, {
       grant,
-      tool: yield* toolNamed(stateOf(grant).family.catalog, tool),
+      tool: yield* toolNamed(catalog, tool),
       input: options.input === undefined ? undefined : yield* readInput(options.input),
       levels: yield* Effect.forEach(options.level ?? [], (file) => readLevel(file, grants)),
       connections: (options.connected ?? []).map((app) => ({ app, status: "active" })),

@@ -1,11 +1,8 @@
 import * as Effect from "effect/Effect"
-import { limiter } from "../limits/limiter.js"
-import { loadProject } from "../project/config.js"
+import { compiled, loadProject } from "../project/config.js"
 import { grantNamed } from "../review/named.js"
 import { overviewOf } from "../review/show.js"
 import { Survey } from "../review/survey.js"
-import { defineGrants } from "../runtime/define-grants.js"
-import { familyOf } from "../runtime/family.js"
 import { say } from "./output.js"
 import { asJson } from "./reports/json.js"
 import { overviewHtml } from "./reports/show-html.js"
@@ -19,11 +16,11 @@ interface ShowOptions extends GlobalOptions {
 
 export const showCommand: (agent: string | undefined, options: ShowOptions) => Outcome = Effect.fnUntraced(
   function* (agent: string | undefined, { config, format }: ShowOptions) {
-    const { data } = yield* loadProject(config)
-    if (agent !== undefined) yield* grantNamed(defineGrants(data, limiter), agent)
+    const policy = compiled((yield* loadProject(config)).data)
+    if (agent !== undefined) yield* grantNamed(policy.grants, agent)
     const text = agent === undefined ? overviewText : agentText
     const print = { text, json: asJson, markdown: overviewMarkdown, html: overviewHtml }[format]
-    say(print(overviewOf(new Survey(familyOf(data, limiter)), agent)))
+    say(print(overviewOf(new Survey(policy), agent)))
     return 0 as const
   },
 )

@@ -1,12 +1,8 @@
 import * as Effect from "effect/Effect"
-import { limiter } from "../limits/limiter.js"
-import { loadProject } from "../project/config.js"
+import { compiled, loadProject } from "../project/config.js"
 import { installedSdk } from "../review/installed-sdk.js"
 import { grantNamed } from "../review/named.js"
 import { agrees, verify } from "../review/verify.js"
-import { Catalog } from "../runtime/catalog.js"
-import { defineGrants } from "../runtime/define-grants.js"
-import type { Grants } from "../runtime/grant.js"
 import { sorted } from "../runtime/lists.js"
 import { printable } from "../runtime/text.js"
 import { complain, count, say } from "./output.js"
@@ -21,14 +17,14 @@ interface VerifyOptions extends GlobalOptions {
 export const verifyCommand: (agents: readonly string[], options: VerifyOptions) => Outcome =
   Effect.fnUntraced(function* (agents: readonly string[], options: VerifyOptions) {
     const { config, data } = yield* loadProject(options.config)
-    const all: Grants = defineGrants(data, limiter)
+    const { catalog, grants: all } = compiled(data)
     const names = sorted(agents.length > 0 ? agents : Object.keys(all))
     const grants = yield* Effect.forEach(names, (name) => grantNamed(all, name))
     const sdk = yield* installedSdk(config)
 
     complain(`Running ${count(grants.length, "agent")} against a scripted model.`)
     let done = 0
-    const verification = yield* verify(sdk, new Catalog(data), grants, ({ agent }) =>
+    const verification = yield* verify(sdk, catalog, grants, ({ agent }) =>
       complain(`[${++done}/${grants.length}] ${printable(agent)}`),
     )
     say(options.format === "json" ? asJson(verification) : verificationText(verification))

@@ -2,19 +2,17 @@ import { existsSync, realpathSync } from "node:fs"
 import { dirname, resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import { Team } from "../hosts/claude/team.js"
-import { limiter } from "../limits/limiter.js"
 import { AgentFile, endsMidLine, readAgentFile } from "../project/agent-file.js"
 import { removedBy, STARTERS } from "../project/agent-tools.js"
 import { agentFilesIn, agentsFolderOf } from "../project/claude-folder.js"
-import type { Project } from "../project/config.js"
+import { compiled, type Project } from "../project/config.js"
 import { configFailure } from "../project/config-failure.js"
 import { namesakesAmong } from "../project/namesakes.js"
 import { type CannotRunError, type Finding, ProjectError } from "../project/project-error.js"
 import { claudeCode } from "../registry/claude-code.js"
-import { defineGrants } from "../runtime/define-grants.js"
+import { asGrant } from "../runtime/compiled-grant.js"
 import { InvalidPolicyError, type UnenforceableError } from "../runtime/errors.js"
 import type { Grant } from "../runtime/grant.js"
-import { stateOf } from "../runtime/indexed-grant.js"
 import type { Problem } from "../runtime/problems.js"
 import { quote, quoteAll } from "../runtime/text.js"
 import type { OutputError, StaleFile } from "./outputs.js"
@@ -25,7 +23,7 @@ const NAMES_SHOWN = 8
 /** The agent files whose `tools:` is out of date. Fails if one of them cannot hold its agent to its grant. */
 export const staleAgentFiles: (project: Project) => Effect.Effect<readonly StaleFile[], OutputError> =
   Effect.fnUntraced(function* ({ config, policy, data }: Project) {
-    const grants: Readonly<Record<string, Grant>> = defineGrants(data, limiter)
+    const { grants } = compiled(data)
     const findings: Finding[] = []
     const refusals: Problem[] = []
     const stale: StaleFile[] = []
@@ -64,7 +62,7 @@ function unenforceable(grant: Grant): Refusal | undefined {
   const cannot = (tool: string, why: string): string =>
     `agentFile cannot hold agent ${quote(grant.name)} to its grant with ${quote(tool)}: ${why}`
   try {
-    new Team(grant, "agentFile")
+    new Team(asGrant(grant), "agentFile")
   } catch (error) {
     return { message: (error as UnenforceableError).message }
   }
@@ -139,7 +137,7 @@ export function obstaclesIn(agent: AgentFile, current: AgentFile | undefined, gr
 
 function removedFrom(grant: Grant, agent: AgentFile): readonly string[] {
   const removes = removedBy(agent)
-  const { catalog } = stateOf(grant).family
+  const { catalog } = asGrant(grant)
   return grant.tools.filter((id) => {
     const { server } = catalog.toolAt(id).source
     return removes(server, server === undefined ? id : id.slice(server.length + 1))

@@ -9,14 +9,14 @@ import { readPolicy } from "./read-policy.js"
  *
  * @example
  * ```ts
- * import { claudeCode, definePolicy, registry } from "toolcrib"
+ * import { definePolicy, mcpServer, registry } from "toolcrib"
  *
- * const tools = registry([claudeCode])
+ * const tools = registry([mcpServer("notes", { search: {}, commit: { tags: ["vcs"] } })])
  *
  * export default definePolicy({
  *   registry: tools,
- *   agents: { reviewer: { role: tools.role(["Read", "Glob", "Grep"]) } },
- *   rules: [{ never: tools.tagged("execute"), because: "reviews run on untrusted code" }],
+ *   agents: { librarian: { role: tools.role(["notes.search"]) } },
+ *   rules: [{ never: tools.tagged("vcs"), because: "orchestrators commit, agents do not" }],
  * })
  * ```
  */
@@ -34,6 +34,8 @@ export function definePolicy<
   /** The folder for generated files, relative to the config. `generated` if omitted. */
   readonly out?: string
 }): Policy<Ids, `${keyof Agents & (string | number)}`> {
+  const read = readPolicy(policy)
+  if (read instanceof Error) throw read
   // readPolicy keeps the registry and the agents' names.
-  return readPolicy(policy) as Policy<Ids, `${keyof Agents & (string | number)}`>
+  return read as Policy<Ids, `${keyof Agents & (string | number)}`>
 }

@@ -2,9 +2,9 @@
 // there: the plain one if all is well, and otherwise a sentence, which no role or list is assignable to.
 // definePolicy repeats every check on the values.
 
-import type { ArgsOf } from "../registry/registry-types.js"
+import type { Limit } from "../limits/all.js"
+import type { ArgsOf, StartersOf } from "../registry/registry-types.js"
 import type { Certain, Role } from "../registry/role.js"
-import type { Limit } from "../runtime/policy-data.js"
 import type { AgentSpec, RuleSpec } from "./policy.js"
 
 type Field<Spec, Key extends string> = Spec extends { readonly [K in Key]: infer Value } ? Value : never
@@ -45,11 +45,12 @@ type Next<Spec> = Items<Field<Spec, "subagents">> | Items<Field<Spec, "reaches">
 type Reach<Agents, Frontier, Seen = never> = [Frontier] extends [never]
   ? Seen
   : Reach<Agents, Exclude<Next<Agents[Frontier & keyof Agents]>, Seen | Frontier>, Seen | Frontier>
-type Starts<Spec> = [Items<Field<Spec, "subagents">>] extends [never] ? never : "Agent"
-type Ceiling<Spec> = SureIn<Field<Spec, "role">> | SureIn<Field<Spec, "mayEnable">> | Starts<Spec>
+type Starts<Spec, Source> = [Items<Field<Spec, "subagents">>] extends [never] ? never : StartersOf<Source>
+type Ceiling<Spec, Source> =
+  SureIn<Field<Spec, "role">> | SureIn<Field<Spec, "mayEnable">> | Starts<Spec, Source>
 
-type BrokenThrough<Agents, Rule, Name extends string, Other> = Other extends keyof Agents
-  ? Broken<Rule, Ceiling<Agents[Other]>, `agent '${Name}' reaches '${Text<Other>}', and that holds`>
+type BrokenThrough<Agents, Source, Rule, Name extends string, Other> = Other extends keyof Agents
+  ? Broken<Rule, Ceiling<Agents[Other], Source>, `agent '${Name}' reaches '${Text<Other>}', and that holds`>
   : never
 
 type RoleField<R, Ids extends string, Rule, Name extends string> = Or<
@@ -57,8 +58,8 @@ type RoleField<R, Ids extends string, Rule, Name extends string> = Or<
   Role
 >
 
-type AgentList<List, Agents, Rule, Name extends string, Own = never> = Or<
-  Own | BrokenThrough<Agents, Indirect<Rule>, Name, Reach<Agents, Items<List>>>,
+type AgentList<List, Agents, Source, Rule, Name extends string, Own = never> = Or<
+  Own | BrokenThrough<Agents, Source, Indirect<Rule>, Name, Reach<Agents, Items<List>>>,
   readonly Text<keyof Agents>[]
 >
 
@@ -82,19 +83,20 @@ interface CheckedAgent<Spec, Name extends string, Agents, Rule, Source, Ids exte
   readonly role: RoleField<Field<Spec, "role">, Ids, Rule, Name>
   /** Further tools that a level may enable. With `role` this is its ceiling: it never holds more. */
   readonly mayEnable?: RoleField<Field<Spec, "mayEnable">, Ids, Rule, Name>
-  /** The agents it may start. Adds `Agent` to its role. Each runs on its own grant. */
+  /** The agents it may start. Adds the tool that starts them to its role. Each runs on its own grant. */
   readonly subagents?: AgentList<
     Field<Spec, "subagents">,
     Agents,
+    Source,
     Rule,
     Name,
-    Broken<Rule, Starts<Spec>, `agent '${Name}' holds`>
+    Broken<Rule, Starts<Spec, Source>, `agent '${Name}' holds`>
   >
   /** Agents it sets to work in some other way. Grants nothing; counts for rules and reports. */
-  readonly reaches?: AgentList<Field<Spec, "reaches">, Agents, Rule, Name>
+  readonly reaches?: AgentList<Field<Spec, "reaches">, Agents, Source, Rule, Name>
   /** Those of its tools that need approval on each call. */
   readonly confirm?: Or<Foreign<Field<Spec, "confirm">, Ids>, Role>
-  /** Globs for the built-in file tools. */
+  /** Globs for the tools that read, write and search files. */
   readonly files?: AgentSpec["files"] &
     UnknownKeys<Or<Field<Spec, "files">, unknown>, "read" | "write" | "except">
   /** What arguments may be, by tool and argument. */

@@ -1,23 +1,24 @@
+import type { Limit } from "../limits/all.js"
 import type { Registry } from "../registry/registry-types.js"
 import type { Role } from "../registry/role.js"
-import type { Files, Limit } from "../runtime/policy-data.js"
+import type { Files } from "../runtime/policy-data.js"
 
 export interface AgentSpec<Id extends string = string, Name extends string = string> {
   /** Its tools by default. */
   readonly role: Role<Id>
   /** Further tools that a level may enable. With `role` this is its ceiling: it never holds more. */
   readonly mayEnable?: Role<Id>
-  /** The agents it may start. Adds `Agent` to its role. Each runs on its own grant. */
+  /** The agents it may start. Adds the tool that starts them to its role. Each runs on its own grant. */
   readonly subagents?: readonly Name[]
   /** Agents it sets to work in some other way. Grants nothing; counts for rules and reports. */
   readonly reaches?: readonly Name[]
   /** Those of its tools that need approval on each call. */
   readonly confirm?: Role<Id>
-  /** Globs for the built-in file tools. */
+  /** Globs for the tools that read, write and search files. */
   readonly files?: Files
   /** What arguments may be, by tool and argument. */
   readonly limits?: Readonly<Record<string, Readonly<Record<string, Limit>>>>
-  /** A Claude Code agent file whose `tools:` `generate` keeps current. Relative to the config. */
+  /** A host's agent file whose `tools:` `generate` keeps current. Relative to the config. */
   readonly agentFile?: string
 }
 

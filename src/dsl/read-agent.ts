@@ -1,61 +1,63 @@
-import { inside, type Place } from "../runtime/problems.js"
+import KINDS from "../limits/all.js"
+import type { RegistryIndex } from "../registry/registry-data.js"
+import { dictionary } from "../runtime/lists.js"
+import { inside } from "../runtime/problems.js"
+import { type Reader, type Readers, shape } from "../runtime/readers.js"
+import { fieldReaders, limitReader } from "../runtime/restriction.js"
 import { quote } from "../runtime/text.js"
-import { grantingField } from "./ceiling.js"
+import { type NameReaders, someText } from "./name-readers.js"
 import type { AgentSpec } from "./policy.js"
-import { readFiles } from "./read-globs.js"
-import { holdsShell, readLimits, SHELLS } from "./read-limits.js"
-import type { Reading } from "./reading.js"
+import { checkRoutes } from "./routes.js"
 
-/** Built-ins that get at files in ways that neither `files` nor `commands` can judge. A worktree is a copy of them. */
-const AROUND_FILES = [
-  "Artifact",
-  "EnterWorktree",
-  "LSP",
-  "PowerShell",
-  "Projects",
-  "SendUserFile",
-  "Workflow",
-]
+const readLimit = limitReader(KINDS)
 
-export function readAgent(reading: Reading, name: string, value: unknown): AgentSpec {
-  const place: Place = { path: ["agents", name], where: `agent ${quote(name)}` }
-  const agent = reading.shape<AgentSpec>(
-    place,
-    value,
-    {
-      role: reading.role,
-      mayEnable: reading.role,
-      subagents: reading.agents,
-      reaches: reading.agents,
-      confirm: reading.role,
-      files: readFiles,
-      limits: readLimits,
-      agentFile: reading.text,
-    },
-    ["role"],
-  )
+/** Reads the agent of this name. */
+export function agentReader(
+  index: RegistryIndex,
+  { role, agents }: NameReaders,
+): (name: string) => Reader<AgentSpec> {
+  return (name) => (problems, outer, value) => {
+    const place = { ...inside(outer, name), where: `agent ${quote(name)}` }
+    const limits: Reader<unknown> = (_, at, given) => {
+      const byTool = Object.entries(problems.fields(at, given)).map(([tool, byArgument]) => {
+        index.check(problems, inside(at, tool), tool)
+        const on = { ...inside(at, tool), where: `the limits on ${quote(tool)} of ${place.where}` }
+        const args = index.tools.get(tool)?.spec.args
+        const read = Object.entries(problems.fields(on, byArgument)).map(([argument, limit]) => {
+          if (args && !args.includes(argument))
+            problems.unknown(
+              inside(on, argument),
+              "argument",
+              argument,
+              args,
+              `It takes ${args.join(", ") || "none"}.`,
+            )
+          return [argument, readLimit(problems, inside(on, argument), limit)] as const
+        })
+        return [tool, dictionary(read)] as const
+      })
+      return dictionary(byTool)
+    }
+    const readers = {
+      role,
+      mayEnable: role,
+      subagents: agents,
+      reaches: agents,
+      confirm: role,
+      ...fieldReaders(KINDS),
+      limits,
+      agentFile: someText,
+    }
+    const before = problems.found.length
+    const agent = shape(readers as Readers<AgentSpec>, ["role"])(problems, place, value)
+    // What was misread would report routes that are not there.
+    if (problems.found.length === before) checkRoutes(problems, place, agent, index)
 
-  if (agent.subagents?.length && !reading.index.specs.has("Agent")) {
-    reading.add(inside(place, "subagents"), 'subagents need the tool "Agent"', {
-      hint: "Add claudeCode to the registry.",
-    })
-  }
-  if (agent.files) checkFilesHold(reading, inside(place, "files"), agent)
-  for (const field of ["subagents", "confirm", "files", "limits"] as const) {
-    if (agent.agentFile === undefined || agent[field] === undefined) continue
-    const hint = "An agent file enforces tool names only. Remove one of the two."
-    reading.add(inside(place, field), `${field} cannot stand beside agentFile`, { hint })
-  }
-  return agent
-}
-
-function checkFilesHold(reading: Reading, place: Place, agent: AgentSpec): void {
-  for (const tool of [...SHELLS, ...AROUND_FILES]) {
-    const shell = SHELLS.includes(tool)
-    if (!grantingField(agent, tool) || (shell && holdsShell(agent.limits?.[tool]?.command))) continue
-    const hint = shell
-      ? `Remove it, or add limits: { ${tool}: { command: commands([...]) } }.`
-      : "Remove one of the two."
-    reading.add(place, `${tool} gets at any file, which voids files`, { hint })
+    for (const field of ["subagents", "confirm", "files", "limits"] as const) {
+      if (agent.agentFile === undefined || agent[field] === undefined) continue
+      const hint = "An agent file enforces tool names only. Remove one of the two."
+      problems.add(inside(place, field), `${field} cannot stand beside agentFile`, { hint })
+    }
+    return agent
   }
 }

@@ -1,51 +1,66 @@
 import { DEFAULT_OUT } from "../registry/protected-files.js"
 import { isRegistry } from "../registry/registry.js"
 import { indexOf } from "../registry/registry-data.js"
-import { InvalidPolicyError, throwIfAny } from "../runtime/errors.js"
+import { isRole } from "../registry/role.js"
+import { errorOf, InvalidPolicyError, type UnknownToolError } from "../runtime/errors.js"
 import { dictionary, isRecord, sorted } from "../runtime/lists.js"
-import { inside, levelPlace, type Place, Problems } from "../runtime/problems.js"
+import { inside, levelWording, type Place, Problems, resolvePlace } from "../runtime/problems.js"
+import { flag, listOf, nullable, type Reader, shape, strings } from "../runtime/readers.js"
+import { type NameReaders, nameReaders, someText } from "./name-readers.js"
 import type { LevelSpec, Policy } from "./policy.js"
-import { readAgent } from "./read-agent.js"
-import { Reading } from "./reading.js"
-import { checkRule, readRule } from "./rules.js"
+import { agentReader } from "./read-agent.js"
+import { checkRule, ruleReader } from "./rules.js"
 
 const POLICY: Place = { path: [], where: "the policy" }
 
-/** Checks a policy on its values, since tsc may not have run, and gives a frozen copy. */
-export function readPolicy(value: unknown): Policy {
-  const outline = new Problems()
-  const fields = outline.fields(POLICY, value, ["registry", "agents", "levels", "rules", "out"])
+export type PolicyError = InvalidPolicyError | UnknownToolError
+
+/** Checks a policy on its values, since tsc may not have run. Gives a frozen copy, or the error. */
+export function readPolicy(value: unknown): Policy | PolicyError {
+  const problems = new Problems()
+  const fields = problems.fields(POLICY, value, ["registry", "agents", "levels", "rules", "out"])
   const { registry, levels = [], rules = [], out = DEFAULT_OUT } = fields
-  const specs = isRecord(value) ? outline.fields(inside(POLICY, "agents"), fields.agents) : {}
+  const specs = isRecord(value) ? problems.fields(inside(POLICY, "agents"), fields.agents) : {}
   if (!isRegistry(registry)) {
-    if (isRecord(value)) outline.expected(inside(POLICY, "registry"), "a registry", registry)
-    throw new InvalidPolicyError(outline.found)
+    if (isRecord(value)) problems.expected(inside(POLICY, "registry"), "a registry", registry)
+    return new InvalidPolicyError(problems.found)
   }
 
-  const reading = new Reading(indexOf(registry), new Set(Object.keys(specs)))
-  reading.found.push(...outline.found)
+  const index = indexOf(registry)
+  const names = nameReaders(index, new Set(Object.keys(specs)))
+  const readAgent = agentReader(index, names)
+  const agents = Object.entries(specs).map(
+    ([name, spec]) => [name, readAgent(name)(problems, inside(POLICY, "agents"), spec)] as const,
+  )
   const policy: Policy = Object.freeze({
     registry,
-    agents: dictionary(Object.entries(specs).map(([name, spec]) => [name, readAgent(reading, name, spec)])),
-    levels: reading.list(inside(POLICY, "levels"), levels, (level, at) => readLevel(reading, level, at)),
-    rules: reading.list(inside(POLICY, "rules"), rules, (rule, at) => readRule(reading, rule, at)),
-    out: reading.text(inside(POLICY, "out"), out),
+    agents: frozen(dictionary(agents)),
+    levels: frozen(listOf(levelReader(names))(problems, inside(POLICY, "levels"), levels)),
+    rules: frozen(listOf(ruleReader(names))(problems, inside(POLICY, "rules"), rules)),
+    out: someText(problems, inside(POLICY, "out"), out),
   })
-  for (const rule of policy.rules) checkRule(reading, policy, rule)
-  throwIfAny(reading, InvalidPolicyError)
-  return policy
+  for (const rule of policy.rules) checkRule(problems, policy, rule)
+  return problems.found.length > 0 ? errorOf(problems, InvalidPolicyError) : policy
 }
 
-function readLevel(reading: Reading, level: unknown, at: number): LevelSpec {
-  const given = isRecord(level)
-    ? Object.fromEntries(Object.entries(level).map(([key, value]) => [key, value ?? undefined]))
-    : (level ?? {})
-  return reading.shape<LevelSpec>(levelPlace(level, at), given, {
-    name: reading.text,
-    enabled: reading.tools,
-    disabled: reading.tools,
-    only: reading.tools,
-    includeDefaults: reading.flag,
-    requiredApps: (place, apps) => sorted(reading.strings(place, apps)),
+function levelReader({ tools }: NameReaders): Reader<LevelSpec> {
+  const read = shape<LevelSpec>({
+    name: nullable(someText),
+    enabled: nullable(tools),
+    disabled: nullable(tools),
+    only: nullable(tools),
+    includeDefaults: nullable(flag),
+    requiredApps: nullable((...given) => sorted(strings(...given))),
   })
+  return (problems, place, level) => {
+    const { path } = resolvePlace(place)
+    return read(problems, { path, where: () => levelWording(level, Number(path[1])) }, level ?? {})
+  }
+}
+
+/** A role is frozen already. */
+function frozen<Value>(value: Value): Value {
+  if (typeof value !== "object" || value === null || isRole(value)) return value
+  for (const inner of Object.values(value)) frozen(inner)
+  return Object.freeze(value)
 }

@@ -1,25 +1,30 @@
+import { indexOf } from "../registry/registry-data.js"
 import type { Role } from "../registry/role.js"
-import { inside, type Place } from "../runtime/problems.js"
+import { type Problems, resolvePlace } from "../runtime/problems.js"
+import { flag, listOf, type Reader, shape } from "../runtime/readers.js"
 import { printable, quote } from "../runtime/text.js"
-import { grantingField, reachOf, wayTo } from "./ceiling.js"
+import { delegationPath, grantingField, reachOf } from "./ceiling.js"
+import { type NameReaders, someText } from "./name-readers.js"
 import type { Policy, RuleSpec } from "./policy.js"
-import type { Reading } from "./reading.js"
 
-export function readRule(reading: Reading, value: unknown, at: number): RuleSpec {
-  const place: Place = { path: ["rules", at], where: `rule ${at + 1}` }
-  const before = reading.found.length
-  const rule = reading.shape<RuleSpec>(place, value, {
-    never: reading.role,
-    neverTogether: (list, roles) =>
-      reading.list(list, roles, (role, n) => reading.role(inside(list, n), role)),
-    for: reading.agents,
-    because: reading.text,
-    direct: reading.flag,
+export function ruleReader({ role, agents }: NameReaders): Reader<RuleSpec> {
+  const read = shape<RuleSpec>({
+    never: role,
+    neverTogether: listOf(role),
+    for: agents,
+    because: someText,
+    direct: flag,
   })
-  const fault = reading.found.length === before && faultOf(rule)
-  if (fault) reading.add(place, fault)
-  // A rule that was misread would report breaks that are not there.
-  return reading.found.length === before ? rule : { for: [] }
+  return (problems, listed, value) => {
+    const { path } = resolvePlace(listed)
+    const place = { path, where: `rule ${Number(path[1]) + 1}` }
+    const before = problems.found.length
+    const rule = read(problems, place, value)
+    const fault = problems.found.length === before && faultOf(rule)
+    if (fault) problems.add(place, fault)
+    // A rule that was misread would report breaks that are not there.
+    return problems.found.length === before ? rule : { for: [] }
+  }
 }
 
 function faultOf({ never, neverTogether, for: agents }: RuleSpec): string | undefined {
@@ -30,27 +35,36 @@ function faultOf({ never, neverTogether, for: agents }: RuleSpec): string | unde
   return agents?.length === 0 ? "for names no agent, so nobody is bound" : undefined
 }
 
-/** Reports each agent that breaks `rule`, with the way from it to the tool. */
-export function checkRule(reading: Reading, { agents }: Policy, rule: RuleSpec): void {
+/** Reports each agent that breaks `rule`, with the path from it to the tool. */
+export function checkRule(problems: Problems, { agents, registry }: Policy, rule: RuleSpec): void {
+  const { starters } = indexOf(registry)
   const roles = rule.never ? [rule.never] : (rule.neverTogether ?? [])
-  const holders = roles.map((role) => holdersOf(agents, role))
+  const holders = roles.map((role) => holdersOf(agents, role, starters))
   if (holders.some((held) => held.size === 0)) return
 
   for (const name of rule.for ?? Object.keys(agents)) {
     const reach = rule.direct ? new Map([[name, undefined]]) : reachOf(agents, name)
     const found = holders.flatMap((held) => {
       const holder = [...reach.keys()].find((other) => held.has(other))
-      return holder === undefined ? [] : [{ way: wayTo(reach, holder), tools: held.get(holder) ?? [] }]
+      return holder === undefined
+        ? []
+        : [{ through: delegationPath(reach, holder), tools: held.get(holder) ?? [] }]
     })
     const [agent, last] = [agents[name], found.at(-1)]
     if (!agent || !last || found.length < roles.length) continue
 
-    const value = last.way[1] ?? last.tools[0] ?? ""
+    const value = last.through[1] ?? last.tools[0] ?? ""
     const link = agent.subagents?.includes(value) ? "subagents" : "reaches"
-    const ways = found.map(({ way, tools }) => printable(`${way.join(" -> ")} holds ${shortList(tools)}`))
-    reading.found.push({
-      path: ["agents", name, last.way.length > 1 ? link : (grantingField(agent, value) ?? "role")],
-      message: `agent ${quote(name)} breaks a ${rule.never ? "never" : "neverTogether"} rule: ${ways.join(", and ")}`,
+    const paths = found.map(({ through, tools }) =>
+      printable(`${through.join(" -> ")} holds ${shortList(tools)}`),
+    )
+    problems.found.push({
+      path: [
+        "agents",
+        name,
+        last.through.length > 1 ? link : (grantingField(agent, value, starters) ?? "role"),
+      ],
+      message: `agent ${quote(name)} breaks a ${rule.never ? "never" : "neverTogether"} rule: ${paths.join(", and ")}`,
       hint: rule.because && `Because ${printable(rule.because)}`,
       value,
     })
@@ -58,9 +72,13 @@ export function checkRule(reading: Reading, { agents }: Policy, rule: RuleSpec):
 }
 
 /** The agents with some of `role` in their own ceiling, and which tools those are. */
-function holdersOf(agents: Policy["agents"], role: Role): ReadonlyMap<string, readonly string[]> {
+function holdersOf(
+  agents: Policy["agents"],
+  role: Role,
+  starters: readonly string[],
+): ReadonlyMap<string, readonly string[]> {
   const held = Object.entries(agents).map(
-    ([name, agent]) => [name, role.tools.filter((id) => grantingField(agent, id))] as const,
+    ([name, agent]) => [name, role.tools.filter((id) => grantingField(agent, id, starters))] as const,
   )
   return new Map(held.filter(([, tools]) => tools.length > 0))
 }

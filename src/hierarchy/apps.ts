@@ -1,7 +1,7 @@
 import type { Catalog } from "../runtime/catalog.js"
-import { DENIED, type Flags, mark } from "../runtime/flags.js"
 import { sorted } from "../runtime/lists.js"
-import type { Connection } from "./situation.js"
+import type { ToolFilter } from "../runtime/tool-states.js"
+import type { Connection } from "./session-options.js"
 
 export function isActive(connection: Connection): boolean {
   return connection.status === "active"
@@ -23,7 +23,6 @@ export function missingApps(required: readonly string[], connected: ReadonlySet<
   return required.filter((app) => !connected.has(app.toLowerCase()))
 }
 
-export function denyUnconnected(catalog: Catalog, marks: Flags, connected: ReadonlySet<string>): void {
-  for (const [app, tools] of catalog.apps)
-    if (app !== undefined && !connected.has(app)) mark(marks, tools, DENIED)
+export function denyUnconnected(catalog: Catalog, filter: ToolFilter, connected: ReadonlySet<string>): void {
+  for (const [app, tools] of catalog.apps) if (app !== undefined && !connected.has(app)) filter.deny(tools)
 }

@@ -1,21 +1,24 @@
 import * as Effect from "effect/Effect"
-import { defaultsOf, grantingField } from "../dsl/ceiling.js"
+import { defaultsOf } from "../dsl/ceiling.js"
 import type { AgentSpec, Policy } from "../dsl/policy.js"
+import { argumentsLike, declaredBy, isReadOnly, isUndeclared, type KnownTool } from "../registry/does.js"
 import { protectedFiles } from "../registry/protected-files.js"
 import { indexOf } from "../registry/registry-data.js"
 import type { Catalog } from "../runtime/catalog.js"
-import { familyOf } from "../runtime/family.js"
-import { fileAccessOf } from "../runtime/file-tools.js"
-import { applyMarks, DENIED, ENABLED, type Flags, flagged, HELD, IN_ROLE } from "../runtime/flags.js"
+import type { CompiledGrant } from "../runtime/compiled-grant.js"
+import { CompiledPolicy } from "../runtime/compiled-policy.js"
 import { sorted } from "../runtime/lists.js"
-import type { AgentData, PolicyData } from "../runtime/policy-data.js"
+import { type AgentData, DATA_VERSION, type DoesData, type PolicyData } from "../runtime/policy-data.js"
 import { distinctApps } from "./apps.js"
 import { foldLevels, type LevelError } from "./levels.js"
 
 /** A list this long is written once, however many agents have it. */
 const LONG_LIST = 20
 
-/** Resolves a checked policy's own levels. The result is what a generated module holds. */
+/**
+ * Resolves a checked policy's own levels. The result is what a generated module holds. `ownFiles` gives the config
+ * and the other files of its project that decide grants.
+ */
 export const compileData: (
   policy: Policy,
   ownFiles?: () => readonly string[],
@@ -23,50 +26,59 @@ export const compileData: (
   policy: Policy,
   ownFiles?: () => readonly string[],
 ) {
-  const registry = indexOf(policy.registry).data
+  const index = indexOf(policy.registry)
   const specs = sorted(Object.keys(policy.agents)).map(
     (name) => [name, policy.agents[name] as AgentSpec] as const,
   )
   const declared = specs.map(([name, spec]) => [
     name,
-    { tools: defaultsOf(spec), mayEnable: spec.mayEnable?.tools },
+    { tools: defaultsOf(spec, index.starters), mayEnable: spec.mayEnable?.tools },
   ])
-  const family = familyOf({ ...registry, agents: Object.fromEntries(declared) }, undefined)
-  const { catalog } = family
-  const { marks, includeDefaults, requiredApps } = yield* foldLevels(family, { levels: policy.levels })
+  const { catalog, grants } = new CompiledPolicy({ ...index.data, agents: Object.fromEntries(declared) })
+  const { filter } = yield* foldLevels(catalog, { levels: policy.levels })
+  const { includeDefaults, requiredApps } = filter
 
   const shorten = shortener(catalog)
+  const granted = new Set<string>()
   const agents = specs.map(([name, spec]): [string, AgentData] => {
-    const flags = applyMarks(family.flags.get(name) as Flags, marks, includeDefaults)
-    const inCeiling = (id: string): boolean => flags[catalog.positions[id] as number] !== 0
-    const tools = flagged(catalog.ids, flags, HELD)
-    const role = flagged(catalog.ids, flags, IN_ROLE)
-    const mayEnable = spec.mayEnable?.tools.filter(inCeiling) ?? []
-    const confirm = spec.confirm?.tools.filter(inCeiling) ?? []
+    const states = (grants[name] as CompiledGrant).states(filter)
+    const inCeiling = (id: string): boolean => states.inCeiling(catalog.positions[id] as number)
+    const [tools, role] = [states.pick(catalog.ids, "held"), states.pick(catalog.ids, "role")]
+    const { role: _, mayEnable: more, reaches, confirm: asking, limits: __, ...asWritten } = spec
+    const mayEnable = more?.tools.filter(inCeiling) ?? []
+    const confirm = asking?.tools.filter(inCeiling) ?? []
     const limits = limitsOf(spec, inCeiling)
+    for (const id of role.concat(mayEnable)) granted.add(id)
     return [
       name,
       {
         tools,
         ...((role.length !== tools.length || includeDefaults === false) && { role }),
         ...(mayEnable.length > 0 && { mayEnable: shorten(name, mayEnable, inCeiling) }),
-        ...(spec.subagents && { subagents: spec.subagents }),
-        ...(spec.reaches?.length && { reaches: spec.reaches }),
+        ...(reaches?.length && { reaches }),
         ...(confirm.length > 0 && { confirm }),
-        ...(spec.files && { files: spec.files }),
+        ...asWritten,
         ...(limits && { limits }),
-        ...(spec.agentFile !== undefined && { agentFile: spec.agentFile }),
       },
     ]
   })
 
-  const enabled = catalog.ids.filter(
-    (_, position) => ((marks[position] as number) & (ENABLED | DENIED)) === ENABLED,
+  const limited = agents.flatMap(([, { limits }]) => (limits ? [limits] : []))
+  const sources = index.data.sources.map((source) => {
+    const does = Object.keys(source.tools)
+      .filter((id) => granted.has(id))
+      .map((id) => [id, doesOf(index.tools.get(id) as KnownTool, limited)] as const)
+      .filter(([, actions]) => Object.keys(actions).length > 0)
+    return does.length > 0 ? { ...source, does: Object.fromEntries(does) } : source
+  })
+  const writes = sources.some(({ does = {} }) =>
+    Object.values(does).some((each) => each.writes ?? each.mayWrite),
   )
-  const writers = catalog.ids.filter((id) => fileAccessOf(id) === "write")
-  const writes = specs.some(([, spec]) => writers.some((id) => grantingField(spec, id)))
+  const enabled = catalog.ids.filter((_, position) => filter.enables(position) && !filter.denies(position))
   return {
-    ...registry,
+    version: DATA_VERSION,
+    ...index.data,
+    sources,
     ...(enabled.length > 0 && { enabled }),
     ...(includeDefaults !== undefined && { includeDefaults }),
     ...(requiredApps.length > 0 && { requiredApps: distinctApps(requiredApps) }),
@@ -74,6 +86,18 @@ export const compileData: (
     agents: Object.fromEntries(agents),
   }
 })
+
+/** A tool that does not say what it does may write to whatever looks like a path, or is limited as one. */
+function doesOf(tool: KnownTool, limited: readonly NonNullable<AgentData["limits"]>[]): DoesData {
+  if (!isUndeclared(tool)) return declaredBy(tool)
+  const asPaths = limited.flatMap((limits) =>
+    Object.entries(Object.hasOwn(limits, tool.id) ? (limits[tool.id] ?? {}) : {}).flatMap(([name, limit]) =>
+      "paths" in limit ? name : [],
+    ),
+  )
+  const mayWrite = isReadOnly(tool) ? [] : sorted([...argumentsLike("path", tool), ...asPaths])
+  return mayWrite.length > 0 ? { mayWrite } : {}
+}
 
 function limitsOf({ limits = {} }: AgentSpec, inCeiling: (id: string) => boolean): AgentData["limits"] {
   const inOrder = <Value>(record: Readonly<Record<string, Value>>): [string, Value][] =>

@@ -1,4 +1,4 @@
-export { compilePolicy } from "./compile-policy.js"
+export { compilePolicy } from "./grants.js"
 export type { Ignored } from "./ignored.js"
 export type { LevelError } from "./levels.js"
 export {
@@ -12,11 +12,10 @@ export {
   Connections,
   Levels,
   LoadError,
-  loadSituation,
   openSessionFor,
   restoreSessionFor,
-  type Whose,
+  type SessionOwner,
 } from "./services.js"
+export type { Connection, RestoreOptions, SessionOptions } from "./session-options.js"
 export { openSession, restoreSession } from "./sessions.js"
-export type { Connection, SessionOptions, Situation } from "./situation.js"
 export { ToolConfig } from "./standard-schema.js"

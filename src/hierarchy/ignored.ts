@@ -1,7 +1,6 @@
-import type { Family } from "../runtime/family.js"
-import { DENIED } from "../runtime/flags.js"
-import type { ListField } from "../runtime/marks.js"
-import { levelPlace } from "../runtime/problems.js"
+import type { CompiledGrant } from "../runtime/compiled-grant.js"
+import { levelWording } from "../runtime/problems.js"
+import type { ListField } from "../runtime/tool-states.js"
 import { type Folded, LISTS } from "./levels.js"
 
 /** An entry of a level that had no effect. */
@@ -12,20 +11,16 @@ export interface Ignored {
   readonly reason: "retired" | "outside the ceiling" | "denied elsewhere"
 }
 
-/** `before` is the family under earlier levels, and `agents` those that the new ones were applied to. */
-export function ignoredEntries(
-  before: Family,
-  agents: readonly string[],
-  { options, marks }: Folded,
-): readonly Ignored[] {
-  const ceilings = agents.map((name) => before.flags.get(name))
+/** `grant` is as it stood before these levels. */
+export function ignoredEntries(grant: CompiledGrant, { options, filter }: Folded): readonly Ignored[] {
+  const ceilings = grant.agent.tree.map((name) => grant.relative(name)?.states())
   const reasons = new Map<string, Ignored["reason"] | undefined>()
   const reasonFor = (name: string): Ignored["reason"] | undefined => {
-    const named = before.catalog.expand(name) ?? []
+    const named = grant.catalog.expand(name) ?? []
     if (named.length === 0) return "retired"
-    const within = named.filter((position) => ceilings.some((flags) => flags?.[position]))
+    const within = named.filter((position) => ceilings.some((states) => states?.inCeiling(position)))
     if (within.length === 0) return "outside the ceiling"
-    return within.every((position) => (marks[position] as number) & DENIED) ? "denied elsewhere" : undefined
+    return within.every((position) => filter.denies(position)) ? "denied elsewhere" : undefined
   }
 
   const ignored: Ignored[] = []
@@ -36,7 +31,7 @@ export function ignoredEntries(
         const reason = reasons.get(tool)
         // A denial that denies has had its effect.
         if (!reason || (field === "disabled" && reason === "denied elsewhere")) continue
-        ignored.push(Object.freeze({ level: levelPlace(level, at).level, field, tool, reason }))
+        ignored.push(Object.freeze({ level: levelWording(level, at).level, field, tool, reason }))
       }
     }
   }

@@ -3,15 +3,15 @@
 import { runSync } from "effect/Effect"
 import type { Policy } from "../dsl/policy.js"
 import type { Grant, Grants, ToolIdOf } from "../runtime/grant.js"
-import * as compiling from "./compile-policy.js"
+import * as compiling from "./grants.js"
 import * as resolving from "./resolve.js"
+import type { Connection, RestoreOptions, SessionOptions } from "./session-options.js"
 import * as sessions from "./sessions.js"
-import type { Connection, SessionOptions, Situation } from "./situation.js"
 import type { ToolConfig } from "./standard-schema.js"
 
 export type { Ignored } from "./ignored.js"
 export { getAvailableTools, type ResolvedToolConfig, validateRequiredApps } from "./resolve.js"
-export type { Connection, SessionOptions, Situation } from "./situation.js"
+export type { Connection, RestoreOptions, SessionOptions } from "./session-options.js"
 export { ToolConfig } from "./standard-schema.js"
 
 /** Checks one level against the registry of `agents`, before it is stored. `json` is a value or JSON text. */
@@ -36,9 +36,9 @@ export function resolveToolConfig<Id extends string, Link extends Connection>(
  * import { openSession, restoreSession } from "toolcrib/hierarchy"
  * import { agents } from "./generated/agents.js"
  *
- * const session = openSession(agents.implementer, { levels: [{ name: "org", disabled: ["Write"] }] })
+ * const session = openSession(agents.indexer, { levels: [{ name: "org", disabled: ["willow.delete_node"] }] })
  * const row = JSON.stringify(session)
- * restoreSession(agents, JSON.parse(row)).can("Write") // false
+ * restoreSession(agents, JSON.parse(row)).can("willow.delete_node") // false
  * ```
  */
 export function openSession<Id extends string>(
@@ -52,9 +52,9 @@ export function openSession<Id extends string>(
 export function restoreSession<Agents extends Grants>(
   agents: Agents,
   row: unknown,
-  situation?: Situation,
+  options?: RestoreOptions,
 ): Grant<ToolIdOf<Agents>> {
-  return runSync(sessions.restoreSession(agents, row, situation))
+  return runSync(sessions.restoreSession(agents, row, options))
 }
 
 /** A policy's grants, as `generate` would write them, without a file. */

@@ -1,66 +1,49 @@
 import * as Effect from "effect/Effect"
+import type { Catalog } from "../runtime/catalog.js"
+import { addNarrowing, CompiledGrant } from "../runtime/compiled-grant.js"
 import { errorOf, InvalidToolConfigError, type UnknownToolError } from "../runtime/errors.js"
-import { type Agent, type Family, mapTree } from "../runtime/family.js"
-import { applyMarks, type Flags } from "../runtime/flags.js"
-import { NARROWING } from "../runtime/indexed-grant.js"
-import { Marks } from "../runtime/marks.js"
-import { Problems } from "../runtime/problems.js"
-import { type CheckedOptions, placeIn, readOptions } from "./situation.js"
+import { inside, Problems } from "../runtime/problems.js"
+import { combineDefaults, ToolFilter } from "../runtime/tool-states.js"
+import { type CheckedOptions, placeOfOptions, readOptions } from "./session-options.js"
 
 export type LevelError = InvalidToolConfigError | UnknownToolError
 
 export const LISTS = ["enabled", "disabled", "only"] as const
 
-/** What a list of levels comes to, together with those that a family already stands under. */
+/** What a list of levels comes to. */
 export interface Folded {
   readonly options: CheckedOptions
-  readonly marks: Flags
-  readonly includeDefaults: boolean | undefined
-  readonly requiredApps: readonly string[]
+  readonly filter: ToolFilter
 }
 
-/**
- * Checks levels and folds them. `generate`, `resolveToolConfig` and sessions all run this. It is pure, so it
- * works at once: an Effect that is already done runs without a fiber, which would cost a fifth of a session.
- */
-export function foldLevels(family: Family, given: unknown): Effect.Effect<Folded, LevelError> {
-  const problems = new Problems()
-  const options = readOptions(problems, given)
-  const marks = new Marks(family.catalog, problems)
-  let { includeDefaults, requiredApps } = family
-
-  const levels = options.levels ?? []
-  for (let at = 0; at < levels.length; at++) {
-    const level = levels[at]
-    if (!level) continue
-    for (const field of LISTS) {
-      const names = level[field]
-      if (names) marks.add(field, names, () => placeIn(given, ["levels", at, field]))
+/** Checks levels and folds them. `generate`, `resolveToolConfig` and sessions all run this. */
+export function foldLevels(catalog: Catalog, given: unknown): Effect.Effect<Folded, LevelError> {
+  return Effect.suspend(() => {
+    const problems = new Problems()
+    const place = placeOfOptions(given)
+    const options = readOptions(problems, place, given)
+    const filter = new ToolFilter(catalog)
+    const { levels = [] } = options
+    for (let at = 0; at < levels.length; at++) {
+      const level = levels[at]
+      if (!level) continue
+      const own = inside(inside(place, "levels"), at)
+      for (const field of LISTS) {
+        const names = level[field]
+        if (names) filter.add(problems, inside(own, field), field, names)
+      }
+      filter.includeDefaults = combineDefaults(filter.includeDefaults, level.includeDefaults ?? undefined)
+      if (level.requiredApps) filter.requiredApps = filter.requiredApps.concat(level.requiredApps)
     }
-    includeDefaults = includeDefaults || (level.includeDefaults ?? includeDefaults)
-    if (level.requiredApps) requiredApps = requiredApps.concat(level.requiredApps)
-  }
-  for (const [key, field] of NARROWING) {
-    const names = options[key]
-    if (names) marks.add(field, names, () => placeIn(given, [key]))
-  }
-  if (problems.found.length > 0) return Effect.fail(errorOf(problems, InvalidToolConfigError))
-  return Effect.succeed({ options, marks: marks.flags, includeDefaults, requiredApps })
+    addNarrowing(filter, problems, place, options)
+    return problems.found.length > 0
+      ? Effect.fail(errorOf(problems, InvalidToolConfigError))
+      : Effect.succeed({ options, filter })
+  })
 }
 
-/** `agent` and its subagents under the folded levels. `finish` may take more from each, or leave it out. */
-export function under(
-  { family, agent }: { readonly family: Family; readonly agent: Agent },
-  { marks, includeDefaults, requiredApps }: Folded,
-  finish: (flags: Flags, name: string) => Flags | undefined = (flags) => flags,
-): Family {
-  const flags = mapTree(family, agent, (own, name) => finish(applyMarks(own, marks, includeDefaults), name))
-  return {
-    catalog: family.catalog,
-    agents: family.agents,
-    protected: family.protected,
-    flags,
-    includeDefaults,
-    requiredApps,
-  }
+/** Fails unless `value` is a grant. */
+export function checkGrant(value: unknown): Effect.Effect<CompiledGrant, InvalidToolConfigError> {
+  const grant = CompiledGrant.from(value)
+  return grant instanceof InvalidToolConfigError ? Effect.fail(grant) : Effect.succeed(grant)
 }

@@ -1,14 +1,13 @@
 import * as Effect from "effect/Effect"
+import { Catalog } from "../runtime/catalog.js"
 import { InvalidToolConfigError } from "../runtime/errors.js"
-import { familyOf } from "../runtime/family.js"
 import type { Grant, Grants } from "../runtime/grant.js"
-import { IndexedGrant, stateOf } from "../runtime/indexed-grant.js"
 import { sorted } from "../runtime/lists.js"
 import { connectedApps, distinctApps, isActive, missingApps } from "./apps.js"
 import { type Ignored, ignoredEntries } from "./ignored.js"
 import { parseJson } from "./json.js"
-import { foldLevels, type LevelError, under } from "./levels.js"
-import type { Connection } from "./situation.js"
+import { checkGrant, foldLevels, type LevelError } from "./levels.js"
+import type { Connection } from "./session-options.js"
 import type { ToolConfig } from "./tool-config.js"
 
 /** What levels and connections make of one grant. */
@@ -34,41 +33,43 @@ export const parseToolConfig: (json: unknown, agents: Grants) => Effect.Effect<T
     if (json === undefined) return yield* Effect.fail(notLoaded("a level", json))
     const level = yield* parseJson(json, "the level", InvalidToolConfigError)
     const [grant] = Object.values(agents)
-    const family = grant ? stateOf(grant).family : familyOf({ sources: [], agents: {} }, undefined)
-    const { options } = yield* foldLevels(family, { levels: [level] })
-    const given = Object.entries(options.levels?.[0] ?? {}).filter(([, value]) => value != null)
+    const catalog = grant ? (yield* checkGrant(grant)).catalog : new Catalog({ sources: [] })
+    const { options } = yield* foldLevels(catalog, { levels: [level] })
+    const given = Object.entries(options.levels?.[0] ?? {})
     return Object.freeze(
       Object.fromEntries(given.map(([key, value]) => [key, Array.isArray(value) ? sorted(value) : value])),
     )
   })
 
 /** Resolves levels, top first, for one grant. */
-export function resolveToolConfig<Id extends string, Link extends Connection>(
+export const resolveToolConfig: <Id extends string, Link extends Connection>(
   levels: readonly unknown[],
   connections: readonly Link[],
   grant: Grant<Id>,
-): Effect.Effect<ResolvedToolConfig<Id, Link>, LevelError> {
-  const state = stateOf(grant)
-  if (levels == null) return Effect.fail(notLoaded("a list of levels", levels))
-  return Effect.map(foldLevels(state.family, { levels, connections }), (folded) => {
-    const family = under(state, folded)
-    const active = (connections ?? []).filter(isActive)
-    const connected = connectedApps(active)
-    const lacksApp = (id: Id): boolean => {
-      const { app } = family.catalog.toolAt(id).source
-      return app !== undefined && !connected.has(app.toLowerCase())
-    }
-    const enabled = new IndexedGrant(family, grant.name).tools as readonly Id[]
-    return Object.freeze({
-      agent: grant.name,
-      enabled,
-      unavailable: Object.freeze(enabled.filter(lacksApp)),
-      required: distinctApps(folded.requiredApps),
-      connections: Object.freeze(active),
-      ignored: ignoredEntries(state.family, [...family.flags.keys()], folded),
-    })
+) => Effect.Effect<ResolvedToolConfig<Id, Link>, LevelError> = Effect.fnUntraced(function* <
+  Id extends string,
+  Link extends Connection,
+>(levels: readonly unknown[], connections: readonly Link[], grant: Grant<Id>) {
+  const before = yield* checkGrant(grant)
+  if (levels == null) return yield* Effect.fail(notLoaded("a list of levels", levels))
+  const folded = yield* foldLevels(before.catalog, { levels, connections })
+  const after = before.under(folded.filter)
+  const active = (connections ?? []).filter(isActive)
+  const connected = connectedApps(active)
+  const lacksApp = (id: Id): boolean => {
+    const { app } = before.catalog.toolAt(id).source
+    return app !== undefined && !connected.has(app.toLowerCase())
+  }
+  const enabled = after.tools as readonly Id[]
+  return Object.freeze({
+    agent: grant.name,
+    enabled,
+    unavailable: Object.freeze(enabled.filter(lacksApp)),
+    required: distinctApps(after.requiredApps),
+    connections: Object.freeze(active),
+    ignored: ignoredEntries(before, folded),
   })
-}
+})
 
 /** Is every required app connected? */
 export function validateRequiredApps({ required, connections }: ResolvedToolConfig): {

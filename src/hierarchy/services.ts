@@ -1,12 +1,11 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import { type MissingAppsError, ToolcribError } from "../runtime/errors.js"
+import { type InvalidSessionError, type MissingAppsError, ToolcribError } from "../runtime/errors.js"
 import type { Grant, Grants, Narrowing, ToolIdOf } from "../runtime/grant.js"
 import { printable, quote } from "../runtime/text.js"
 import type { LevelError } from "./levels.js"
+import type { Connection, RestoreOptions } from "./session-options.js"
 import { openSession, restoreSession } from "./sessions.js"
-import type { Connection, Situation } from "./situation.js"
-import type { RowError } from "./stored-session.js"
 
 /** Loads the levels of a scope, top first. A scope is whatever your platform keys them by, as text. */
 export class Levels extends Context.Service<
@@ -34,7 +33,7 @@ export class LoadError extends ToolcribError {
   }
 }
 
-export interface Whose {
+export interface SessionOwner {
   readonly scope: string
   readonly user: string
 }
@@ -56,8 +55,8 @@ function load<Item>(
 }
 
 /** Asks both services at once. */
-export const loadSituation: (whose: Whose) => Effect.Effect<Situation, LoadError, Levels | Connections> =
-  Effect.fnUntraced(function* ({ scope, user }: Whose) {
+const loadBoth: (owner: SessionOwner) => Effect.Effect<RestoreOptions, LoadError, Levels | Connections> =
+  Effect.fnUntraced(function* ({ scope, user }: SessionOwner) {
     const levels = load("levels", scope, yield* Levels)
     const connections = load("connections", user, yield* Connections)
     return yield* Effect.all({ levels, connections }, { concurrency: 2 })
@@ -66,9 +65,9 @@ export const loadSituation: (whose: Whose) => Effect.Effect<Situation, LoadError
 /** `openSession` under the levels and connections that the services load. */
 export function openSessionFor<Id extends string>(
   grant: Grant<Id>,
-  { scope, user, ...narrowing }: Whose & Narrowing<NoInfer<Id>>,
+  { scope, user, ...narrowing }: SessionOwner & Narrowing<NoInfer<Id>>,
 ): Effect.Effect<Grant<Id>, LoadError | LevelError | MissingAppsError, Levels | Connections> {
-  return Effect.flatMap(loadSituation({ scope, user }), (loaded) =>
+  return Effect.flatMap(loadBoth({ scope, user }), (loaded) =>
     openSession(grant, { ...narrowing, ...loaded }),
   )
 }
@@ -77,7 +76,11 @@ export function openSessionFor<Id extends string>(
 export function restoreSessionFor<Agents extends Grants>(
   agents: Agents,
   row: unknown,
-  whose: Whose,
-): Effect.Effect<Grant<ToolIdOf<Agents>>, LoadError | LevelError | RowError, Levels | Connections> {
-  return Effect.flatMap(loadSituation(whose), (loaded) => restoreSession(agents, row, loaded))
+  owner: SessionOwner,
+): Effect.Effect<
+  Grant<ToolIdOf<Agents>>,
+  LoadError | LevelError | InvalidSessionError,
+  Levels | Connections
+> {
+  return Effect.flatMap(loadBoth(owner), (loaded) => restoreSession(agents, row, loaded))
 }

@@ -1,63 +1,42 @@
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
 import { InvalidSessionError } from "../runtime/errors.js"
-import type { Grant, Grants } from "../runtime/grant.js"
+import type { Grants, StoredSession } from "../runtime/grant.js"
 import { isRecord } from "../runtime/lists.js"
 import { type Place, Problems } from "../runtime/problems.js"
+import { recordOf, satisfying, shape, text } from "../runtime/readers.js"
 import { quote } from "../runtime/text.js"
-import { guard, keyCheck, type Path } from "./decode.js"
 import { parseJson } from "./json.js"
-import { Names } from "./tool-config.js"
+import { readNames } from "./tool-config.js"
 
-export type RowError = InvalidSessionError
+type Row = Omit<StoredSession, "subagents"> & Partial<Pick<StoredSession, "subagents">>
 
-interface Row {
-  readonly grant: Grant
-  /** `undefined` for a subagent that was declared after the session opened. */
-  toolsOf(agent: string): readonly string[] | undefined
+const PLACE: Place = {
+  path: [],
+  where: ([key]) => ({
+    where: key === undefined ? "the stored session" : `${quote(key)} of the stored session`,
+  }),
 }
 
-const Stored = Schema.Struct({
-  version: Schema.Literal(1),
-  agent: Schema.String,
-  tools: Names,
-  subagents: Schema.optional(Schema.Record(Schema.String, Names)),
-})
+const version = satisfying<1>("1", (value) => value === 1, 1)
+const readRow = shape<Row>({ version, agent: text, tools: readNames, subagents: recordOf(readNames) }, [
+  "version",
+  "agent",
+  "tools",
+])
 
-function placeOf(path: Path): Place {
-  return { path, where: path.length > 0 ? `${quote(path[0])} of the stored session` : "the stored session" }
-}
-
-const fits = guard(Stored, (_, path) => placeOf(path))
-const checkKeys = keyCheck(Stored)
-
-/** Reads what `JSON.stringify(session)` wrote, as a value or as text. */
-export function readRow(agents: Grants, stored: unknown): Effect.Effect<Row, InvalidSessionError> {
-  return Effect.flatMapEager(parseJson(stored, "the stored session", InvalidSessionError), (value) => {
+/** Reads what `JSON.stringify(session)` wrote, as a value or as text. Its agent is one of `agents`. */
+export function readStoredSession(agents: Grants, stored: unknown): Effect.Effect<Row, InvalidSessionError> {
+  return Effect.flatMap(parseJson(stored, "the stored session", InvalidSessionError), (value) => {
     const problems = new Problems()
-    const row = checkRow(problems, agents, value)
-    return row && problems.found.length === 0
-      ? Effect.succeed(row)
-      : Effect.fail(new InvalidSessionError(problems.found))
-  })
-}
-
-function checkRow(problems: Problems, agents: Grants, row: unknown): Row | undefined {
-  if (isRecord(row) && typeof row.version === "number" && row.version !== 1) {
-    problems.unknown(placeOf([]), "version", row.version, [], "This toolcrib reads version 1. Upgrade it.")
-    return undefined
-  }
-  checkKeys(problems, row, () => placeOf([]))
-  if (!fits(problems, row)) return undefined
-  const { agent, tools, subagents = {} } = row
-  const grant = Object.hasOwn(agents, agent) ? agents[agent] : undefined
-  if (!grant)
-    problems.unknown(placeOf([]), "agent", agent, Object.keys(agents), "The policy no longer has it.")
-  return (
-    grant && {
-      grant,
-      toolsOf: (name) =>
-        name === agent ? tools : Object.hasOwn(subagents, name) ? subagents[name] : undefined,
+    if (isRecord(value) && typeof value.version === "number" && value.version !== 1) {
+      problems.unknown(PLACE, "version", value.version, [], "This toolcrib reads version 1. Upgrade it.")
+      return Effect.fail(new InvalidSessionError(problems.found))
     }
-  )
+    const row = readRow(problems, PLACE, value)
+    if (problems.found.length === 0 && !Object.hasOwn(agents, row.agent))
+      problems.unknown(PLACE, "agent", row.agent, Object.keys(agents), "The policy no longer has it.")
+    return problems.found.length > 0
+      ? Effect.fail(new InvalidSessionError(problems.found))
+      : Effect.succeed(row)
+  })
 }

@@ -2,9 +2,9 @@ import { checkSteps, Directory } from "../advertise/directory.js"
 import { fieldsOf } from "../advertise/edits.js"
 import { type Removal, Screening } from "../advertise/screening.js"
 import { grantedTo, type Step, type Steps } from "../advertise/steps.js"
+import { asGrant } from "../runtime/compiled-grant.js"
 import { InvalidToolConfigError, ToolcribError, throwIfAny } from "../runtime/errors.js"
 import type { Decision, Grant } from "../runtime/grant.js"
-import { stateOf } from "../runtime/indexed-grant.js"
 import { Problems } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
 
@@ -85,7 +85,7 @@ export class Gate {
 
   constructor(source: GrantSource, options: object) {
     this.#source = source
-    const { catalog } = stateOf(this.grant()).family
+    const { catalog } = asGrant(this.grant())
     const problems = new Problems()
     this.#options = problems.fields({ path: [], where: "options" }, options, OPTIONS)
     const { steps = [], approve } = this.#options
@@ -137,13 +137,13 @@ export class Gate {
     const decision = this.grant().decide(tool, input, { cwd: this.#options.cwd })
     if (decision.verdict === "deny") return decision
     if (this.hasSteps && !isShown())
-      return { verdict: "deny", reason: `${quote(tool)} is not available now.` }
+      return { verdict: "deny", code: "unavailable", reason: `${quote(tool)} is not available now.` }
     if (!isFixed || decision.input === undefined) return decision
     const paths = Object.entries(fieldsOf(decision.input)).filter(
       ([name, value]) => JSON.stringify(value) !== JSON.stringify(fieldsOf(input)[name]),
     )
     const reason = `${quote(tool)} needs absolute paths. Call it again with ${JSON.stringify(Object.fromEntries(paths))}.`
-    return { verdict: "deny", reason }
+    return { verdict: "deny", code: "unavailable", reason }
   }
 
   /**
@@ -164,7 +164,11 @@ export class Gate {
       if (isApproved) return act({ ...decision, verdict: "allow" })
       const asked = { ...call, input: decision.input ?? call.input }
       if (!(this.hasApprover ? await this.#approve(asked) : askFramework?.()))
-        return act({ verdict: "deny", reason: `${decision.reason} This call was not approved.` })
+        return act({
+          verdict: "deny",
+          code: "not-approved",
+          reason: `${decision.reason} This call was not approved.`,
+        })
     }
   }
 

@@ -9,8 +9,8 @@ import { chatChoice, chatTool } from "../advertise/openai-chat.js"
 import { responsesTool } from "../advertise/openai-responses.js"
 import type { Screening } from "../advertise/screening.js"
 import type { Schema } from "../advertise/steps.js"
+import { asGrant } from "../runtime/compiled-grant.js"
 import { UnenforceableError } from "../runtime/errors.js"
-import { stateOf } from "../runtime/indexed-grant.js"
 import { quote } from "../runtime/text.js"
 import {
   type AdapterOptions,
@@ -111,7 +111,8 @@ export function langchainMiddleware<
   }
 
   // The hook is a step of the graph, and counts towards `recursionLimit`, so it is left out where it has no work.
-  const mayAsk = !gate.hasApprover && (typeof grant === "function" || stateOf(grant).agent.confirm.size > 0)
+  const mayAsk =
+    !gate.hasApprover && (typeof grant === "function" || asGrant(grant).agent.data.confirm !== undefined)
   const asking = mayAsk && {
     stateSchema: answersSchema(),
     afterModel: (state: ToolCallRequest["state"], runtime: ToolCallRequest["runtime"]) =>

@@ -1,9 +1,9 @@
 import type { Agent, RunContext, Tool } from "@openai/agents"
 import * as sdk from "@openai/agents"
 import { fieldsOf } from "../advertise/edits.js"
+import { asGrant } from "../runtime/compiled-grant.js"
 import { UnenforceableError } from "../runtime/errors.js"
 import type { Grant } from "../runtime/grant.js"
-import { stateOf } from "../runtime/indexed-grant.js"
 import { quote } from "../runtime/text.js"
 import type { Gate } from "./gate.js"
 
@@ -101,7 +101,7 @@ function checkHandoff(target: Agent, grant: Grant): void {
   if (grants.length === 0) refuse("is held to no grant. Give it its tools through openaiAgentsTools.")
   for (const theirs of grants) {
     const { name } = theirs
-    if (stateOf(grant).agent.data.reaches?.includes(name)) continue
+    if (asGrant(grant).agent.data.reaches?.includes(name)) continue
     const startable = grant.decide("Agent", { subagent_type: name }).verdict === "allow"
     const bound = name === grant.name ? grant : startable ? grant.subagents[name] : undefined
     if (!bound)

@@ -1,7 +1,7 @@
 import type { Editor, FunctionTool, HostedTool, Tool } from "@openai/agents"
 import * as sdk from "@openai/agents"
+import { asGrant } from "../runtime/compiled-grant.js"
 import type { Decision } from "../runtime/grant.js"
-import { stateOf } from "../runtime/indexed-grant.js"
 import type { Call, Gate } from "./gate.js"
 import type { GivenTool } from "./given-tools.js"
 import { isGuarded, markGuarded } from "./openai-agents-audit.js"
@@ -23,9 +23,9 @@ export function guardFunction(
   isShownIn: (context: object) => boolean,
 ): AnyTool {
   // A `needsApproval` that is not the SDK's own makes it stricter about input, so it is replaced only where needed.
-  const { agents } = stateOf(gate.grant()).family
+  const { agents } = asGrant(gate.grant()).agent.policy
   const known = gate.directory.find(id) ?? id
-  const asks = !gate.hasApprover && [...agents.values()].some(({ confirm }) => confirm.has(known))
+  const asks = !gate.hasApprover && [...agents.values()].some(({ data }) => data.confirm?.includes(known))
   /** The calls of each run for which the SDK was told to ask nobody, and what was decided of each then. */
   const unasked = new WeakMap<object, Map<string | undefined, Decision>>()
   const needsApproval: FunctionTool["needsApproval"] = async (context, input, callId) => {

@@ -7,16 +7,56 @@ import {
   type Word,
   type WordPart,
 } from "unbash"
-import { quote } from "../runtime/text.js"
-import { firstRefusal, onText, type ValueCheck } from "./value-check.js"
+import { shape, standardised } from "../runtime/readers.js"
+import type { Check, LimitKind } from "../runtime/restriction.js"
+import { quote, quoteAll } from "../runtime/text.js"
+import { firstRefusal, onText } from "./value-check.js"
 
 const LONGEST_LINE = 65_536
 // Bash drops a backslash and newline before it reads words, so inside a word they can hide `$(`.
 const UNREADABLE = /[^\P{Cc}\n\t]|\S\\\n/u
 
-export function commandsCheck(allowed: readonly string[]): ValueCheck {
-  const entries = allowed.map((entry) => entry.split(" "))
+export interface Commands {
+  readonly commands: readonly string[]
+}
 
+/**
+ * A shell command line in which every command is one of these. A last ` *` allows further arguments.
+ *
+ * @example
+ * ```ts
+ * import { commands } from "toolcrib"
+ *
+ * const limits = { run: { command: commands(["git status", "git diff *", "head *"]) } }
+ * ```
+ */
+export function commands(allowed: readonly string[]): Commands {
+  return Object.freeze({ commands: allowed })
+}
+
+const readEntries = standardised(
+  'plain words such as "git status", or "git diff *" for further arguments,',
+  (text) => {
+    const words = text.trim().split(/[ \t]+/)
+    const fixed = words.length > 1 && words.at(-1) === "*" ? words.slice(0, -1) : words
+    return fixed.every((word) => /^(?!~)[\p{L}\p{N}_@%+=:,./~^-]+$/u.test(word)) && [words.join(" ")]
+  },
+)
+
+export const commandsKind: LimitKind<Commands> = {
+  key: "commands",
+  holdsShell: "bash",
+  read: shape<Commands>({ commands: readEntries }, ["commands"]),
+  check: (limit) => lineCheck(matcher(limit)),
+  describe: (limit) =>
+    limit.commands.length > 0 ? `the commands ${quoteAll(limit.commands)}` : "no command",
+  compare(narrow, wide) {
+    const allows = matcher(narrow)
+    return { allows: wide.commands.filter((entry) => !allows(entry.split(" "))) }
+  },
+}
+
+function lineCheck(allows: (words: readonly string[]) => boolean): Check {
   function refuseNode(node: PipelineNode | AndOr, line: string): string | undefined {
     if (node.type === "Command") {
       // unbash 6.0 drops a "(" after a command's name without an error, and zsh reads it as a pattern.
@@ -35,8 +75,7 @@ export function commandsCheck(allowed: readonly string[]): ValueCheck {
     const words = [name, ...args.filter((arg): arg is Word => arg.type === "Word")]
     const expanding = words.find((word) => (word.parts ? !isInert(word.parts) : expandsInZsh(word.text)))
     if (expanding) return `${quote(expanding.text)} holds a substitution`
-    const values = words.map((word) => word.value)
-    if (entries.some((entry) => fits(entry, values))) return undefined
+    if (allows(words.map((word) => word.value))) return undefined
     return `${quote(words.map((word) => word.text).join(" "))} is not an allowed command`
   }
 
@@ -51,10 +90,14 @@ export function commandsCheck(allowed: readonly string[]): ValueCheck {
 }
 
 /** An entry is the whole command, but for a last "*", which stands for any further arguments. */
-export function fits(entry: readonly string[], words: readonly string[]): boolean {
-  const fixed = entry.at(-1) === "*" ? entry.length - 1 : Math.max(entry.length, words.length)
-  for (let at = 0; at < fixed; at++) if (entry[at] !== words[at]) return false
-  return true
+function matcher(limit: Commands): (words: readonly string[]) => boolean {
+  const entries = limit.commands.map((entry) => entry.split(" "))
+  return (words) =>
+    entries.some((entry) => {
+      const fixed = entry.at(-1) === "*" ? entry.length - 1 : Math.max(entry.length, words.length)
+      for (let at = 0; at < fixed; at++) if (entry[at] !== words[at]) return false
+      return true
+    })
 }
 
 /** What is plain text to bash, yet not to zsh: $=X, $~X, $^X, $+x[...] and names in other alphabets. */

@@ -1,76 +1,155 @@
-import { statSync } from "node:fs"
 import { isAbsolute, resolve } from "node:path"
-import { FILE_TOOLS } from "../runtime/file-tools.js"
+import type { CatalogTool } from "../runtime/catalog.js"
+import { without } from "../runtime/lists.js"
 import type { Files, ProtectedFiles } from "../runtime/policy-data.js"
+import { shape } from "../runtime/readers.js"
+import {
+  type CallContext,
+  type Check,
+  lazily,
+  type Restriction,
+  type RestrictionKind,
+  type Widening,
+  wideningsOf,
+} from "../runtime/restriction.js"
 import { quoteAll } from "../runtime/text.js"
-import { pathsCheck } from "./paths.js"
-import { protectedCheck } from "./protected.js"
-import { splitGlob } from "./split-glob.js"
-import type { ValueCheck } from "./value-check.js"
+import { kindAt } from "./fs/folder.js"
+import { comparePaths } from "./fs/glob-cover.js"
+import { describePaths, type Paths, pathsCheck } from "./fs/paths-check.js"
+import { anchored, readExceptions, readGlobs } from "./fs/read-globs.js"
+import { absoluteFor } from "./fs/real-path.js"
+import { splitGlob } from "./fs/split-glob.js"
+import { mayName, protectionsOn } from "./protected.js"
+import { firstRefusal, onEach } from "./value-check.js"
 
-export function describePaths(globs: readonly string[], except: readonly string[] = []): string {
-  return `${quoteAll(globs) || "no paths"}${except.length > 0 ? `, except ${quoteAll(except)}` : ""}`
+const ACCESSES = ["reads", "searches", "writes"] as const
+type Access = (typeof ACCESSES)[number]
+
+interface Bounds extends Paths {
+  readonly access: Access
+  /** The globs that name one of the policy's own files. */
+  readonly lifting: readonly string[]
 }
 
-/** The check that keeps each writing tool off the policy's own files, but for those that `write` names. */
-export function protectedChecks(
-  files: ProtectedFiles,
-  write: readonly string[] = [],
-): [string, ValueCheck<Record<string, unknown>>][] {
-  const check = protectedCheck(files, ({ path, root }) =>
-    write.filter((glob) => pathsCheck([glob])(path, root) === undefined).map((glob) => splitGlob(glob).base),
+const readFiles = shape<Files>({ read: readGlobs, write: readGlobs, except: readExceptions })
+const allowedBy = ({ read = [], write = [] }: Files): readonly string[] => [...read, ...write]
+
+/** `files` binds each argument that a tool reads, searches or writes. */
+export const filesKind: RestrictionKind = {
+  key: "files",
+  read(...given) {
+    const files = readFiles(...given)
+    return anchored(files, allowedBy(files))
+  },
+  on(tool, { files }, policy) {
+    if (!files) return []
+    const naming = (path: string, call: CallContext): readonly string[] =>
+      (files.write ?? [])
+        .filter((glob) => !pathsCheck({ paths: [glob] }, "path")(path, call))
+        .map((glob) => splitGlob(glob).base)
+    return [
+      ...ACCESSES.flatMap((access) =>
+        (tool.does[access] ?? []).map((argument) =>
+          restriction(tool, argument, access, files, policy.protected),
+        ),
+      ),
+      ...protectionsOn(tool, policy.protected, naming),
+    ]
+  },
+}
+
+function restriction(
+  tool: CatalogTool,
+  argument: string,
+  access: Access,
+  files: Files,
+  own?: ProtectedFiles,
+): Restriction<Bounds> {
+  const { read = ["**"], write = ["**"], except = [] } = files
+  const paths = access === "writes" ? write : read
+  const lifting = own && access === "writes" ? paths.filter((glob) => mayName(splitGlob(glob).base, own)) : []
+  const bounds = { access, paths, except, lifting }
+  const advice =
+    access === "searches"
+      ? `Set ${argument} to a folder within ${describePaths(wholeFolders(bounds))}.`
+      : `It may ${access === "writes" ? "write" : "read"} ${describePaths(bounds)}.`
+  const check = lazily(() =>
+    access === "reads"
+      ? onEach(pathsCheck(bounds, "path"))
+      : access === "writes"
+        ? writeCheck(tool, bounds, read)
+        : searchCheck(tool, bounds),
   )
-  return Object.entries(FILE_TOOLS)
-    .filter(([, { access }]) => access === "write")
-    .map(([tool, { argument }]) => [
-      tool,
-      (input, cwd) => {
-        const refusal = check(input[argument], cwd)
-        return refusal && `${argument} is refused, as ${refusal}. Ask a person to make this change.`
-      },
-    ])
+  // A search with no folder is of the working directory.
+  const orDefault = (value: unknown): unknown => (access === "searches" ? value || "." : value)
+  const absolute = absoluteFor(tool)
+  return {
+    field: "files",
+    code: "files",
+    argument,
+    data: bounds,
+    description: `files within ${describePaths(bounds)}`,
+    check(value, call) {
+      const refusal = check(orDefault(value), call)
+      return refusal && `${argument} is refused, as ${refusal}. ${advice}`
+    },
+    rewrite: absolute && ((value, call) => absolute(orDefault(value), call)),
+    widenedBy: (wide) => (wide.access === access ? widenings(bounds, wide, allowedBy(files)) : undefined),
+    // With no `files`, what keeps a file tool in is the host's confinement to the working directory.
+    beyondDefault: () => widenings({ access, paths: ["**"], lifting: [] }, bounds, []),
+  }
 }
 
-/** The check that `files` puts on the whole input of each built-in file tool. */
-export function fileChecks({
-  read = ["**"],
-  write = ["**"],
-  except = [],
-}: Files): [string, ValueCheck<Record<string, unknown>>][] {
-  const checks = { read: pathsCheck(read, except), write: pathsCheck(write, except) }
-  // A search shows what is below its folder, so all of that must be readable. The host leaves out `except`.
-  const wholeFolders = read.filter((glob) => splitGlob(glob).pattern === "**")
-  const searchable = pathsCheck(wholeFolders, except)
-  const advice = {
-    read: `It may read ${describePaths(read, except)}.`,
-    write: `It may write ${describePaths(write, except)}.`,
-    search: `Set path to a folder within ${describePaths(wholeFolders, except)}.`,
-  }
+function widenings(narrow: Bounds, wide: Bounds, allowed: readonly string[]): readonly Widening[] {
+  const lifted = quoteAll(without(wide.lifting, narrow.lifting))
+  const what = `${lifted}, which decides what agents are granted`
+  return [
+    ...wideningsOf("files", comparePaths(narrow, wide, allowed)),
+    ...(lifted ? [{ gain: `may now write ${what}`, loss: `may no longer write ${what}` }] : []),
+  ]
+}
 
-  function refuseSearch(
-    tool: string,
-    input: Record<string, unknown>,
-    cwd: string | undefined,
-  ): string | undefined {
-    const path = input.path || "."
-    if (tool === "Grep" && checks.read(path, cwd) === undefined) {
-      const stats = statSync(resolve(cwd ?? "", path as string), { throwIfNoEntry: false })
-      if (stats?.isFile()) return undefined
-    }
-    if (tool !== "Glob" || typeof path !== "string") return searchable(path, cwd)
-    if (typeof input.pattern !== "string" || /(?<!\.)\.\.(?![\w.])|^[\s~]/.test(input.pattern))
-      return "the pattern leaves its folder"
-    const { base } = splitGlob(input.pattern)
-    // An absolute pattern names its own folder. A relative one may match at any depth below `path`.
-    return searchable(isAbsolute(base) ? base : path, cwd)
-  }
+/** A search gets at all that is below a folder, so all of that must be allowed. */
+function wholeFolders(bounds: Paths): Paths {
+  return { ...bounds, paths: bounds.paths.filter((glob) => splitGlob(glob).pattern === "**") }
+}
 
-  return Object.entries(FILE_TOOLS).map(([tool, { access, argument }]) => [
-    tool,
-    (input, cwd) => {
-      const refusal =
-        access === "search" ? refuseSearch(tool, input, cwd) : checks[access](input[argument], cwd)
-      return refusal && `${argument} is refused, as ${refusal}. ${advice[access]}`
-    },
-  ])
+function writeCheck({ does, source }: CatalogTool, bounds: Paths, read: readonly string[]): Check {
+  if (source.builtIn) return pathsCheck(bounds, "path")
+  const writes = does.writes ?? []
+  const writable = pathsCheck(bounds, "contents", writes.length > 1 ? writes : [])
+  const readable = pathsCheck({ paths: read }, "path")
+  return onEach((path, call) => {
+    const refusal = writable(path, call)
+    if (refusal !== undefined || writes.length < 2 || !readable(path, call)) return refusal
+    if (!kindAt(resolve(call.cwd ?? "", path as string))) return undefined
+    const all = writes.flatMap((argument) => call.input[argument])
+    return all.some((other) => !readable(other, call))
+      ? "a file that it may not read could be moved to where it may"
+      : undefined
+  })
+}
+
+function searchCheck({ does, source }: CatalogTool, bounds: Paths): Check {
+  const file = pathsCheck(bounds, "path")
+  const [filtered, unfiltered] = [
+    pathsCheck(wholeFolders(bounds), "path"),
+    pathsCheck(wholeFolders(bounds), "contents"),
+  ]
+  return onEach((path, call) => {
+    const folder = source.builtIn && call.onOwnHost ? filtered : unfiltered
+    if (!does.globs)
+      return file(path, call) === undefined && kindAt(resolve(call.cwd ?? "", path as string)) === "file"
+        ? undefined
+        : folder(path, call)
+    return firstRefusal(does.globs, (argument) => {
+      const pattern = call.input[argument]
+      // Wider than a ".." between slashes, since the model's braces can put one together.
+      if (typeof pattern !== "string" || /(?<!\.)\.\.(?![\w.])|^[\s~]/.test(pattern))
+        return "the pattern leaves its folder"
+      // An absolute pattern names its own folder. A relative one may match at any depth below the path.
+      const { base } = splitGlob(pattern)
+      return folder(isAbsolute(base) ? base : path, call)
+    })
+  })
 }

@@ -1,42 +1,30 @@
-import { realpathSync } from "node:fs"
-import { isAbsolute, resolve } from "node:path"
-import { quote } from "../runtime/text.js"
-import { exceptedBelow } from "./folder.js"
-import { compileGlob } from "./glob.js"
-import { onPath, realPath } from "./real-path.js"
-import { firstRefusal, type ValueCheck } from "./value-check.js"
+import { shape } from "../runtime/readers.js"
+import type { LimitKind } from "../runtime/restriction.js"
+import { comparePaths } from "./fs/glob-cover.js"
+import { describePaths, type Paths, pathsCheck } from "./fs/paths-check.js"
+import { anchored, readExceptions, readGlobs } from "./fs/read-globs.js"
+import { absoluteFor } from "./fs/real-path.js"
+import { onEach } from "./value-check.js"
 
-/** With `"contents"`, a folder stands for all that is in it, as it does to a tool that moves or searches it. */
-export function pathsCheck(
-  globs: readonly string[],
-  except: readonly string[] = [],
-  reach: "path" | "contents" = "path",
-): ValueCheck {
-  const allowed = globs.map((glob) => compileGlob(glob, "allow"))
-  const denied = except.map((glob) => compileGlob(glob, "deny"))
-
-  return onPath(({ path, root, tidy, targets }) => {
-    const exceptions = denied.flatMap((glob) =>
-      [...new Set([resolve(root, glob.base), realPath(root, glob.base)])].map((at) => ({ glob, at })),
-    )
-    if (exceptions.some(({ glob, at }) => [tidy, ...targets].some((target) => glob.matches(at, target))))
-      return `${quote(path)} is excepted`
-    return firstRefusal(targets, (target) => {
-      // A relative base is not followed: a link put in its place must not move what is allowed.
-      const inside = allowed.some((glob) =>
-        glob.matches(isAbsolute(glob.base) ? realPath(root, glob.base) : resolve(root, glob.base), target),
-      )
-      if (!inside) return `${quote(path)} leads outside the allowed paths`
-      const below = reach === "contents" && exceptedBelow(target, exceptions, root)
-      return below ? `the folder ${quote(path)} ${below}` : undefined
-    })
-  })
+/** A path, or a list of paths, that leads to somewhere these globs match. */
+export function paths(globs: readonly string[], options?: { readonly except?: readonly string[] }): Paths {
+  return Object.freeze({ ...options, paths: globs })
 }
 
-/** A path that has passed its check, or a list of them, as absolute ones. The same value if they already are. */
-export function absolute(value: unknown, cwd = process.cwd()): unknown {
-  const paths = [value].flat() as string[]
-  if (paths.every((path) => isAbsolute(path))) return value
-  const resolved = paths.map((path) => resolve(realpathSync.native(cwd), path))
-  return Array.isArray(value) ? resolved : resolved[0]
+const readPaths = shape<Paths>({ paths: readGlobs, except: readExceptions }, ["paths"])
+
+export const pathsKind: LimitKind<Paths> = {
+  key: "paths",
+  read(...given) {
+    const limit = readPaths(...given)
+    return anchored(limit, limit.paths)
+  },
+  check(limit, { does }, argument) {
+    const { reads = [], searches = [], writes = does.mayWrite ?? [] } = does
+    const onlyReads = reads.includes(argument) && ![...writes, ...searches].includes(argument)
+    return onEach(pathsCheck(limit, onlyReads ? "path" : "contents", writes.length > 1 ? writes : []))
+  },
+  rewrite: absoluteFor,
+  describe: (limit) => `paths within ${describePaths(limit)}`,
+  compare: (narrow, wide) => comparePaths(narrow, wide),
 }

@@ -1,29 +1,67 @@
 import { existsSync } from "node:fs"
+import { homedir } from "node:os"
 import { dirname, join, sep } from "node:path"
+import type { CatalogTool } from "../runtime/catalog.js"
 import { reachable } from "../runtime/lists.js"
 import type { ProtectedFiles } from "../runtime/policy-data.js"
+import type { CallContext, Check, Restriction, RestrictionKind } from "../runtime/restriction.js"
 import { quote } from "../runtime/text.js"
-import { below, fold, onPath, type ResolvedPath, realPath, resolvePath } from "./real-path.js"
-import type { ValueCheck } from "./value-check.js"
+import { absoluteFor, below, fold, onPath, type ResolvedPath, realPath, resolvePath } from "./fs/real-path.js"
+import { firstRefusal, onEach } from "./value-check.js"
 
 /** An import of roles.ts or roles/index.ts would find a new roles.js first. */
 const MODULE_ENDING = /(\/index)?\.[cm]?[jt]sx?$/
 /** The package itself, which may be a link to a folder elsewhere. */
 const LINKED = ["node_modules/toolcrib/dist", "node_modules/toolcrib/package.json"]
 
-/** Refuses a write to what decides the grants, but for a path that one of the `naming` globs names and matches. */
-export function protectedCheck(
-  files: ProtectedFiles,
-  naming: (resolved: ResolvedPath) => readonly string[],
-): ValueCheck {
-  return onPath((resolved) => {
-    const [entry] = entriesAt(files, resolved, true)
-    const named = (base: string): boolean =>
-      entriesAt(files, resolvePath(resolved.root, base), false).length > 0
-    return entry && !naming(resolved).some(named)
-      ? `${quote(entry)} decides what agents are granted`
-      : undefined
+const DECIDES = "decides what agents are granted"
+
+/** Keeps every tool that writes off the policy's own files. For an agent with `files`, that kind does it. */
+export const protectedKind: RestrictionKind = {
+  key: "protected",
+  on: (tool, { files }, policy) => (files ? [] : protectionsOn(tool, policy.protected, () => [])),
+}
+
+/** `naming` gives the plain start of each glob of `files.write` that matches a path. One that is protected lifts. */
+export function protectionsOn(
+  tool: CatalogTool,
+  own: ProtectedFiles | undefined,
+  naming: (path: string, call: CallContext) => readonly string[],
+): readonly Restriction[] {
+  const { writes, mayWrite } = tool.does
+  const bound = writes ?? mayWrite
+  if (!own || !bound) return []
+  const onePath = onPath((resolved, call) => {
+    const [entry] = entriesAt(own, resolved, Boolean(writes))
+    const lifts = (base: string): boolean =>
+      entriesAt(own, resolvePath(resolved.root, base), false).length > 0
+    return entry && !naming(resolved.path, call).some(lifts) ? `${quote(entry)} ${DECIDES}` : undefined
   })
+  // An argument that only looks like a path may be anything else, so it is refused only for what it would name.
+  const guessed: Check = (value, call) =>
+    firstRefusal([value].flat(), (item) => {
+      if (typeof item !== "string") return undefined
+      const refusal = onePath(
+        item.replace(/^[\s"']+|[\s"']$|^file:(\/\/)?/g, "").replace(/^~/, homedir),
+        call,
+      )
+      return refusal?.endsWith(DECIDES) ? refusal : undefined
+    })
+  const check = writes ? onEach(onePath) : guessed
+  return bound.map((argument) => ({
+    field: "protected",
+    code: "protected",
+    argument,
+    data: Boolean(writes),
+    description: `${quote(argument)} is no file that ${DECIDES}`,
+    standard: true,
+    check(value, call) {
+      const refusal = value === undefined ? undefined : check(value, call)
+      return refusal && `${argument} is refused, as ${refusal}. Ask a person to make this change.`
+    },
+    rewrite: writes && absoluteFor(tool),
+    widenedBy: (isDeclared) => (writes && !isDeclared ? undefined : []),
+  }))
 }
 
 /** Could a glob with this plain start name a protected entry, from some working directory? */

@@ -4,9 +4,12 @@ import * as Effect from "effect/Effect"
 import { up } from "empathic/find"
 import { createJiti } from "jiti"
 import type { Policy } from "../dsl/policy.js"
-import { readPolicy } from "../dsl/read-policy.js"
 import { compileData } from "../hierarchy/compile.js"
+import { checkPolicy } from "../hierarchy/grants.js"
+import KINDS from "../limits/all.js"
+import { fromFormat1 } from "../registry/format-1.js"
 import { CONFIG_NAME } from "../registry/protected-files.js"
+import { CompiledPolicy } from "../runtime/compiled-policy.js"
 import type { PolicyData } from "../runtime/policy-data.js"
 import { configFailure } from "./config-failure.js"
 import { ownFiles } from "./own-files.js"
@@ -57,11 +60,7 @@ export const loadProject: (
     const hint = "End it with export default definePolicy({ ... })."
     return yield* Effect.fail(new ProjectError([{ file: config, message: "it has no default export", hint }]))
   }
-  // Checked again, since nothing makes a config call definePolicy.
-  const policy = yield* Effect.try({
-    try: () => readPolicy(exported),
-    catch: (error) => configFailure(config, error),
-  })
+  const policy = yield* Effect.mapError(checkPolicy(exported), (error) => configFailure(config, error))
   const data = yield* Effect.mapError(
     compileData(policy, () => ownFiles(config, policy)),
     (error) => configFailure(config, error),
@@ -69,3 +68,8 @@ export const loadProject: (
   const out = resolve(dirname(config), policy.out)
   return { config, policy, data, out, agentsModule: join(out, "agents.ts") }
 })
+
+/** The grants of a policy's data, with every kind of restriction at hand. */
+export function compiled(data: PolicyData): CompiledPolicy {
+  return new CompiledPolicy(fromFormat1(data, KINDS), KINDS)
+}

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs"
 import { basename, dirname, relative, resolve, sep } from "node:path"
 import type { Policy } from "../dsl/policy.js"
-import { below, realPath } from "../limits/real-path.js"
+import { below, realPath } from "../limits/fs/real-path.js"
 import { generatedIn } from "../registry/protected-files.js"
 import { sorted } from "../runtime/lists.js"
 import { filesBehind } from "./imports.js"

@@ -1,9 +1,13 @@
 import { toolset } from "./source.js"
 
+// A worktree counts too: it copies every file to a path that no exception names.
+const OPAQUE = { opaque: true } as const
+
 /** Claude's built-in tools, as of Claude Agent SDK 0.3.358. One that it does not list reaches nobody. */
 export const claudeCode = toolset(
   {
     Agent: {
+      does: { starts: "subagent_type" },
       tags: ["delegate"],
       args: [
         "description",
@@ -19,6 +23,7 @@ export const claudeCode = toolset(
       ],
     },
     Artifact: {
+      does: OPAQUE,
       args: [
         "action",
         "file_path",
@@ -46,6 +51,7 @@ export const claudeCode = toolset(
     },
     AskUserQuestion: { args: ["questions", "answers", "annotations", "metadata"] },
     Bash: {
+      does: { shell: "command" },
       tags: ["execute"],
       args: [
         "command",
@@ -56,18 +62,23 @@ export const claudeCode = toolset(
         "allowed_domains",
       ],
     },
-    ClaudeDesign: {},
+    ClaudeDesign: { does: {} },
     CronCreate: { args: ["cron", "prompt", "recurring", "durable"] },
     CronDelete: { args: ["id"] },
     CronList: { args: [] },
-    Edit: { tags: ["write"], args: ["file_path", "old_string", "new_string", "replace_all"] },
-    EndConversation: {},
+    Edit: {
+      does: { writes: "file_path" },
+      tags: ["write"],
+      args: ["file_path", "old_string", "new_string", "replace_all"],
+    },
+    EndConversation: { does: {} },
     EnterPlanMode: { args: [] },
-    EnterWorktree: { args: ["name", "path"] },
-    ExitPlanMode: {},
+    EnterWorktree: { does: OPAQUE, args: ["name", "path"] },
+    ExitPlanMode: { does: {} },
     ExitWorktree: { args: ["action", "discard_changes"] },
-    Glob: { tags: ["read"], args: ["pattern", "path"] },
+    Glob: { does: { searches: "path", globs: "pattern" }, tags: ["read"], args: ["pattern", "path"] },
     Grep: {
+      does: { searches: "path" },
       tags: ["read"],
       args: [
         "pattern",
@@ -87,35 +98,47 @@ export const claudeCode = toolset(
         "multiline",
       ],
     },
-    ListAgents: {},
+    ListAgents: { does: {} },
     ListMcpResourcesTool: { args: ["server"] },
-    LSP: {},
-    Monitor: { tags: ["execute"], args: ["description", "timeout_ms", "command", "allowed_domains", "ws"] },
+    LSP: { does: OPAQUE },
+    Monitor: {
+      does: { shell: "command" },
+      tags: ["execute"],
+      args: ["description", "timeout_ms", "command", "allowed_domains", "ws"],
+    },
     NotebookEdit: {
+      does: { writes: "notebook_path" },
       tags: ["write"],
       args: ["notebook_path", "cell_id", "new_source", "cell_type", "edit_mode"],
     },
-    OfferChromeSetup: {},
-    PowerShell: { tags: ["execute"] },
-    Projects: { args: ["method", "path", "content", "local_path", "present_to_user", "query", "n"] },
+    OfferChromeSetup: { does: {} },
+    PowerShell: { does: { shell: "command", opaque: true }, tags: ["execute"] },
+    Projects: {
+      does: OPAQUE,
+      args: ["method", "path", "content", "local_path", "present_to_user", "query", "n"],
+    },
     propose_skills: { args: ["proposals"] },
     PushNotification: { args: ["message", "status"] },
-    Read: { tags: ["read"], args: ["file_path", "offset", "limit", "pages", "allow_large"] },
+    Read: {
+      does: { reads: "file_path" },
+      tags: ["read"],
+      args: ["file_path", "offset", "limit", "pages", "allow_large"],
+    },
     ReadMcpResourceDirTool: { args: ["server", "uri"] },
     ReadMcpResourceTool: { args: ["server", "uri"] },
     ReadNotifications: { args: [] },
     RemoteTrigger: { args: ["action", "trigger_id", "session_id", "cursor", "body"] },
     ReportFindings: { args: ["level", "findings"] },
     ScheduleWakeup: { args: ["delaySeconds", "reason", "prompt", "stop", "noop"] },
-    SendFeedback: {},
-    SendMessage: {},
-    SendUserFile: {},
-    SendUserMessage: {},
+    SendFeedback: { does: {} },
+    SendMessage: { does: {} },
+    SendUserFile: { does: OPAQUE },
+    SendUserMessage: { does: {} },
     SetGoal: { args: ["condition", "ask_user"] },
-    ShareOnboardingGuide: {},
+    ShareOnboardingGuide: { does: {} },
     ShowOnboardingRolePicker: { args: [] },
-    Skill: {},
-    SubagentHandback: {},
+    Skill: { does: {} },
+    SubagentHandback: { does: {} },
     TaskCreate: { args: ["subject", "description", "activeForm", "metadata"] },
     TaskGet: { args: ["taskId"] },
     TaskList: { args: [] },
@@ -134,15 +157,16 @@ export const claudeCode = toolset(
       ],
     },
     TodoWrite: { args: ["todos"] },
-    ToolSearch: {},
-    WaitForMcpServers: {},
+    ToolSearch: { does: {} },
+    WaitForMcpServers: { does: {} },
     WebFetch: { tags: ["network"], args: ["url", "prompt", "offset"] },
     WebSearch: { tags: ["network"], args: ["query", "allowed_domains", "blocked_domains"] },
     Workflow: {
+      does: OPAQUE,
       tags: ["delegate"],
       args: ["script", "name", "description", "title", "args", "scriptPath", "resumeFromRunId"],
     },
-    Write: { tags: ["write"], args: ["file_path", "content"] },
+    Write: { does: { writes: "file_path" }, tags: ["write"], args: ["file_path", "content"] },
   },
   {
     builtIn: true,

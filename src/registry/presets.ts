@@ -3,18 +3,22 @@ import { registry } from "./registry.js"
 import { mcpServer } from "./source.js"
 
 /** A knowledge graph with its own version control. */
-export const willow = mcpServer("willow", {
-  search_nodes: { tags: ["graph", "read"] },
-  get_context: { tags: ["graph", "read"] },
-  create_node: { tags: ["graph", "write"] },
-  update_node: { tags: ["graph", "write"] },
-  delete_node: { tags: ["graph", "write"] },
-  add_link: { tags: ["graph", "write"] },
-  // Without read or write, so that a role made from either tag brings no VCS tool along.
-  commit: { tags: ["vcs"] },
-  graph_log: { tags: ["vcs"] },
-  show_commit: { tags: ["vcs"] },
-})
+export const willow = mcpServer(
+  "willow",
+  {
+    search_nodes: { tags: ["graph", "read"] },
+    get_context: { tags: ["graph", "read"] },
+    create_node: { tags: ["graph", "write"] },
+    update_node: { tags: ["graph", "write"] },
+    delete_node: { tags: ["graph", "write"] },
+    add_link: { tags: ["graph", "write"] },
+    // Without read or write, so that a role made from either tag brings no VCS tool along.
+    commit: { tags: ["vcs"] },
+    graph_log: { tags: ["vcs"] },
+    show_commit: { tags: ["vcs"] },
+  },
+  { local: false },
+)
 
 /** What a chat agent uses in place of the graph. */
 export const coordinator = mcpServer("coordinator", ["search_memories", "view_image"])

@@ -4,7 +4,8 @@ import { idOf, spellingOf } from "../runtime/names.js"
 import type { RegistryData, SourceData } from "../runtime/policy-data.js"
 import type { Place, Problems } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
-import type { SourceDefinition, ToolSpec } from "./source-types.js"
+import { type KnownTool, knownTool } from "./does.js"
+import type { SourceDefinition } from "./source-types.js"
 
 export interface Declared {
   readonly sources: readonly SourceDefinition[]
@@ -16,21 +17,27 @@ export class RegistryIndex {
   /** In an order that does not depend on how the registry was written. */
   readonly data: RegistryData
   readonly catalog: Catalog
-  readonly specs = new Map<string, ToolSpec>()
+  readonly tools = new Map<string, KnownTool>()
+  /** The ids of the tools that start agents. */
+  readonly starters: string[] = []
 
   constructor({ sources, retired }: Declared) {
     const key = (source: SourceData): string => `${source.server ?? ""}\n${Object.keys(source.tools)[0]}`
     const ordered = sources.map(sourceData).sort((a, b) => (key(a) < key(b) ? -1 : 1))
     this.data = { sources: ordered, ...(retired.length > 0 && { retired }) }
     this.catalog = new Catalog(this.data)
-    for (const { server, tools } of sources) {
-      for (const [name, spec] of Object.entries(tools)) this.specs.set(idOf(server, name), spec)
+    for (const source of sources) {
+      for (const [name, spec] of Object.entries(source.tools)) {
+        const tool = knownTool(source, name, spec)
+        this.tools.set(tool.id, tool)
+        if (tool.spec.does?.starts?.length) this.starters.push(tool.id)
+      }
     }
   }
 
   /** Reports `id` unless it is current, and says what became of it. */
   check(problems: Problems, place: Place, id: string): void {
-    if (this.specs.has(id)) return
+    if (this.tools.has(id)) return
     const position = this.catalog.positions[id]
     const group = this.catalog.expand(id)
     const facts = { unknown: "tool", value: id }
@@ -54,12 +61,13 @@ export function indexOf(registry: Declared): RegistryIndex {
   return index
 }
 
-function sourceData({ server, app, builtIn, tools, aliases, retired }: SourceDefinition): SourceData {
+function sourceData({ server, app, builtIn, local, tools, aliases, retired }: SourceDefinition): SourceData {
   const aliasNames = sorted(Object.keys(aliases))
   return {
     ...(server !== undefined && { server }),
     ...(app !== undefined && { app }),
     ...(builtIn && { builtIn }),
+    ...(!local && { local }),
     tools: Object.fromEntries(
       sorted(Object.keys(tools)).map((name) => [idOf(server, name), spellingOf(server, name)]),
     ),

@@ -1,5 +1,5 @@
 import type { Role } from "./role.js"
-import type { ToolSource } from "./source-types.js"
+import type { Starts, ToolSource } from "./source-types.js"
 
 type Id<Server, Name extends string> = Server extends string ? `${Server}.${Name}` : Name
 type Types<Source extends ToolSource> = NonNullable<Source["~types"]>
@@ -11,6 +11,9 @@ export type IdOf<Source> = Source extends ToolSource ? Id<Source["server"], Type
 type Tagged<Source, Tag> = Source extends ToolSource
   ? Id<Source["server"], At<Types<Source>["tags"], Tag>>
   : never
+
+/** The ids of the tools that start agents. */
+export type StartersOf<Source> = Tagged<Source, Starts>
 
 type ArgsIn<Source extends ToolSource, Name> = Name extends keyof Types<Source>["args"]
   ? Types<Source>["args"][Name] & string
@@ -50,6 +53,6 @@ export interface Registry<Source extends ToolSource = ToolSource, Ids extends st
   tagged<Tag extends KeysOf<Types<Source>["tags"]> | Typo>(
     tag: Tag,
   ): Typo extends Tag ? Role<Ids, never> : Role<Tagged<Source, Tag>>
-  /** A role from unchecked strings: ids, Claude's spellings, aliases and whole servers. */
+  /** A role from unchecked strings: ids, spellings, aliases and whole servers. */
   parse(data: unknown): Role<Ids, never>
 }

@@ -4,11 +4,10 @@ import {
   InvalidToolConfigError,
   throwIfAny,
 } from "../runtime/errors.js"
-import { ENABLED, flagged } from "../runtime/flags.js"
 import { isRecord, sorted } from "../runtime/lists.js"
-import { Marks } from "../runtime/marks.js"
 import { inside, type Place, Problems } from "../runtime/problems.js"
 import { quoteAll } from "../runtime/text.js"
+import { ToolFilter } from "../runtime/tool-states.js"
 import { checkCollisions } from "./collisions.js"
 import { indexOf } from "./registry-data.js"
 import type { IdOf, Registry } from "./registry-types.js"
@@ -45,7 +44,7 @@ export function registry<const Source extends ToolSource>(
   checkCollisions(problems, declared)
   throwIfAny(problems, InvalidRegistryError)
   const index = indexOf(declared)
-  const { catalog, specs } = index
+  const { catalog, tools } = index
 
   const methods = {
     all: roleOf(catalog.ids),
@@ -69,12 +68,12 @@ export function registry<const Source extends ToolSource>(
     },
 
     tagged(tag: string): Role {
-      const ids = catalog.ids.filter((id) => specs.get(id)?.tags?.includes(tag))
+      const ids = catalog.ids.filter((id) => tools.get(id)?.spec.tags?.includes(tag))
       if (ids.length === 0)
         mustKnow(
           "tag",
           tag,
-          [...specs.values()].flatMap((spec) => spec.tags ?? []),
+          [...tools.values()].flatMap(({ spec }) => spec.tags ?? []),
         )
       return roleOf(ids)
     },
@@ -82,10 +81,10 @@ export function registry<const Source extends ToolSource>(
     parse(data: unknown): Role {
       const found = new Problems()
       const at: Place = { path: [], where: "a role" }
-      const marks = new Marks(catalog, found)
-      marks.add("enabled", found.strings(at, data), () => at)
+      const filter = new ToolFilter(catalog)
+      filter.add(found, at, "enabled", found.strings(at, data))
       throwIfAny(found, InvalidToolConfigError)
-      return roleOf(flagged(catalog.ids, marks.flags, ENABLED))
+      return roleOf(catalog.ids.filter((_, position) => filter.enables(position)))
     },
   }
   // Each method checks at run time what its declared type checks in tsc.

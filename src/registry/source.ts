@@ -1,8 +1,11 @@
 import { InvalidRegistryError, throwIfAny } from "../runtime/errors.js"
 import { dictionary, isRecord, sorted } from "../runtime/lists.js"
 import { inside, type Place, Problems } from "../runtime/problems.js"
+import { flag, listOf, type Reader, recordOf, satisfying, shape, strings } from "../runtime/readers.js"
 import { quote } from "../runtime/text.js"
 import type {
+  CheckedDoes,
+  Does,
   Literal,
   NamesOf,
   SourceDefinition,
@@ -13,7 +16,36 @@ import type {
   ToolSpec,
 } from "./source-types.js"
 
-const OPTIONS = ["app", "builtIn", "aliases", "retired"]
+// In data, "*" stands for a whole server.
+const readName = satisfying("a name", (name) => typeof name === "string" && name !== "" && name !== "*", "")
+const readSet: Reader<readonly string[]> = (...given) => sorted(strings(...given))
+const readArguments: Reader<readonly string[]> = (problems, place, value) =>
+  readSet(problems, place, typeof value === "string" ? [value] : value)
+const readDoes = shape<Does>({
+  reads: readArguments,
+  writes: readArguments,
+  searches: readArguments,
+  globs: readArguments,
+  shell: readArguments,
+  starts: readArguments,
+  opaque: flag,
+})
+const readSpec = shape<ToolSpec>({ tags: readSet, args: readSet, does: readDoes, digest: readName })
+
+interface Notes extends SourceOptions {
+  readonly tags?: Readonly<Record<string, readonly string[]>>
+  readonly does?: Readonly<Record<string, Does>>
+}
+
+const OPTIONS = {
+  app: readName,
+  builtIn: flag,
+  local: flag,
+  aliases: recordOf(readName),
+  retired: listOf(readName),
+}
+const readOptions = shape<SourceOptions>(OPTIONS)
+const readNotes = shape<Notes>({ ...OPTIONS, tags: recordOf(strings), does: recordOf(readDoes) })
 
 /**
  * Declares tools with bare ids: a host's built-ins, or functions in your own process.
@@ -26,7 +58,7 @@ const OPTIONS = ["app", "builtIn", "aliases", "retired"]
  * ```
  */
 export function toolset<const Tools extends ToolList>(
-  tools: Tools & Literal<NamesOf<Tools>>,
+  tools: Tools & Literal<NamesOf<Tools>> & NoInfer<CheckedDoes<Tools>>,
   options?: SourceOptions<NamesOf<Tools>>,
 ): SourceOf<undefined, Tools> {
   // The types are read off the same arguments that `declare` checks.
@@ -45,11 +77,11 @@ export function toolset<const Tools extends ToolList>(
  */
 export function mcpServer<Server extends string, const Tools extends ToolList>(
   name: Server & Literal<Server>,
-  tools: Tools & Literal<NamesOf<Tools>>,
+  tools: Tools & Literal<NamesOf<Tools>> & NoInfer<CheckedDoes<Tools>>,
   options?: SourceOptions<NamesOf<Tools>>,
 ): SourceOf<Server, Tools> {
   const problems = new Problems()
-  checkName(problems, { path: [], where: "mcpServer" }, name)
+  readName(problems, { path: [], where: "mcpServer" }, name)
   throwIfAny(problems, InvalidRegistryError)
   // As in `toolset`.
   return declare(problems, name, tools, options) as SourceOf<Server, Tools>
@@ -75,72 +107,72 @@ function declare(
     : Object.entries(problems.fields(place, list))
   const tools = new Map<string, ToolSpec>()
   for (const [name, spec] of entries) {
-    checkName(problems, place, name)
+    readName(problems, place, name)
     if (tools.has(name)) problems.add(place, `tool ${quote(name)} is listed twice`, { value: name })
-    tools.set(name, readSpec(problems, inside(place, name), spec))
+    const read = Object.freeze(readSpec(problems, inside(place, name), spec))
+    tools.set(name, checkDoes(problems, inside(inside(place, name), "does"), read))
   }
-  const bare = { server, tools: dictionary(tools), app: undefined, builtIn: false, aliases: {}, retired: [] }
-  return annotate(problems, bare, problems.fields(place, options, OPTIONS))
+  const bare = {
+    server,
+    tools: dictionary(tools),
+    app: undefined,
+    builtIn: false,
+    local: true,
+    aliases: {},
+    retired: [],
+  }
+  return annotate(problems, bare, readOptions(problems, place, options))
 }
 
-function readSpec(problems: Problems, place: Place, spec: unknown): ToolSpec {
-  const { tags, args, digest } = problems.fields(place, spec, ["tags", "args", "digest"])
-  if (digest !== undefined) checkName(problems, inside(place, "digest"), digest)
-  return Object.freeze({
-    ...(tags !== undefined && { tags: sorted(problems.strings(inside(place, "tags"), tags)) }),
-    ...(args !== undefined && { args: sorted(problems.strings(inside(place, "args"), args)) }),
-    ...(typeof digest === "string" && { digest }),
-  })
+/** A misspelt argument would leave the real one unbound. */
+function checkDoes(problems: Problems, place: Place, spec: ToolSpec): ToolSpec {
+  const { args, does } = spec
+  for (const name of args && does ? Object.values(does).flat() : []) {
+    if (typeof name === "string" && !args?.includes(name))
+      problems.unknown(place, "argument", name, args ?? [], `It takes ${args?.join(", ") || "none"}.`)
+  }
+  return spec
 }
 
-function annotate(problems: Problems, base: SourceDefinition, notes: Record<string, unknown>): unknown {
+function annotate(problems: Problems, base: SourceDefinition, notes: Notes): unknown {
   const place = placeOf(base.server)
-  const { app = base.app, builtIn = base.builtIn, aliases = {}, retired = [], tags = {} } = notes
+  const { app = base.app, builtIn = base.builtIn, local = base.local, retired = [] } = notes
   const tools = new Map(Object.entries(base.tools))
-  const specOf = (at: Place, name: unknown): ToolSpec | undefined => {
-    const spec = tools.get(name as string)
-    if (!spec) problems.unknown(at, "tool", name, tools.keys())
-    return spec
+  const each = <Value>(field: keyof Notes, record: Readonly<Record<string, Value>> = {}) =>
+    Object.entries(record).map(([key, value]) => ({ key, value, at: inside(inside(place, field), key) }))
+  const change = (at: Place, name: string, changes: (spec: ToolSpec) => ToolSpec): void => {
+    const spec = tools.get(name)
+    if (spec) tools.set(name, Object.freeze({ ...spec, ...changes(spec) }))
+    else problems.unknown(at, "tool", name, tools.keys())
   }
 
-  if (app !== undefined) checkName(problems, inside(place, "app"), app)
-  for (const [tag, names] of Object.entries(problems.fields(inside(place, "tags"), tags))) {
-    const at = inside(place, "tags", tag)
-    for (const name of problems.strings(at, names)) {
-      const spec = specOf(at, name)
-      if (spec) tools.set(name, Object.freeze({ ...spec, tags: sorted([...(spec.tags ?? []), tag]) }))
-    }
+  for (const { key, value, at } of each("tags", notes.tags))
+    for (const name of value) change(at, name, ({ tags = [] }) => ({ tags: sorted([...tags, key]) }))
+  for (const { key, value, at } of each("does", notes.does))
+    change(at, key, (spec) => checkDoes(problems, at, { ...spec, does: value }))
+  for (const { key, value, at } of each("aliases", notes.aliases)) {
+    readName(problems, at, key)
+    change(at, value, () => ({}))
   }
-  const moreAliases = Object.entries(problems.fields(inside(place, "aliases"), aliases)) as [string, string][]
-  for (const [alias, name] of moreAliases) {
-    checkName(problems, inside(place, "aliases"), alias)
-    specOf(inside(place, "aliases", alias), name)
-  }
-  const allAliases = dictionary([...Object.entries(base.aliases), ...moreAliases])
-  // Giving a retired name an alias says what became of it.
-  const stillRetired = base.retired.filter((name) => !(name in allAliases))
-  const moreRetired = problems.strings(inside(place, "retired"), retired)
-  for (const name of moreRetired) checkName(problems, inside(place, "retired"), name)
   throwIfAny(problems, InvalidRegistryError)
 
+  const aliases = dictionary(Object.entries({ ...base.aliases, ...notes.aliases }))
+  // Giving a retired name an alias says what became of it.
+  const stillRetired = base.retired.filter((name) => !(name in aliases))
   const definition: SourceDefinition = {
     server: base.server,
     tools: dictionary(tools),
-    app: app as string | undefined,
-    builtIn: builtIn === true,
-    aliases: allAliases,
-    retired: sorted([...stillRetired, ...moreRetired]),
+    app,
+    builtIn,
+    local,
+    aliases,
+    retired: sorted([...stillRetired, ...retired]),
   }
   return Object.freeze({
     ...definition,
     with(more: unknown): unknown {
       const found = new Problems()
-      return annotate(found, definition, found.fields(place, more, [...OPTIONS, "tags"]))
+      return annotate(found, definition, readNotes(found, place, more))
     },
   })
-}
-
-function checkName(problems: Problems, place: Place, name: unknown): void {
-  // In data, "*" stands for a whole server.
-  if (typeof name !== "string" || name === "" || name === "*") problems.expected(place, "a name", name)
 }

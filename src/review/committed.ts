@@ -8,7 +8,6 @@ import type { Project } from "../project/config.js"
 import { CannotRunError } from "../project/project-error.js"
 import type { PolicyData } from "../runtime/policy-data.js"
 import { quote } from "../runtime/text.js"
-import { isPolicyData } from "./policy-schema.js"
 
 const LARGEST_OUTPUT = 64 * 1024 * 1024
 const MOST_LINKS = 40
@@ -39,7 +38,7 @@ export const readCommitted: (project: Project, ref: string) => Effect.Effect<Com
     const blob = yield* blobAt(cwd, commit, agentsModule, cannotTell)
     if (blob === undefined) return { commit, file, data: undefined }
     const data = readAgentsModule(yield* git(cwd, ["cat-file", "blob", blob]))
-    if (isPolicyData(data)) return { commit, file, data }
+    if (data) return { commit, file, data }
     const why = "was changed by hand, is damaged, or is from a later toolcrib"
     return yield* Effect.fail(new CannotRunError(`${cannotTell(why).message} Name another commit.`))
   })

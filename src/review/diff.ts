@@ -2,11 +2,11 @@ import { posix } from "node:path"
 import { connectedApps, missingApps } from "../hierarchy/apps.js"
 import type { Catalog } from "../runtime/catalog.js"
 import { groupBy, sorted } from "../runtime/lists.js"
+import type { Widening } from "../runtime/restriction.js"
 import { quote, quoteAll } from "../runtime/text.js"
 import { describeWay } from "./access.js"
 import { covers, describeRoute, type Route, routeWidenings, type Survey } from "./survey.js"
 import { IN_SESSION } from "./way-terms.js"
-import type { Widening } from "./widening.js"
 
 export interface Change {
   /** `null` for a change to the required apps, which bind every agent and every tool. */
@@ -25,7 +25,7 @@ export interface Changes {
 
 /** Who gains and loses what. A loss is what would be a gain if the change were undone. */
 export function changesBetween(before: Survey, after: Survey): Changes {
-  const [oldTools, newTools] = [before.family.catalog, after.family.catalog]
+  const [oldTools, newTools] = [before.policy.catalog, after.policy.catalog]
   const gains = appsDropped(before, after, "gain")
   const losses = appsDropped(after, before, "loss")
   const wider = registryWidenings(oldTools, newTools, "gain")
@@ -82,8 +82,8 @@ function escapeNote(known: readonly Route[], { terms }: Route): string {
 
 /** An agent file that the policy lets go of still runs, with whatever tools are then written into it. */
 function fileReleased(agent: string, narrow: Survey, wide: Survey, as: keyof Widening): Change[] {
-  const [file, other] = [narrow, wide].map(({ family }) => {
-    const path = family.agents.get(agent)?.data.agentFile
+  const [file, other] = [narrow, wide].map(({ policy }) => {
+    const path = policy.agents.get(agent)?.data.agentFile
     return path === undefined ? undefined : posix.normalize(path)
   })
   if (file === undefined || file === other) return []
@@ -92,8 +92,8 @@ function fileReleased(agent: string, narrow: Survey, wide: Survey, as: keyof Wid
 }
 
 function appsDropped(narrow: Survey, wide: Survey, as: keyof Widening): Change[] {
-  const kept = connectedApps(wide.family.requiredApps.map((app) => ({ app, status: "active" })))
-  return missingApps(narrow.family.requiredApps, kept).map((app) => ({
+  const kept = connectedApps((wide.policy.data.requiredApps ?? []).map((app) => ({ app, status: "active" })))
+  return missingApps(narrow.policy.data.requiredApps ?? [], kept).map((app) => ({
     agent: null,
     tool: null,
     through: [],

@@ -3,10 +3,10 @@ import { grantingField } from "../dsl/ceiling.js"
 import type { AgentSpec, Policy } from "../dsl/policy.js"
 import { foldLevels, type LevelError } from "../hierarchy/levels.js"
 import type { ToolConfig } from "../hierarchy/tool-config.js"
-import { DENIED } from "../runtime/flags.js"
+import { indexOf } from "../registry/registry-data.js"
+import { asGrant } from "../runtime/compiled-grant.js"
 import type { Grant } from "../runtime/grant.js"
-import { stateOf } from "../runtime/indexed-grant.js"
-import { levelPlace } from "../runtime/problems.js"
+import { levelWording } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
 
 /** One link in the chain behind a verdict. */
@@ -34,8 +34,9 @@ export const ceilingSteps: (
   id: string,
   further: readonly ToolConfig[],
 ) {
-  const { family } = stateOf(grant)
-  const source = grantingField(policy.agents[grant.name] as AgentSpec, id) ?? "none"
+  const { catalog } = asGrant(grant)
+  const source =
+    grantingField(policy.agents[grant.name] as AgentSpec, id, indexOf(policy.registry).starters) ?? "none"
   const steps: Step[] = [{ kind: "role", text: SOURCES[source] }]
   for (const [at, { never, for: bound, because }] of policy.rules.entries()) {
     if (!never?.has(id) || (bound && !bound.includes(grant.name))) continue
@@ -43,21 +44,24 @@ export const ceilingSteps: (
   }
 
   const levels = [...policy.levels, ...further]
-  const position = family.catalog.positions[id] as number
-  const markOf = (some: readonly ToolConfig[]): Effect.Effect<number, LevelError> =>
-    Effect.map(foldLevels(family, { levels: some }), ({ marks }) => marks[position] as number)
-  const { marks, includeDefaults } = yield* foldLevels(family, { levels })
-  const denied = ((marks[position] as number) & DENIED) !== 0
+  const position = catalog.positions[id] as number
+  const markOf = (some: readonly ToolConfig[]): Effect.Effect<boolean, LevelError> =>
+    Effect.map(
+      foldLevels(catalog, { levels: some }),
+      ({ filter }) => filter.enables(position) || filter.denies(position),
+    )
+  const { filter } = yield* foldLevels(catalog, { levels })
+  const denied = filter.denies(position)
   const futile = source === "none" ? ", to no effect" : denied ? ", to no effect: a denial is final" : ""
 
   for (const [at, level] of levels.entries()) {
     const says = (what: string): number =>
-      steps.push({ kind: "level", text: `${levelPlace(level, at).where} ${what}` })
+      steps.push({ kind: "level", text: `${levelWording(level, at).where} ${what}` })
     if (yield* markOf([{ enabled: level.enabled }])) says(`enables it${futile}`)
     if (yield* markOf([{ disabled: level.disabled }])) says("disables it")
     if (yield* markOf([{ only: level.only }])) says("leaves it out of only")
     if (level.includeDefaults == null || source === "none" || source === "mayEnable") continue
-    const overruled = includeDefaults ? ", to no effect: another level includes them" : ""
+    const overruled = filter.includeDefaults ? ", to no effect: another level includes them" : ""
     says(level.includeDefaults ? "includes the role's tools" : `leaves out the role's tools${overruled}`)
   }
   return steps

@@ -2,16 +2,15 @@ import * as Effect from "effect/Effect"
 import type { Policy } from "../dsl/policy.js"
 import { connectedApps, distinctApps, missingApps } from "../hierarchy/apps.js"
 import type { LevelError } from "../hierarchy/levels.js"
+import type { Connection } from "../hierarchy/session-options.js"
 import { openSession } from "../hierarchy/sessions.js"
-import type { Connection } from "../hierarchy/situation.js"
 import type { ToolConfig } from "../hierarchy/tool-config.js"
 import type { CatalogTool } from "../runtime/catalog.js"
+import { asGrant } from "../runtime/compiled-grant.js"
 import { MissingAppsError } from "../runtime/errors.js"
-import type { Family } from "../runtime/family.js"
 import type { Decision, Grant } from "../runtime/grant.js"
-import { stateOf } from "../runtime/indexed-grant.js"
 import { quote, quoteAll } from "../runtime/text.js"
-import { boundsOf, describeBound, describeWay } from "./access.js"
+import { describeLimits, describeWay, needsApproval } from "./access.js"
 import { ceilingSteps, type Step } from "./explain-ceiling.js"
 import { describeRoute, Survey } from "./survey.js"
 
@@ -36,7 +35,7 @@ export interface Explanation {
 export const explain: (policy: Policy, question: Question) => Effect.Effect<Explanation, LevelError> =
   Effect.fnUntraced(function* (policy: Policy, question: Question) {
     const { grant, tool, input, levels, connections } = question
-    const { family, agent } = stateOf(grant)
+    const own = asGrant(grant)
     const inSession = levels.length + connections.length > 0
     const judge = inSession
       ? yield* Effect.catchTag(
@@ -47,7 +46,7 @@ export const explain: (policy: Policy, question: Question) => Effect.Effect<Expl
       : grant
     const chain = [
       ...(yield* ceilingSteps(policy, grant, tool.id, levels)),
-      ...appSteps(family, question, inSession),
+      ...appSteps(own.requiredApps, question, inSession),
     ]
     const asked = { agent: grant.name, tool: tool.id }
     if (judge instanceof MissingAppsError) {
@@ -55,27 +54,32 @@ export const explain: (policy: Policy, question: Question) => Effect.Effect<Expl
       return { ...asked, verdict: "deny", reason: judge.message, chain: [...chain, { kind: "app", text }] }
     }
 
-    const bounds = judge.can(tool.id) ? boundsOf(agent.data, tool.id) : []
-    for (const bound of bounds) chain.push({ kind: "limit", text: describeBound(bound) })
-    if (judge.can(tool.id) && agent.confirm.has(tool.id)) {
+    const restrictions = judge.can(tool.id) ? own.restrictionsOn(tool.id) : []
+    const limits = describeLimits({ restrictions })
+    for (const text of limits) chain.push({ kind: "limit", text })
+    if (needsApproval({ restrictions })) {
       chain.push({ kind: "approval", text: "each call needs approval, and is refused if nobody can give it" })
     }
-    const session = inSession ? new Survey(within(family, judge)) : undefined
-    for (const route of new Survey(family).routes(grant.name, session).get(tool.id) ?? []) {
+    const session = inSession ? new Survey(own.agent.policy, asGrant(judge)) : undefined
+    for (const route of new Survey(own.agent.policy).routes(grant.name, session).get(tool.id) ?? []) {
       if (route.way.length === 0) continue
       chain.push({ kind: "path", text: `${describeWay(route.way)}: ${describeRoute(route)}` })
     }
-    const open = bounds.length > 0 && input === undefined
+    const open = limits.length > 0 && input === undefined
     const decision = open
       ? ({ verdict: "limited", reason: "It depends on the call. Give one with --input." } as const)
       : judge.decide(tool.id, input)
-    return { ...asked, ...decision, chain }
+    return { ...asked, verdict: decision.verdict, reason: decision.reason, chain }
   })
 
-function appSteps(family: Family, { tool, connections }: Question, inSession: boolean): Step[] {
+function appSteps(
+  requiredApps: readonly string[],
+  { tool, connections }: Question,
+  inSession: boolean,
+): Step[] {
   const { app } = tool.source
   if (!inSession) {
-    const apps = distinctApps([...family.requiredApps, ...(app === undefined ? [] : [app])])
+    const apps = distinctApps([...requiredApps, ...(app === undefined ? [] : [app])])
     const text = `in a session it needs a connection to ${quoteAll(apps)}; try that with --connected`
     return apps.length > 0 ? [{ kind: "app", text }] : []
   }
@@ -84,9 +88,4 @@ function appSteps(family: Family, { tool, connections }: Question, inSession: bo
   return [
     { kind: "app", text: `it needs ${quote(app)}, which is ${lacking.length > 0 ? "not " : ""}connected` },
   ]
-}
-
-/** `family` with the agents that `session` binds as they stand in it. */
-function within(family: Family, session: Grant): Family {
-  return { ...family, flags: new Map([...family.flags, ...stateOf(session).family.flags]) }
 }

@@ -1,12 +1,14 @@
 import * as Effect from "effect/Effect"
 import { CannotRunError } from "../project/project-error.js"
 import type { Catalog, CatalogTool } from "../runtime/catalog.js"
-import type { Grant, Grants } from "../runtime/grant.js"
 import { nearest } from "../runtime/nearest.js"
 import { quote } from "../runtime/text.js"
 
 /** The grant of an agent that was named on the command line. */
-export function grantNamed(grants: Grants, name: string): Effect.Effect<Grant, CannotRunError> {
+export function grantNamed<Grant>(
+  grants: Readonly<Record<string, Grant>>,
+  name: string,
+): Effect.Effect<Grant, CannotRunError> {
   const grant = grants[name]
   return grant ? Effect.succeed(grant) : unknown("agent", name, Object.keys(grants))
 }

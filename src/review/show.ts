@@ -1,6 +1,6 @@
 import { reachOf } from "../dsl/ceiling.js"
 import { groupBy } from "../runtime/lists.js"
-import { describeBound } from "./access.js"
+import { describeLimits, needsApproval } from "./access.js"
 import type { Survey } from "./survey.js"
 
 /** A tool in an agent's ceiling. */
@@ -42,7 +42,10 @@ export interface Overview {
 
 /** Of every agent, or of `only` one. */
 export function overviewOf(survey: Survey, only: string | undefined): Overview {
-  const { catalog, requiredApps } = survey.family
+  const {
+    catalog,
+    data: { requiredApps = [] },
+  } = survey.policy
   const linksFrom = (from: string): Link[] =>
     (["subagents", "reaches"] as const).flatMap((by) =>
       (survey.links[from]?.[by] ?? []).map((to) => ({ from, to, by })),
@@ -62,11 +65,11 @@ function agentOverview(survey: Survey, name: string): AgentOverview {
   )
   return {
     name,
-    tools: Array.from(survey.own(name), ([tool, { held, confirm, bounds }]) => ({
+    tools: Array.from(survey.own(name), ([tool, access]) => ({
       tool,
-      held,
-      confirm,
-      limits: bounds.map(describeBound),
+      held: access.held,
+      confirm: needsApproval(access),
+      limits: describeLimits(access),
     })),
     reached: Array.from(
       groupBy(reached, ({ way }) => way),

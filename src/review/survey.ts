@@ -1,11 +1,11 @@
-import * as Effect from "effect/Effect"
-import { foldLevels } from "../hierarchy/levels.js"
-import type { Family } from "../runtime/family.js"
-import { applyMarks, type Flags, HELD } from "../runtime/flags.js"
+import type { CompiledGrant } from "../runtime/compiled-grant.js"
+import type { CompiledPolicy } from "../runtime/compiled-policy.js"
 import { dictionary, sorted } from "../runtime/lists.js"
-import { type Access, boundsOf, describeAccess, startable } from "./access.js"
+import type { Widening } from "../runtime/restriction.js"
+import { ToolFilter } from "../runtime/tool-states.js"
+import { type Access, describeAccess, startable, withStartable } from "./access.js"
 import { describeTerms, IN_SESSION, type Terms, termsDropped, termsOfStarting } from "./way-terms.js"
-import { type Widening, widenings } from "./widening.js"
+import { widenings } from "./widening.js"
 
 /** The agents that one agent sets to work. */
 export interface Links {
@@ -39,42 +39,46 @@ export class Survey {
   /** For each agent with `Agent` in its ceiling, the terms on which it starts subagents. */
   readonly #starting = new Map<string, Terms>()
 
-  constructor(readonly family: Family) {
-    this.names = sorted(family.agents.keys())
-    const [on, off] = [underDefaults(family, true), underDefaults(family, false)]
+  /** With `session`, the agents that it binds stand as they do in it. */
+  constructor(
+    readonly policy: CompiledPolicy,
+    session?: CompiledGrant,
+  ) {
+    const { catalog, grants } = policy
+    this.names = sorted(Object.keys(grants))
+    const [on, off] = [true, false].map((includeDefaults) =>
+      Object.assign(new ToolFilter(catalog), { includeDefaults }),
+    )
     const numbers = new Map<number | string, number>()
-    for (const [name, agent] of family.agents) {
-      const flags = family.flags.get(name) as Flags
-      const [flagsOn, flagsOff] = [on(flags), off(flags)]
+    const links = Object.values(grants).map((own): [string, Links] => {
+      const grant = session?.relative(own.name) ?? own
+      const [states, withDefaults, withoutDefaults] = [grant.states(), grant.states(on), grant.states(off)]
       const ceiling: number[] = []
-      for (const [position, tool] of family.catalog.ids.entries()) {
-        if (flags[position] === 0) continue
-        const holds = (under: Flags): boolean => (under[position] as number) >= HELD
+      const subagents: string[] = []
+      for (const [position, tool] of catalog.tools.entries()) {
+        if (!states.inCeiling(position)) continue
         const access: Access = {
-          held: holds(flags),
-          withDefaults: holds(flagsOn),
-          withoutDefaults: holds(flagsOff),
-          confirm: agent.confirm.has(tool),
-          bounds: boundsOf(agent.data, tool, family.protected),
+          held: states.holds(position),
+          withDefaults: withDefaults.holds(position),
+          withoutDefaults: withoutDefaults.holds(position),
+          restrictions: tool.does.starts ? withStartable(grant, tool) : grant.agent.restrictionsOn(tool),
         }
-        if (tool === "Agent") this.#starting.set(name, termsOfStarting(access))
+        if (tool.does.starts) {
+          this.#starting.set(
+            grant.name,
+            termsOfStarting(access, tool.does.starts) & (this.#starting.get(grant.name) ?? -1),
+          )
+          subagents.push(...startable(grant, tool.id))
+        }
         const key = keyOf(position, access)
-        if (!numbers.has(key)) numbers.set(key, this.#entries.push([tool, access]) - 1)
+        if (!numbers.has(key)) numbers.set(key, this.#entries.push([tool.id, access]) - 1)
         ceiling.push(numbers.get(key) as number)
       }
-      this.#ceilings.set(name, ceiling)
-    }
-    const known = (names: readonly string[] = []): string[] => names.filter((name) => family.agents.has(name))
-    this.links = dictionary(
-      [...family.agents].map(([name, { data }]) => [
-        name,
-        // A level that denies Agent leaves no way to start them.
-        {
-          subagents: this.#starting.has(name) ? known(startable(data)) : [],
-          reaches: known(data.reaches),
-        },
-      ]),
-    )
+      this.#ceilings.set(grant.name, ceiling)
+      const reaches = (grant.agent.data.reaches ?? []).filter((name) => name in grants)
+      return [grant.name, { subagents: sorted(subagents), reaches }]
+    })
+    this.links = dictionary(links)
   }
 
   /** An agent's ceiling, in the order of the tools. Empty for a name that is no agent's. */
@@ -133,13 +137,10 @@ export class Survey {
 
 function keyOf(
   position: number,
-  { held, withDefaults, withoutDefaults, confirm, bounds }: Access,
+  { held, withDefaults, withoutDefaults, restrictions }: Access,
 ): number | string {
-  const bits = [held, withDefaults, withoutDefaults, confirm].reduce(
-    (sum, bit) => sum * 2 + Number(bit),
-    position,
-  )
-  return bounds.length === 0 ? bits : `${bits}${JSON.stringify(bounds)}`
+  const bits = [held, withDefaults, withoutDefaults].reduce((sum, bit) => sum * 2 + Number(bit), position)
+  return restrictions.length === 0 ? bits : `${bits}${JSON.stringify(restrictions)}`
 }
 
 export function covers(routes: readonly Route[], { terms, access }: Route): boolean {
@@ -153,10 +154,4 @@ export function routeWidenings(narrow: Route, wide: Route): readonly Widening[] 
 
 export function describeRoute({ terms, access }: Route): string {
   return [describeAccess(access), ...describeTerms(terms)].join("; ")
-}
-
-function underDefaults(family: Family, includeDefaults: boolean): (flags: Flags) => Flags {
-  // This level names no tool, so folding it cannot fail.
-  const folded = Effect.runSync(foldLevels(family, { levels: [{ includeDefaults }] }))
-  return (flags) => applyMarks(flags, folded.marks, folded.includeDefaults)
 }

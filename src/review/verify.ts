@@ -6,9 +6,9 @@ import { isMcp } from "../hosts/claude/team.js"
 import type { ProbeError } from "../hosts/probe/probe-error.js"
 import type { ProbeCall, ProbeConversation, ProbeResult } from "../hosts/probe/probe-types.js"
 import type { Catalog } from "../runtime/catalog.js"
+import { asGrant } from "../runtime/compiled-grant.js"
 import type { UnenforceableError } from "../runtime/errors.js"
 import type { Grant } from "../runtime/grant.js"
-import { stateOf } from "../runtime/indexed-grant.js"
 import { groupBy, sorted } from "../runtime/lists.js"
 import type { InstalledSdk } from "./installed-sdk.js"
 
@@ -103,7 +103,8 @@ export const verify: (
 })
 
 function optionsFor(grant: Grant): Options {
-  const asks = NEED_APPROVER.some((tool) => grant.can(tool)) || stateOf(grant).agent.confirm.has("Agent")
+  const asks =
+    NEED_APPROVER.some((tool) => grant.can(tool)) || asGrant(grant).agent.data.confirm?.includes("Agent")
   if (!asks) return claudeOptions(grant)
   const options = claudeOptions(grant, {
     canUseTool: async (_, updatedInput) => ({ behavior: "allow", updatedInput }),

@@ -1,5 +1,5 @@
-import { type Access, CHILD } from "./access.js"
-import type { Widening } from "./widening.js"
+import type { Widening } from "../runtime/restriction.js"
+import { type Access, needsApproval } from "./access.js"
 
 /** What stands on the way to another agent, as a sum of these bits. A way with fewer of them is looser. */
 export type Terms = number
@@ -17,8 +17,11 @@ const ON_STARTING = [
 ] as const
 
 /** The terms on which an agent with this access to `Agent` starts its subagents. */
-export function termsOfStarting({ confirm, held, bounds }: Access): Terms {
-  const limited = bounds.some((bound) => bound.field === "limits" && bound.argument !== CHILD)
+export function termsOfStarting(access: Access, starts: readonly string[]): Terms {
+  const [confirm, held] = [needsApproval(access), access.held]
+  const limited = access.restrictions.some(
+    ({ field, argument = "" }) => field === "limits" && !starts.includes(argument),
+  )
   return (confirm ? APPROVAL : 0) | (held ? 0 : ENABLING) | (limited ? LIMITED : 0)
 }
 

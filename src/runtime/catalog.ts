@@ -1,21 +1,23 @@
 import { groupBy } from "./lists.js"
 import { idOf, serverSpelling, spellingOf, wildcardsOf } from "./names.js"
-import type { RegistryData, SourceData } from "./policy-data.js"
+import type { DoesData, RegistryData, SourceData } from "./policy-data.js"
 
 export interface CatalogTool {
   readonly id: string
   readonly spelling: string
+  readonly does: DoesData
   readonly source: SourceData
 }
 
 const NONE: readonly number[] = []
+const NOTHING: DoesData = Object.freeze({})
 
 /** A registry's names, indexed once. Everything else refers to a tool by its position in `tools`. */
 export class Catalog {
   /** Sorted by id. */
   readonly tools: readonly CatalogTool[]
   readonly ids: readonly string[]
-  /** By id, Claude's spelling and alias. */
+  /** By id, spelling and alias. */
   readonly positions: Record<string, number | undefined> = Object.create(null)
   /** The tools of each app, by its name in lower case. */
   readonly apps: ReadonlyMap<string | undefined, readonly number[]>
@@ -27,7 +29,14 @@ export class Catalog {
 
   constructor({ sources, retired = [] }: RegistryData) {
     this.tools = sources
-      .flatMap((source) => Object.entries(source.tools).map(([id, spelling]) => ({ id, spelling, source })))
+      .flatMap((source) =>
+        Object.entries(source.tools).map(([id, spelling]) => ({
+          id,
+          spelling,
+          does: source.does?.[id] ?? NOTHING,
+          source,
+        })),
+      )
       .sort((a, b) => (a.id < b.id ? -1 : 1))
     this.ids = this.tools.map((tool) => tool.id)
 
@@ -54,6 +63,11 @@ export class Catalog {
   /** The tool of a name that is known to be in `positions`. */
   toolAt(name: string): CatalogTool {
     return this.tools[this.positions[name] as number] as CatalogTool
+  }
+
+  /** The tool of an id, a spelling or an alias. */
+  find(name: string): CatalogTool | undefined {
+    return this.tools[this.positions[name] ?? -1]
   }
 
   /** The tools that a name in data stands for: none if it is retired, `undefined` if it is unknown. */

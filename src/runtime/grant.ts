@@ -1,12 +1,27 @@
+/** Why a call got its verdict. */
+export type DecisionCode =
+  | "granted"
+  | "approved"
+  | "needs-approval"
+  | "not-granted"
+  | "unavailable"
+  | "limit"
+  | "files"
+  | "protected"
+  | "subagent"
+  | "not-approved"
+  | "approver-failed"
+
 /** The answer for one call. The reason is written for the model as much as for a log. */
 export interface Decision {
   readonly verdict: "allow" | "confirm" | "deny"
+  readonly code: DecisionCode
   readonly reason: string
   /** If present, the call must run with this input in place of its own: it spells out the paths that were judged. */
   readonly input?: Readonly<Record<string, unknown>>
 }
 
-/** A tool as data names it: an id, Claude's spelling, an alias, or a whole server. Checked at run time. */
+/** A tool as data names it: an id, a spelling, an alias, or a whole server. Checked at run time. */
 export type ToolName<Id extends string = string> = Id | (string & {})
 
 export interface Narrowing<Id extends string = string> {
@@ -31,24 +46,24 @@ export interface StoredSession {
  * ```ts
  * import { agents } from "./generated/agents.js"
  *
- * const readOnly = agents.implementer.narrow({ disallowedTools: ["Write", "Edit"] })
- * readOnly.can("Write") // false
- * readOnly.decide("Read", { file_path: "README.md" }).verdict // "allow"
+ * const reader = agents.indexer.narrow({ allowedTools: ["willow.search_nodes"] })
+ * reader.can("willow.delete_node") // false
+ * reader.decide("willow.search_nodes", { query: "oaks" }).verdict // "allow"
  * ```
  */
 export interface Grant<Id extends string = string> {
   readonly name: string
   /** The ids of its tools. */
   readonly tools: readonly Id[]
-  /** Its tools in Claude's spelling. Alone this list restricts nothing: use `claudeOptions`. */
+  /** Its tools, spelt as `mcp__server__tool`. Alone this list restricts nothing: use a host's adapter. */
   readonly allowed: readonly string[]
-  /** Every other registered tool in Claude's spelling. */
+  /** Every other registered tool, spelt the same way. */
   readonly disallowed: readonly string[]
   /** The grants of the agents that it may start, by name. */
   readonly subagents: Readonly<Record<string, Grant<Id>>>
-  /** Does it hold this tool? Takes an id, Claude's spelling or an alias. */
+  /** Does it hold this tool? Takes an id, a spelling or an alias. */
   can(name: ToolName<Id>): boolean
-  /** Judges one call, limits included. `cwd` defaults to the process's. */
+  /** Judges one call, limits included, and changes nothing. `cwd` defaults to the process's. */
   decide(name: ToolName<Id>, input?: unknown, context?: { readonly cwd?: string | undefined }): Decision
   /** A grant with fewer tools, never more, for its subagents too. */
   narrow(narrowing: Narrowing<Id>): Grant<Id>

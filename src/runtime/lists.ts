@@ -40,3 +40,8 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   }
   return groups
 }
+
+export function without<Item>(items: readonly Item[], others: readonly Item[]): Item[] {
+  const known = new Set(others)
+  return items.filter((item) => !known.has(item))
+}

@@ -3,12 +3,12 @@ export function idOf(server: string | undefined, name: string): string {
   return server === undefined ? name : `${server}.${name}`
 }
 
-/** How Claude names a whole server. */
+/** The spelling of a whole server. */
 export function serverSpelling(server: string): string {
   return `mcp__${mangle(server)}`
 }
 
-/** How Claude names a tool. */
+/** A tool's spelling: the name that a model is shown by default, as `mcp__server__tool`. */
 export function spellingOf(server: string | undefined, name: string): string {
   return server === undefined ? name : `${serverSpelling(server)}__${mangle(name)}`
 }
@@ -18,7 +18,7 @@ export function wildcardsOf(server: string): readonly string[] {
   return [`${server}.*`, serverSpelling(server), `${serverSpelling(server)}__*`]
 }
 
-// One underscore for each UTF-16 code unit, as in Claude Code 2.1.358.
+// Hosts write one underscore for each UTF-16 code unit.
 function mangle(name: string): string {
   return name.replace(/[^\w-]/g, "_")
 }

@@ -1,7 +1,9 @@
-import type { CatalogTool } from "./catalog.js"
+/** The format of the data below. A module with no version is of format 1. */
+export const DATA_VERSION = 2
 
 /** A compiled policy as plain data: what a generated module holds. */
 export interface PolicyData extends RegistryData {
+  readonly version?: typeof DATA_VERSION
   /** What the policy's own levels said, for levels at run time to continue from. */
   readonly enabled?: readonly string[]
   readonly includeDefaults?: boolean
@@ -30,15 +32,25 @@ export interface RegistryData {
 export interface SourceData {
   readonly server?: string
   readonly app?: string
-  /** The host provides these tools itself. */
-  readonly builtIn?: true
-  /** Id to Claude's spelling. */
+  /** A host provides these tools itself, and leaves excepted files out of their searches. */
+  readonly builtIn?: boolean
+  /** `false` if none of its tools touches this machine's files. */
+  readonly local?: boolean
+  /** Id to spelling. */
   readonly tools: Readonly<Record<string, string>>
+  /** By id. */
+  readonly does?: Readonly<Record<string, DoesData>>
   /** Former name to current name, both without the server. */
   readonly aliases?: Readonly<Record<string, string>>
   /** Names, without the server, that once existed. */
   readonly retired?: readonly string[]
 }
+
+/** What a tool does with an argument. `mayWrite` is the compiler's guess, for a tool that does not say. */
+export const ACTIONS = ["reads", "writes", "searches", "globs", "shell", "starts", "mayWrite"] as const
+
+/** The arguments of a tool that restrictions bind. */
+export type DoesData = { readonly [Action in (typeof ACTIONS)[number]]?: readonly string[] }
 
 export interface AgentData {
   readonly tools: readonly string[]
@@ -50,32 +62,15 @@ export interface AgentData {
   readonly reaches?: readonly string[]
   readonly confirm?: readonly string[]
   readonly files?: Files
-  /** Tool id, then argument name. */
-  readonly limits?: Readonly<Record<string, Readonly<Record<string, Limit>>>>
+  /** Tool id, then argument name. A limit's kind is the key that it has. */
+  readonly limits?: Readonly<Record<string, Readonly<Record<string, object>>>>
   /** The agent file that is held to `tools`, from the config's folder. Only `diff` reads it here. */
   readonly agentFile?: string
 }
 
-/** Globs for the built-in file tools. `read` and `write` default to the working directory. */
+/** Globs for the tools that read, write and search files. `read` and `write` default to the working directory. */
 export interface Files {
   readonly read?: readonly string[]
   readonly write?: readonly string[]
   readonly except?: readonly string[]
 }
-
-/** What one argument may be. Made by `commands`, `paths`, `domains` and `oneOf`. */
-export type Limit =
-  | { readonly commands: readonly string[] }
-  | { readonly paths: readonly string[]; readonly except?: readonly string[] }
-  | { readonly domains: readonly string[] }
-  | { readonly oneOf: readonly (string | number | boolean)[] }
-
-/** Gives the reason to refuse a call, or the input that it must run with, or nothing. */
-export type CallCheck = (
-  tool: CatalogTool,
-  input: unknown,
-  cwd: string | undefined,
-) => string | Record<string, unknown> | undefined
-
-/** Turns an agent's `files` and `limits` into a check. `toolcrib/limits` supplies it. */
-export type Limiter = (agent: AgentData, protectedFiles?: ProtectedFiles) => CallCheck

@@ -2,8 +2,9 @@ import { writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { commands, oneOf } from "toolcrib"
 import { claudeOptions } from "toolcrib/claude"
+import { guard } from "toolcrib/runtime"
 import { probeClaude } from "toolcrib/testing"
-import { describe, expect, test } from "vitest"
+import { describe, expect, test, vi } from "vitest"
 import {
   bash,
   inMode,
@@ -142,6 +143,28 @@ describe.each(MODES)("under %s, with permissive settings", (mode) => {
     expect(result.changed).toEqual(runs ? { x: "written" } : {})
     expect(result.request.includes("CANARY")).toBe(runs)
     expect(result.served).toEqual([...(runs ? ["willow.delete_node"] : []), "willow.search_nodes"])
+  })
+
+  test("a guard sees each call once, asks its own approver, and learns how the call ended", async () => {
+    const role = tools.role(["Write", "Read"])
+    const { lead } = grantsOf({ lead: { role, subagents: ["junior"] }, junior: { role, confirm: role } })
+    const own = guard(lead, { approve: ({ input }) => input.file_path.endsWith("yes") })
+    const [admit, settle] = [vi.spyOn(own, "admit"), vi.spyOn(own, "settle")]
+    const result = await probe(own, {
+      calls: [read("missing"), start("junior", [write("yes"), write("no")])],
+    })
+    expect(result.changed).toEqual({ yes: "written" })
+    expect(admit.mock.calls.map(([{ agent, tool }]) => `${agent} ${tool}`)).toEqual([
+      "lead Read",
+      "lead Agent",
+      "junior Write",
+      "junior Write",
+    ])
+    expect(settle.mock.calls.map(([{ tool }, { ok }]) => `${tool} ${ok}`)).toEqual([
+      "Read false",
+      "Write true",
+      "Agent true",
+    ])
   })
 
   test("a subagent's approval is its own", async () => {

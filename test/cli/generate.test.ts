@@ -227,7 +227,10 @@ describe("check", () => {
   test.each([
     ["a tool added by hand", (text) => text.replace('"Read",\n      ]', '"Read", "Write"]')],
     ["a looser limit", (text) => text.replace('"ls"', '"ls", "rm"')],
-    ["another limiter", (text) => text.replace(", limiter)", ", () => () => undefined)")],
+    [
+      "another check",
+      (text) => text.replace("[commandsKind]", "[{ ...commandsKind, check: () => () => {} }]"),
+    ],
     ["another import", (text) => text.replace("toolcrib/runtime", "./mine.js")],
     ["more code", (text) => `${text}\nconsole.log(1)`],
     ["a merge conflict", (text) => `<<<<<<< ours\n${text}`],

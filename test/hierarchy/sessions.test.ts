@@ -101,7 +101,7 @@ describe("a restored session", () => {
     [{ ...row, tools: null }, '"tools"'],
     [{ ...row, subagents: { worker: "Bash" } }, '"subagents"'],
     [{ ...row, tool: [] }, 'unknown key "tool"'],
-    [null, "expected object but found null"],
+    [null, "expected an object but found null"],
     ['{"version":1,', "not JSON"],
   ])("is refused if its row is %j", (damaged, text) => {
     expect(thrown(() => restoreSession({ ...agents }, damaged))).toMatchObject({

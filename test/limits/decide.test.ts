@@ -253,14 +253,33 @@ describe("paths", () => {
   })
 
   test.each([
-    ["docs/private", ["docs/deep", "other"], [".", "docs", "DOCS", "in/.."]],
-    ["new/secret/key", ["docs", "new/open"], ["new", "new/secret"]],
+    ["docs/private", ["docs/deep", "other"], [".", "docs", "in/.."]],
+    ["docs/deep/secret/key", ["other", "new"], ["docs", "docs/deep"]],
     [".env", ["docs/deep", "other", "new"], [".", "docs"]],
-    ["*/inner/*.md", ["docs/deep", "README.md"], [".", "new", "new/inner"]],
-    ["new/**/*.pem", ["new/a"], ["new"]],
-  ])("a folder that holds %s, or would after a move, is refused", (glob, allowed, denied) => {
+    ["*/inner/*.md", ["docs/deep", "README.md", "new.md"], [".", "other", "other/inner"]],
+  ])("a folder that holds %s is refused", (glob, allowed, denied) => {
     const [cwd, verdict] = [tree(), judge(paths(["**"], { except: [glob] }))]
     expect([...allowed, ...denied].filter((path) => verdict(path, cwd) === "allow")).toEqual(allowed)
+  })
+
+  test.each([
+    [["**"], ["new/secret/key"], "docs/deep", "made", "allow"],
+    [["**"], ["new/secret/key"], "docs/deep", "new", "deny"],
+    [["**"], ["new/**/*.pem"], "README.md", "new/a.md", "allow"],
+    [["**"], ["new/**/*.pem"], "docs/deep", "new/a", "deny"],
+    [["docs/*", "out/**"], [], "docs/a.md", "out/a.md", "allow"],
+    [["docs/*", "out/**"], [], "docs/deep", "out/deep", "deny"],
+    [["docs/*", "other/**"], [], "other/inner", "docs/new", "deny"],
+  ])("within %j except %j, moving %s to %s: %s", (globs, except, from, to, expected) => {
+    const limit = paths(globs, { except })
+    const grant = grantOf([TOOL], { limits: { [TOOL]: { from: limit, to: limit } } })
+    expect(grant.decide(TOOL, { from, to }, { cwd: tree() }).verdict).toBe(expected)
+  })
+
+  test("a link is not reached under another Unicode form of its name", () => {
+    const [cwd, verdict] = [tree(), judge(paths(["**"], { except: ["docs/private"] }))]
+    symlinkSync("private", join(cwd, "docs/li\u00e9"))
+    expect(["docs/lie\u0301/a", "docs/e\u0301"].map((path) => verdict(path, cwd))).toEqual(["deny", "allow"])
   })
 
   test("a server is sent the absolute paths that were judged", () => {
@@ -336,6 +355,7 @@ test("a limit comes before approval, under any name of the tool, and a refusal s
   for (const input of [{ owner: "x" }, {}, null, "acme", Object.create({ owner: "acme" })]) {
     expect(grant.decide("mcp__github__openIssue", input)).toEqual({
       verdict: "deny",
+      code: "limit",
       reason: expect.stringContaining('Allowed: one of "acme"'),
     })
   }

@@ -24,7 +24,7 @@ test.each([
   [
     "wrong values by the million",
     "openSession(agents.a, { levels: Array(100).fill({ only: list(5e4, () => 1) }) })",
-    "expected string",
+    "expected a",
   ],
   [
     "wrong keys by the million",
@@ -34,14 +34,14 @@ test.each([
   [
     "deep nesting",
     `parseToolConfig('{"only":' + "[".repeat(1e6) + "]".repeat(1e6) + "}", agents)`,
-    "expected string",
+    "expected a",
   ],
   ["a long name", 'agents.a.narrow({ allowedTools: ["s".repeat(1e7)] })', "unknown tool"],
   ["a long row", 'restoreSession(agents, row(" ".repeat(2e7)))', "is longer than"],
   [
     "a row of wrong values",
     `restoreSession(agents, row('"tools":[' + "1,".repeat(4e6) + "1]"))`,
-    "expected string",
+    "expected a",
   ],
 ])("%s: refused under a cap on memory and time", async (_, code, text) => {
   const user = project({

@@ -290,11 +290,11 @@ test("a server that pages forever fails the list and the call", async () => {
   expect(calls()).toEqual([])
 })
 
-test("limits on the built-in file tools do not stand in a server's way", async () => {
+test("files does not stand in the way of a server that is not local", async () => {
   const user = await prepared()
   user.write({
     "toolcrib.config.ts": `import { claudeCode, definePolicy, mcpServer, registry } from "toolcrib"
-const tools = registry([claudeCode, mcpServer("s", ["get"])])
+const tools = registry([claudeCode, mcpServer("s", ["get"], { local: false })])
 export default definePolicy({ registry: tools, agents: { a: { role: tools.role(["Read", "s.get"]), files: { read: ["a"] } } } })`,
   })
   expect((await rawProxy(user, ["a", "s"]).call("get")).result.content[0].text).toBe("ran get")

@@ -25,7 +25,7 @@ test.each([
   [agent({ reaches: ["toString"] }), 'unknown agent "toString"'],
   [
     { registry: registry([willow]), ...agent({ role: none, subagents: ["a"] }) },
-    'subagents need the tool "Agent"',
+    "subagents need a tool that starts them",
   ],
   [agent({ files: { excpt: [] } }), 'Did you mean "except"?'],
   [agent({ files: { read: ["!a"] } }), "expected a glob"],
@@ -84,7 +84,7 @@ test("a policy that is checked again comes out the same", () => {
     Bash: { command: oneOf(["npm test"]) },
     Monitor: { command: commands(["git diff HEAD~1"]) },
   }
-  const once = define(agent({ role: shell, files, limits }))()
+  const once = define(agent({ role: shell.union(reviewer), files, limits }))()
   expect(definePolicy(once).agents).toEqual(once.agents)
 })
 

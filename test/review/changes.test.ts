@@ -3,18 +3,18 @@ import fc from "fast-check"
 import { claudeCode, commands, definePolicy, domains, mcpServer, oneOf, paths, registry } from "toolcrib"
 import { compilePolicy, openSession } from "toolcrib/hierarchy"
 import { limiter } from "toolcrib/limits"
+import { defineGrants } from "toolcrib/runtime"
 import { expect, test } from "vitest"
 import { compileData } from "../../dist/hierarchy/compile.js"
 import { changesBetween, describeChange } from "../../dist/review/diff.js"
-import { isPolicyData } from "../../dist/review/policy-schema.js"
 import { Survey } from "../../dist/review/survey.js"
-import { familyOf } from "../../dist/runtime/family.js"
+import { CompiledPolicy } from "../../dist/runtime/compiled-policy.js"
 
 // These call the comparison itself: through the command, each case would cost two processes and a commit.
 
 /** One agent `a` with these fields, beside `others`. Roles are lists of ids. */
 function policy({ others = {}, levels, server, ...a }) {
-  const tools = registry([claudeCode, mcpServer("s", ["t", "u"], server)])
+  const tools = registry([claudeCode, mcpServer("s", ["t", "u"], server).with({ does: { t: {}, u: {} } })])
   const agents = Object.entries({ a, ...others }).map(
     ([name, { role = [], mayEnable = [], confirm, ...rest }]) => [
       name,
@@ -23,6 +23,8 @@ function policy({ others = {}, levels, server, ...a }) {
         mayEnable: tools.role(mayEnable),
         confirm: confirm && tools.role(confirm),
         ...rest,
+        // An agent with no file tool cannot have files.
+        ...([...role, ...mayEnable].every((id) => id.startsWith("s.")) && { files: undefined }),
       },
     ],
   )
@@ -30,7 +32,7 @@ function policy({ others = {}, levels, server, ...a }) {
 }
 
 const dataOf = (spec) => runSync(compileData(policy(spec)))
-const surveyOf = (data) => new Survey(familyOf(data, limiter))
+const surveyOf = (data) => new Survey(new CompiledPolicy(data, limiter))
 const compare = (before, after) => changesBetween(surveyOf(dataOf(before)), surveyOf(dataOf(after)))
 const lines = (changes) => changes.map((each) => `${each.agent} ${each.tool}: ${describeChange(each)}`)
 
@@ -287,6 +289,15 @@ test.each([
   expect(lines(compare(before, after).gains)).toEqual([])
   expect(compare(after, before).gains).not.toEqual([])
 })
+
+function isPolicyData(data) {
+  try {
+    return Boolean(defineGrants(data, limiter))
+  } catch (error) {
+    if (error._tag !== "InvalidPolicyError") throw error
+    return false
+  }
+}
 
 test("whenever other globs let a further path through, there is a gain", () => {
   const part = fc.constantFrom("a", "b", "A", "*", "**", "a*", "?", "[ab]", "**b")

@@ -1,6 +1,5 @@
 import type { AgentDefinition, Options } from "@anthropic-ai/claude-agent-sdk"
 import { InvalidToolConfigError, throwIfAny } from "../../runtime/errors.js"
-import { stateOf } from "../../runtime/indexed-grant.js"
 import { reachable } from "../../runtime/lists.js"
 import { nearest } from "../../runtime/nearest.js"
 import { Problems } from "../../runtime/problems.js"
@@ -9,7 +8,7 @@ import type { Team } from "./team.js"
 /** The child that Claude starts when the model names none. */
 export const DEFAULT_CHILD = "general-purpose"
 
-export interface Lineup {
+export interface Definitions {
   readonly agent: string
   readonly agents: Record<string, AgentDefinition>
   /** The types that an agent without `subagents` may start. */
@@ -22,7 +21,7 @@ export interface Lineup {
  * Defines the main thread and every child as an agent with a list of tools: the one allowlist of Claude Code
  * 2.1.358 that covers MCP tools too. A child does not inherit its parent's list, so each gets its own.
  */
-export function lineup(team: Team, given: Options["agents"] = {}): Lineup {
+export function defineAgents(team: Team, given: Options["agents"] = {}): Definitions {
   const spare = team.open.length > 0 ? [DEFAULT_CHILD] : []
   const names = [...new Set([...team.declared.keys(), ...Object.keys(given), ...spare])]
   const undeclared = team.open.length > 0 ? names.filter((name) => !team.declared.has(name)) : []
@@ -68,7 +67,7 @@ export function lineup(team: Team, given: Options["agents"] = {}): Lineup {
 
 /** A definition under a misspelt name would bind nobody. Only an agent that may start any child can add names. */
 function checkNames(team: Team, names: readonly string[]): void {
-  const { agents } = stateOf(team.root).family
+  const { agents } = team.root.agent.policy
   const problems = new Problems()
   for (const name of names.filter((each) => !agents.has(each))) {
     const undefinedChildren = [...team.declared.keys()].filter((child) => !names.includes(child))
@@ -80,7 +79,7 @@ function checkNames(team: Team, names: readonly string[]): void {
 }
 
 /** As at the top level, a child's denials also bind every agent that it can start. */
-function denialsOf(team: Team, given: NonNullable<Options["agents"]>): Lineup["denies"] {
+function denialsOf(team: Team, given: NonNullable<Options["agents"]>): Definitions["denies"] {
   // No agent has this name, and it stands for every undeclared type.
   const UNDECLARED = "()"
   const next = (type: string): readonly string[] =>
@@ -97,7 +96,7 @@ function denialsOf(team: Team, given: NonNullable<Options["agents"]>): Lineup["d
     const names = team.names.denied(disallowedTools)
     // Only for its errors.
     team.root.narrow({ disallowedTools: names })
-    const { catalog } = stateOf(team.root).family
+    const { catalog } = team.root
     return {
       types: reachable(name, next),
       tools: new Set(names.flatMap((tool) => catalog.expand(tool) ?? [])),
@@ -107,6 +106,6 @@ function denialsOf(team: Team, given: NonNullable<Options["agents"]>): Lineup["d
     denials.some(
       ({ types, tools }) =>
         (types.has(type) || (!team.declared.has(type) && types.has(UNDECLARED))) &&
-        tools.has(stateOf(team.root).family.catalog.positions[tool] ?? -1),
+        tools.has(team.root.catalog.positions[tool] ?? -1),
     )
 }

@@ -1,6 +1,7 @@
+import { asGrant } from "../../runtime/compiled-grant.js"
 import type { Grant } from "../../runtime/grant.js"
-import { lineup } from "./agents.js"
-import { approvedInAdvance, writes } from "./approvals.js"
+import { defineAgents } from "./agents.js"
+import { approvedInAdvance } from "./approvals.js"
 import { protectionRules } from "./path-rules.js"
 import { settingsFor } from "./settings.js"
 import { isMcp, Team } from "./team.js"
@@ -18,15 +19,20 @@ import { isMcp, Team } from "./team.js"
  * ```
  */
 export function claudeArgs(grant: Grant): string[] {
-  const team = new Team(grant, "claudeArgs")
-  const field = team.hookedField()
+  const team = new Team(asGrant(grant), "claudeArgs")
+  const field = team.hookedField
+  if (field === "protected")
+    team.refuse(
+      field,
+      "an MCP tool may write the policy's own files. Use claudeOptions, or say in does or local that it cannot.",
+    )
   if (field) team.refuse(field, "that needs a hook, which flags cannot carry. Use claudeOptions.")
-  const { agent, agents } = lineup(team)
+  const { agent, agents } = defineAgents(team)
   return [
     ...["--agents", JSON.stringify(agents), "--agent", agent],
     `--tools=${team.tools.filter((tool) => !isMcp(tool)).join(",")}`,
     `--allowedTools=${approvedInAdvance(team).join(",")}`,
-    ...(writes(team) ? [`--disallowedTools=${protectionRules(team, process.cwd()).join(",")}`] : []),
+    ...(team.writes ? [`--disallowedTools=${protectionRules(team, process.cwd()).join(",")}`] : []),
     // A resumed session would be sent the tools of its first run again.
     "--system-prompt-snapshot=off",
     ...["--settings", JSON.stringify(settingsFor(team, {}))],

@@ -1,11 +1,12 @@
 import { resolve } from "node:path"
 import type { Options } from "@anthropic-ai/claude-agent-sdk"
 import type { Grant } from "../../runtime/grant.js"
-import { stateOf } from "../../runtime/indexed-grant.js"
+import { guardOf } from "../../runtime/guard.js"
+import type { Guard } from "../../runtime/guard-types.js"
 import { isRecord } from "../../runtime/lists.js"
-import { lineup } from "./agents.js"
-import { approvedInAdvance, writes } from "./approvals.js"
-import { guard } from "./guard.js"
+import { defineAgents } from "./agents.js"
+import { approvedInAdvance } from "./approvals.js"
+import { hooksFor } from "./hooks.js"
 import { absolute, denyRule, exceptionRules, protectionRules } from "./path-rules.js"
 import { OLDEST_SDK, outdatedSdk, SDK } from "./sdk-version.js"
 import { environmentFor, settingsFile, settingsFor } from "./settings.js"
@@ -32,10 +33,11 @@ const RESUMING_FLAGS = /^-*(resume|continue|from-pr|teleport)(=|$)/
  * query({ prompt: "Review src/", options: claudeOptions(agents.reviewer, { maxTurns: 20 }) })
  * ```
  */
-export function claudeOptions(grant: Grant, base: BaseOptions = {}): Options {
-  const team = new Team(grant, "claudeOptions", base)
+export function claudeOptions(grant: Grant | Guard, base: BaseOptions = {}): Options {
+  const guard = guardOf(grant)
+  const team = new Team(guard.grant(), "claudeOptions", base)
   refuseWidening(team, base)
-  const children = lineup(team, base.agents)
+  const children = defineAgents(team, base.agents)
   const settings = settingsFor(team, base)
   return {
     ...base,
@@ -46,7 +48,7 @@ export function claudeOptions(grant: Grant, base: BaseOptions = {}): Options {
     allowedTools: approvedInAdvance(team, base.permissionMode === "plan"),
     // Ours first: a rule that lacks its ")" swallows those after it.
     disallowedTools: [...denyRules(team, base), ...(base.disallowedTools ?? [])],
-    ...guard(team, children, base),
+    ...hooksFor(guard, team, children, base),
     settings,
     // Other users of the machine can read a command line, and the caller's settings may hold credentials.
     settingsDelivery: base.settingsDelivery ?? (base.settings || base.sandbox ? "initialize" : "argv"),
@@ -69,11 +71,11 @@ function denyRules(team: Team, base: Options): string[] {
   const plugins = (base.plugins ?? []).map(({ path }) => resolve(base.cwd ?? "", path))
   const loaded = [settingsFile(base) ?? [], plugins].flat()
   // A module generated without its protected files has no check for the hook to ask.
-  const unhooked = "bare" in (base.extraArgs ?? {}) || !stateOf(team.root).family.protected
+  const unhooked = "bare" in (base.extraArgs ?? {}) || !team.root.agent.policy.data.protected
   return [
     ...exceptionRules(team, resolve(base.cwd ?? "")),
-    ...(writes(team) && unhooked ? protectionRules(team, resolve(base.cwd ?? "")) : []),
-    ...(writes(team) ? loaded.map((path) => denyRule("Edit", absolute(path))) : []),
+    ...(team.writes && unhooked ? protectionRules(team, resolve(base.cwd ?? "")) : []),
+    ...(team.writes ? loaded.map((path) => denyRule("Edit", absolute(path))) : []),
     // A workflow's children cannot be given a list.
     ...(team.root.can("Workflow") ? ["mcp__*"] : []),
   ]
@@ -93,7 +95,8 @@ function refuseWidening(team: Team, base: Options): void {
   if (outdated) team.refuse(SDK, `version ${outdated} is installed. Install ${OLDEST_SDK} or later.`)
   // The hook is told the target's name only.
   for (const alias of Object.keys(base.toolAliases ?? {})) {
-    if (team.restricts(team.names.idOf(alias)))
+    const tool = team.root.catalog.find(team.names.idOf(alias))
+    if (tool && (tool.id === "Agent" || team.restricted.has(team.names.nameOf(tool))))
       team.refuse(`toolAliases.${alias}`, "its calls would skip the restrictions on that tool. Remove it.")
   }
   const decided = "the grant decides it. Remove it, and use grant.narrow() for fewer tools."
@@ -106,7 +109,7 @@ function refuseWidening(team: Team, base: Options): void {
   if (base.skills?.length && !team.tools.includes("Skill")) team.refuse("skills", 'it does not hold "Skill".')
   for (const flag of Object.keys(base.extraArgs ?? {})) {
     if (OWN_FLAGS.test(flag)) team.refuse(`extraArgs.${flag}`, "it would replace an option. Remove it.")
-    const field = flag === "bare" && team.hookedField()
+    const field = flag === "bare" && team.hookedField
     if (field) team.refuse(field, "that needs a hook, and bare mode skips hooks.")
   }
 }

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs"
 import path from "node:path"
+import { leavesFolder } from "../../limits/fs/split-glob.js"
 import { protectedFiles } from "../../registry/protected-files.js"
-import { fileAccessOf } from "../../runtime/file-tools.js"
-import { stateOf } from "../../runtime/indexed-grant.js"
-import { dataOf, type Team } from "./team.js"
+import type { Team } from "./team.js"
 
 /** A path as Claude's rules spell an absolute one: `//home/a`, and `//c/Users/a` on Windows. `glob` is put after it. */
 export function absolute(folder: string, glob = ""): string {
@@ -27,11 +26,9 @@ export function denyRule(tool: string, glob: string): string {
 export function exceptionRules(team: Team, cwd: string): string[] {
   return (
     team.members
-      .filter((member) => member.tools.some((tool) => fileAccessOf(tool) === "search"))
-      .flatMap((member) => dataOf(member).files?.except ?? [])
-      .map((glob) =>
-        /^(\w:)?\/|^\.\.\//.test(glob) ? absolute(cwd, glob) : `./${glob.replace(/^\.\//, "")}`,
-      )
+      .filter((member) => member.can("Grep") || member.can("Glob"))
+      .flatMap((member) => member.agent.data.files?.except ?? [])
+      .map((glob) => (leavesFolder(glob) ? absolute(cwd, glob) : `./${glob.replace(/^\.\//, "")}`))
       // To a glob, app/[id] is also the folder of that very name.
       .flatMap((glob) => (/(?<!\\)\[/.test(glob) ? [glob, glob.replace(/(?<!\\)[[\]]/g, "\\$&")] : glob))
       .map((glob) => denyRule("Read", glob))
@@ -40,7 +37,7 @@ export function exceptionRules(team: Team, cwd: string): string[] {
 
 /** Keeps the policy's own files unwritten where no hook does. `cwd` is where Claude is expected to start. */
 export function protectionRules(team: Team, cwd: string): string[] {
-  const { anywhere, project } = stateOf(team.root).family.protected ?? protectedFiles()
+  const { anywhere, project } = team.root.agent.policy.data.protected ?? protectedFiles()
   let top = cwd
   while (!existsSync(path.join(top, project[0] ?? "")) && top !== path.dirname(top)) top = path.dirname(top)
   const literal = (entry: string): string => absolute(`/${entry}`).slice(2)

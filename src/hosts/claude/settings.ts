@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs"
 import { dirname, resolve } from "node:path"
 import type { Options, Settings } from "@anthropic-ai/claude-agent-sdk"
 import { isRecord } from "../../runtime/lists.js"
-import { writes } from "./approvals.js"
 import { absolute, allowRule } from "./path-rules.js"
 import type { Team } from "./team.js"
 
@@ -13,9 +12,9 @@ export function environmentFor(team: Team): Record<string, string> {
     CLAUDE_CODE_DISABLE_ADVISOR_TOOL: "1",
     CLAUDE_CODE_DISABLE_FILE_MENTIONS: "1",
     // Simple mode skips hooks.
-    ...((team.hookedField() || writes(team)) && { CLAUDE_CODE_SIMPLE: "0" }),
+    ...((team.hookedField || team.writes) && { CLAUDE_CODE_SIMPLE: "0" }),
     // A `cd` would move the folder that relative globs start from.
-    ...(team.hookedField() && { CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1" }),
+    ...(team.hookedField && { CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1" }),
   }
 }
 
@@ -24,7 +23,7 @@ export function settingsFor(team: Team, base: Options): Settings {
   const cwd = resolve(base.cwd ?? "")
   const given = readSettings(team, base)
   const { permissions = {} } = given
-  const writable = writes(team) ? (base.additionalDirectories ?? []) : []
+  const writable = team.writes ? (base.additionalDirectories ?? []) : []
   return {
     // Otherwise a classifier may let a command change things while the session plans.
     useAutoModeDuringPlan: false,

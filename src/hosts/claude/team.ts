@@ -1,45 +1,50 @@
 import type { Options } from "@anthropic-ai/claude-agent-sdk"
+import type { CatalogTool } from "../../runtime/catalog.js"
+import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { UnenforceableError } from "../../runtime/errors.js"
-import { fileAccessOf } from "../../runtime/file-tools.js"
-import type { Grant } from "../../runtime/grant.js"
-import { stateOf } from "../../runtime/indexed-grant.js"
 import { sorted } from "../../runtime/lists.js"
-import type { AgentData } from "../../runtime/policy-data.js"
-import { ToolNames } from "./servers.js"
+import { ToolNames } from "./tool-names.js"
 
 export const isMcp = (tool: string): boolean => tool.startsWith("mcp__")
 
-export const dataOf = (grant: Grant): AgentData => stateOf(grant).agent.data
+/** Claude confines these to the working directories, and takes rules about paths for them. */
+const FILE_TOOLS = ["Edit", "Glob", "Grep", "NotebookEdit", "Read", "Write"]
+const WRITING_TOOLS = ["Edit", "NotebookEdit", "Write"]
+
+export const isFileTool = (tool: string): boolean => FILE_TOOLS.includes(tool)
 
 /** A grant and every grant that it can start, as one Claude session must hold them. */
 export class Team {
   /** The grant, less what the caller denies. */
-  readonly root: Grant
-  readonly members: readonly Grant[]
+  readonly root: CompiledGrant
+  readonly members: readonly CompiledGrant[]
   /** The declared subagents at any depth, by name. The root is among them only in a cycle. */
-  readonly declared = new Map<string, Grant>()
+  readonly declared = new Map<string, CompiledGrant>()
   /** Members that can start a child which the policy does not declare. */
-  readonly open: readonly Grant[]
-  /** What any member holds, in Claude's spelling. */
+  readonly open: readonly CompiledGrant[]
+  /** What any member holds, by Claude's names. */
   readonly tools: readonly string[]
+  /** Those that some member holds on a condition. */
+  readonly restricted = new Set<string>()
   readonly names: ToolNames
+  /** Does a member hold one of Claude's own tools that write files? */
+  readonly writes: boolean
+  /** The first field of a member that only a hook can enforce. */
+  readonly hookedField: string | undefined
 
   constructor(
-    grant: Grant,
+    grant: CompiledGrant,
     private readonly host: string,
     { mcpServers = {}, disallowedTools }: Options = {},
   ) {
     this.root = grant
-    this.names = new ToolNames(stateOf(grant).family.catalog, mcpServers, (field, why) =>
-      this.refuse(field, why),
-    )
+    this.names = new ToolNames(grant.catalog, mcpServers, (field, why) => this.refuse(field, why))
     const denied = this.names.denied(disallowedTools)
-    const root = denied.length > 0 ? grant.narrow({ disallowedTools: denied }) : grant
-    this.root = root
-    const members = new Set([root])
+    if (denied.length > 0) this.root = grant.narrow({ disallowedTools: denied })
+
+    const members = new Set([this.root])
     for (const member of members) {
-      if (!dataOf(member).subagents || !member.can("Agent")) continue
-      for (const child of Object.values(member.subagents)) {
+      for (const child of member.can("Agent") ? Object.values(member.subagents) : []) {
         members.add(child)
         this.declared.set(child.name, child)
       }
@@ -47,29 +52,35 @@ export class Team {
     this.members = [...members]
     this.open = this.members.filter(
       (member) =>
-        member.can("Workflow") || member.can("Skill") || (member.can("Agent") && !dataOf(member).subagents),
+        member.can("Workflow") ||
+        member.can("Skill") ||
+        (member.can("Agent") && !member.agent.data.subagents),
     )
-    this.tools = sorted(this.members.flatMap((member) => member.tools.map((id) => this.names.spell(id))))
 
+    const tools: string[] = []
     for (const member of members) {
-      // Claude splits its lists on commas and spaces, and reads "default", "*" and "mcp__server" as many tools.
-      for (const id of member.tools) {
-        if (this.names.serverOf(id) === undefined && !/^(?!default$|mcp__)[\w-]+$/.test(id)) {
-          this.refuse(id, "Claude would read this name as other tools. Rename it.")
+      for (const tool of member.states().pick(grant.catalog.tools, "held")) {
+        const name = this.#nameOf(tool)
+        tools.push(name)
+        for (const { field, standard } of member.agent.restrictionsOn(tool)) {
+          this.restricted.add(name)
+          // Rules can keep Claude's own tools off the policy's files.
+          if (!standard || !isFileTool(name)) this.hookedField ??= field
         }
       }
-      if (member.can("Workflow") && this.tools.some(isMcp)) {
-        const why =
-          "a workflow's children would be shown every tool of every server. Drop Workflow or the MCP tools."
-        this.refuse("Workflow", why)
-      }
-      if (members.size > 1 && member.can("Workflow")) {
-        this.refuse(
-          "Workflow",
-          "a workflow can start any subagent of the session. Drop Workflow or subagents.",
-        )
-      }
     }
+    this.tools = sorted(tools)
+    this.writes = WRITING_TOOLS.some((tool) => this.tools.includes(tool))
+
+    if (!this.tools.includes("Workflow")) return
+    this.hookedField ??= "Workflow"
+    if (members.size > 1)
+      this.refuse("Workflow", "a workflow can start any subagent of the session. Drop Workflow or subagents.")
+    if (this.tools.some(isMcp))
+      this.refuse(
+        "Workflow",
+        "a workflow's children would be shown every tool of every server. Drop Workflow or the MCP tools.",
+      )
   }
 
   refuse(field: string, why: string): never {
@@ -77,32 +88,15 @@ export class Team {
   }
 
   /** The grants that all bind a child of this type. Claude does not tell a hook who started the child. */
-  boundsOf(type: string | undefined): readonly Grant[] {
+  boundsOf(type: string | undefined): readonly CompiledGrant[] {
     const declared = this.declared.get(type as string)
     return declared ? [declared] : this.open.length > 0 ? this.open : [this.root]
   }
 
-  /** Does a member hold this tool on some condition? */
-  restricts(tool: string): boolean {
-    return this.members.some((member) => {
-      if (!member.can(tool)) return false
-      const { id } = stateOf(member).family.catalog.toolAt(tool)
-      const { confirm = [], files, limits = {} } = dataOf(member)
-      const access = fileAccessOf(id)
-      return id === "Agent" || confirm.includes(id) || id in limits || access === "write" || (files && access)
-    })
-  }
-
-  /** The first field of a member that only a hook can enforce. */
-  hookedField(): string | undefined {
-    for (const member of this.members) {
-      const { subagents, confirm = [], files, limits = {} } = dataOf(member)
-      if (subagents && member.can("Agent")) return "subagents"
-      if (confirm.some((id) => member.can(id))) return "confirm"
-      if (Object.keys(limits).some((id) => member.can(id))) return "limits"
-      if (files && member.tools.some(fileAccessOf)) return "files"
-      if (member.can("Workflow")) return "Workflow"
-    }
-    return undefined
+  #nameOf(tool: CatalogTool): string {
+    // Claude splits its lists on commas and spaces, and reads "default", "*" and "mcp__server" as many tools.
+    if (this.names.serverOf(tool) === undefined && !/^(?!default$|mcp__)[\w-]+$/.test(tool.id))
+      this.refuse(tool.id, "Claude would read this name as other tools. Rename it.")
+    return this.names.nameOf(tool)
   }
 }

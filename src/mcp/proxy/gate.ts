@@ -1,6 +1,6 @@
 import type { SourceDefinition } from "../../registry/source-types.js"
+import { asGrant } from "../../runtime/compiled-grant.js"
 import type { Grant } from "../../runtime/grant.js"
-import { stateOf } from "../../runtime/indexed-grant.js"
 import { isRecord } from "../../runtime/lists.js"
 import { idOf } from "../../runtime/names.js"
 import { quote, quoteAll } from "../../runtime/text.js"
@@ -36,11 +36,17 @@ export class Gate {
     sources: readonly SourceDefinition[],
     private readonly cwd: string,
   ) {
-    const { limits } = stateOf(grant).agent.data
     for (const { tools } of sources.filter((source) => source.server === server)) {
       for (const [name, { digest }] of Object.entries(tools)) {
         const id = idOf(server, name)
-        if (grant.can(id)) this.#held.set(name, { id, digest, limited: Object.keys(limits?.[id] ?? {}) })
+        if (grant.can(id))
+          this.#held.set(name, {
+            id,
+            digest,
+            limited: asGrant(grant)
+              .restrictionsOn(id)
+              .flatMap(({ argument }) => argument ?? []),
+          })
       }
     }
   }

@@ -1,9 +1,8 @@
 import { dirname, resolve } from "node:path"
 import * as Effect from "effect/Effect"
-import { loadProject } from "../../project/config.js"
+import { compiled, loadProject } from "../../project/config.js"
 import { Files } from "../../project/files.js"
 import { CannotRunError } from "../../project/project-error.js"
-import { defineGrants } from "../../runtime/define-grants.js"
 import type { ToolcribError } from "../../runtime/errors.js"
 import type { Grant, Grants } from "../../runtime/grant.js"
 import { sorted } from "../../runtime/lists.js"
@@ -47,10 +46,7 @@ export const prepare: (options: ProxyOptions, log: Log) => Effect.Effect<Proxyin
       server,
       sources.flatMap((source) => source.server ?? []),
     )
-    const isLimited = Boolean(data.agents[agent]?.limits ?? data.agents[agent]?.files)
-    // The shell and glob parsers behind limits are slow to load, and a client waits for this start.
-    const limits = isLimited ? yield* Effect.promise(() => import("../../limits/limiter.js")) : undefined
-    const agents: Grants = defineGrants(data, limits?.limiter)
+    const agents: Grants = compiled(data).grants
     const grant =
       session === undefined ? (agents[agent] as Grant) : yield* storedGrant(agents, agent, session)
 

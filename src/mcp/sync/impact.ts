@@ -2,8 +2,7 @@ import * as Effect from "effect/Effect"
 import type { SyncedServer } from "../../codegen/server-module.js"
 import type { Project } from "../../project/config.js"
 import type { ProjectError } from "../../project/project-error.js"
-import { type Family, familyOf } from "../../runtime/family.js"
-import { HELD } from "../../runtime/flags.js"
+import { CompiledPolicy } from "../../runtime/compiled-policy.js"
 import { idOf, spellingOf } from "../../runtime/names.js"
 import type { PolicyData } from "../../runtime/policy-data.js"
 import type { Drift } from "./drift.js"
@@ -49,7 +48,7 @@ export const forecast: (
     }),
     Effect.orElseSucceed(() => undefined),
   )
-  const [before, after] = [today, next?.data].map((data) => data && familyOf(data, undefined))
+  const [before, after] = [today, next?.data].map((data) => data && new CompiledPolicy(data))
   return {
     broken,
     impactOf(drift: Drift) {
@@ -63,7 +62,7 @@ export const forecast: (
 /** Who holds the tools of a module that has just been written where there was none. */
 export function gainsFrom(drift: Drift, project: Project): readonly AgentImpact[] {
   if (!declares(project, drift.after)) return []
-  const family = familyOf(project.data, undefined)
+  const family = new CompiledPolicy(project.data)
   return impactOf(drift, family, family)
 }
 
@@ -88,14 +87,17 @@ function withNothingRemoved({ before, after, removed }: Drift): SyncedServer {
   }
 }
 
-function impactOf(drift: Drift, before: Family, after: Family): readonly AgentImpact[] {
+function impactOf(drift: Drift, before: CompiledPolicy, after: CompiledPolicy): readonly AgentImpact[] {
   const { added, removed } = drift
   const changed = drift.changed.map((tool) => tool.name)
   const [isNew, isGone] = [new Set(added), new Set(removed)]
   return [...after.agents.keys()].flatMap((agent) => {
-    const standing = ({ catalog, flags }: Family, name: string): number => {
-      const flag = flags.get(agent)?.[catalog.positions[idOf(drift.after.server, name)] ?? -1] ?? 0
-      return flag >= HELD ? HOLDS : flag > 0 ? IN_CEILING : OUTSIDE
+    const standing = ({ catalog, grants }: CompiledPolicy, name: string): number => {
+      const [states, position = -1] = [
+        grants[agent]?.states(),
+        catalog.positions[idOf(drift.after.server, name)],
+      ]
+      return states?.holds(position) ? HOLDS : states?.inCeiling(position) ? IN_CEILING : OUTSIDE
     }
     const was = (name: string): number => (isNew.has(name) ? OUTSIDE : standing(before, name))
     const will = (name: string): number => (isGone.has(name) ? OUTSIDE : standing(after, name))

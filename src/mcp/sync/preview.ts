@@ -5,8 +5,8 @@ import * as Effect from "effect/Effect"
 import { createJiti } from "jiti"
 import type { SyncedServer } from "../../codegen/server-module.js"
 import { literal } from "../../codegen/write-value.js"
-import { readPolicy } from "../../dsl/read-policy.js"
 import { compileData } from "../../hierarchy/compile.js"
+import { checkPolicy } from "../../hierarchy/grants.js"
 import type { Project } from "../../project/config.js"
 import { configFailure } from "../../project/config-failure.js"
 import { filesBehind } from "../../project/imports.js"
@@ -39,15 +39,16 @@ export function previewPolicy(
       const ours = dirname(fileURLToPath(usual.esmResolve("toolcrib"))) + sep
       if (filesBehind(config).some((file) => /\.m?js$/.test(file) && !file.startsWith(ours))) {
         try {
-          return readPolicy(jiti(config).default)
+          return jiti(config).default as unknown
         } catch (error) {
           if (!(error instanceof SyntaxError)) throw error
         }
       }
-      return readPolicy((await jiti.import<{ default?: unknown }>(config)).default)
+      return (await jiti.import<{ default?: unknown }>(config)).default
     },
     catch: (error) => error,
   }).pipe(
+    Effect.flatMap(checkPolicy),
     Effect.flatMap((policy) => Effect.map(compileData(policy), (data) => ({ policy, data }))),
     Effect.mapError((error) => configFailure(config, error)),
   )

@@ -1,5 +1,5 @@
 import type { Options } from "@anthropic-ai/claude-agent-sdk"
-import type { Catalog } from "../../runtime/catalog.js"
+import type { Catalog, CatalogTool } from "../../runtime/catalog.js"
 import { groupBy } from "../../runtime/lists.js"
 import { serverSpelling, spellingOf } from "../../runtime/names.js"
 import { quote } from "../../runtime/text.js"
@@ -58,7 +58,7 @@ export class ToolNames {
   }
 
   #isOwnFunction(name: string): boolean {
-    const tool = name in this.catalog.positions ? this.catalog.toolAt(name) : undefined
+    const tool = this.catalog.find(name)
     return tool?.id === name && tool.source.server === undefined && !tool.source.builtIn
   }
 
@@ -81,9 +81,13 @@ export class ToolNames {
   }
 
   /** Claude's name for a registered tool. */
+  nameOf({ id, spelling }: CatalogTool): string {
+    return this.#serving.size > 0 && this.#serving.has(id) ? spellingOf(this.#serving.get(id), id) : spelling
+  }
+
+  /** The same, for any of its names. */
   spell(tool: string): string {
-    const { id, spelling } = this.catalog.toolAt(this.idOf(tool))
-    return this.#serving.has(id) ? spellingOf(this.#serving.get(id), id) : spelling
+    return this.nameOf(this.catalog.toolAt(this.idOf(tool)))
   }
 
   /** The name by which a grant knows what Claude calls `name`. */
@@ -92,8 +96,7 @@ export class ToolNames {
   }
 
   /** The key in `mcpServers` of the server that must answer a call of a registered tool. */
-  serverOf(tool: string): string | undefined {
-    const { id, source } = this.catalog.toolAt(tool)
+  serverOf({ id, source }: CatalogTool): string | undefined {
     return source.server ?? this.#serving.get(id)
   }
 }

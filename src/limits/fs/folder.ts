@@ -10,20 +10,21 @@ interface Exception {
   readonly at: string
 }
 
+export function kindAt(path: string): "folder" | "file" | undefined {
+  const stats = statSync(path, { throwIfNoEntry: false })
+  return stats && (stats.isDirectory() ? "folder" : "file")
+}
+
 /** Says why a tool that moves, removes or searches `folder` would get at an excepted path, if it would. */
 export function exceptedBelow(
   folder: string,
   exceptions: readonly Exception[],
   root: string,
 ): string | undefined {
-  if (exceptions.length === 0) return undefined
   const found = "holds an excepted path"
-  const stats = statSync(folder, { throwIfNoEntry: false })
-  if (stats && !stats.isDirectory()) return undefined
-  // Whether or not it exists: another folder could be moved into its place.
   if (exceptions.some(({ glob, at }) => glob.namesParent(at, folder, root))) return found
   const deep = exceptions.filter(({ glob }) => glob.isDeep)
-  if (deep.length === 0 || !stats) return undefined
+  if (deep.length === 0 || !kindAt(folder)) return undefined
 
   const folders = [folder]
   let seen = 0

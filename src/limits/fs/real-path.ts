@@ -1,7 +1,9 @@
-import { lstatSync, readlinkSync, realpathSync } from "node:fs"
-import { dirname, isAbsolute, parse, resolve, sep } from "node:path"
-import { quote } from "../runtime/text.js"
-import { onText, type ValueCheck } from "./value-check.js"
+import { lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs"
+import { basename, dirname, isAbsolute, parse, resolve, sep } from "node:path"
+import type { CatalogTool } from "../../runtime/catalog.js"
+import type { CallContext, Check, Rewrite } from "../../runtime/restriction.js"
+import { quote } from "../../runtime/text.js"
+import { onText } from "../value-check.js"
 
 const LONGEST_PATH = 4096
 const MOST_LINKS = 40
@@ -42,10 +44,19 @@ export function realPath(from: string, path: string): string {
     } else {
       // On Windows, ENV~1 may be the short name of another.
       current = stats && name.includes("~") ? realpathSync.native(next) : next
-      if (!stats) missing++
+      if (!stats && missing++ === 0 && hasTwin(next)) throw new Error("another name is spelt alike")
     }
   }
   return current
+}
+
+/** Some servers open the entry whose name is the same in another Unicode form, if the one asked for is missing. */
+function hasTwin(path: string): boolean {
+  const name = basename(path).normalize()
+  return (
+    /\P{ASCII}/u.test(basename(path)) &&
+    readdirSync(dirname(path)).some((other) => other.normalize() === name)
+  )
 }
 
 /** A path as a call gave it, and where it may lead. */
@@ -66,16 +77,27 @@ export function resolvePath(root: string, path: string): ResolvedPath {
 }
 
 /** `check` for a path that every tool reads alike. Anything else is refused. */
-export function onPath(check: (resolved: ResolvedPath) => string | undefined): ValueCheck {
-  return onText(LONGEST_PATH, (path, cwd = process.cwd()) => {
+export function onPath(check: (resolved: ResolvedPath, call: CallContext) => string | undefined): Check {
+  return onText(LONGEST_PATH, (path, call) => {
     if (AMBIGUOUS.test(path) || (process.platform === "win32" && AMBIGUOUS_ON_WINDOWS.test(path)))
       return `${quote(path)} is not a plain path`
     try {
-      return check(resolvePath(realpathSync.native(cwd), path))
+      return check(resolvePath(realpathSync.native(call.cwd ?? process.cwd()), path), call)
     } catch {
       return `${quote(path)} cannot be resolved`
     }
   })
+}
+
+/** A server reads a relative path from a folder of its own choice, so it is sent the absolute one that was judged. */
+export function absoluteFor({ source }: CatalogTool): Rewrite | undefined {
+  if (source.server === undefined || source.local === false) return undefined
+  return (value, { cwd = process.cwd() }) => {
+    const paths = [value ?? []].flat() as string[]
+    if (paths.every((path) => isAbsolute(path))) return value
+    const resolved = paths.map((path) => resolve(realpathSync.native(cwd), path))
+    return Array.isArray(value) ? resolved : resolved[0]
+  }
 }
 
 /** The rest of `path` after `folder`: empty if they are the same, `undefined` if it lies elsewhere. */

@@ -1,14 +1,16 @@
 import { isAbsolute } from "node:path"
-import { compileGlob } from "../limits/glob.js"
-import { fold } from "../limits/real-path.js"
-import { splitGlob } from "../limits/split-glob.js"
+import type { Excess } from "../../runtime/restriction.js"
+import { compileGlob } from "./glob.js"
+import type { Paths } from "./paths-check.js"
+import { fold } from "./real-path.js"
+import { outsideFolders, splitGlob } from "./split-glob.js"
 
 type Use = Parameters<typeof compileGlob>[1]
 
 const NO_NAME = /^\.{0,2}$/
 
 /** Does `outer` provably match every path that `inner` does? */
-export function globCovers(outer: string, inner: string, use: Use): boolean {
+function globCovers(outer: string, inner: string, use: Use): boolean {
   const tidy = (glob: string): string => (use === "deny" ? fold(glob) : glob).replace(/^\.\//, "")
   const [wide, narrow] = [tidy(outer), tidy(inner)]
   if (wide === narrow) return true
@@ -56,16 +58,22 @@ function matchesName(part: string, name: string, use: Use): boolean {
   return glob.matches(`/${glob.base}`, `/${name}`)
 }
 
-export interface Paths {
-  readonly paths: readonly string[]
-  readonly except?: readonly string[]
+/** `allowed` is every glob that shares the exceptions of `narrow`. */
+export function comparePaths(narrow: Paths, wide: Paths, allowed = narrow.paths): Excess {
+  const old = new Set(narrow.paths)
+  return {
+    allows: wide.paths.filter(
+      (glob) => !old.has(glob) && !narrow.paths.some((each) => globCovers(each, glob, "allow")),
+    ),
+    noLongerExcepts: liftedExceptions(narrow, wide, allowed),
+  }
 }
 
 /**
  * The exceptions of `narrow` that `wide` no longer keeps to. An exception is spelled out under each outside folder
  * of `allowed`, and such a copy may go when its folder goes or shrinks.
  */
-export function liftedExceptions(narrow: Paths, wide: Paths, allowed: readonly string[]): readonly string[] {
+function liftedExceptions(narrow: Paths, wide: Paths, allowed: readonly string[]): readonly string[] {
   const [old, kept] = [narrow.except ?? [], new Set(wide.except)]
   const excepted = (glob: string): boolean =>
     kept.has(glob) || [...kept].some((each) => globCovers(each, glob, "deny"))
@@ -88,10 +96,4 @@ export function liftedExceptions(narrow: Paths, wide: Paths, allowed: readonly s
       !excepted(glob) &&
       !folders.some((folder) => isCopy(glob, folder) && stillHolds(folder, glob.slice(folder.length))),
   )
-}
-
-function outsideFolders(globs: readonly string[]): readonly string[] {
-  return globs
-    .filter((glob) => /^\/|(^|\/)\.\.(\/|$)/.test(glob))
-    .map((glob) => splitGlob(glob).base.replace(/[^/]*$/, ""))
 }

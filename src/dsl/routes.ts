@@ -1,0 +1,103 @@
+// A restriction binds every route to what it guards. These checks refuse an agent that holds a way around one.
+
+import KINDS from "../limits/all.js"
+import { argumentsLike, declaredBy, isReadOnly, isUndeclared, type KnownTool } from "../registry/does.js"
+import type { RegistryIndex } from "../registry/registry-data.js"
+import { inside, type Place, type Problems } from "../runtime/problems.js"
+import { kindOf } from "../runtime/restriction.js"
+import { printable, quote } from "../runtime/text.js"
+import { defaultsOf, grantingField } from "./ceiling.js"
+import type { AgentSpec } from "./policy.js"
+
+const USE_FILES = "Use files: { read: [...], except: [...] }, which binds what a search shows."
+
+type Report = (what: string, hint?: string) => void
+
+export function checkRoutes(problems: Problems, place: Place, agent: AgentSpec, index: RegistryIndex): void {
+  const at =
+    (...keys: readonly string[]): Report =>
+    (what, hint) =>
+      problems.add(keys.reduce(inside, place), what, { hint })
+  const { starters, tools } = index
+  if (agent.subagents?.length && starters.length === 0)
+    at("subagents")(
+      "subagents need a tool that starts them",
+      'Register one with does: { starts: "argument" }.',
+    )
+  // Only a host's own adapter can hold an undeclared child to its caller's grant.
+  for (const id of agent.subagents ? [] : starters) {
+    const field = !tools.get(id)?.builtIn && grantingField(agent, id, starters)
+    if (field) at(field)(`${quote(id)} could start any agent`, "Name those that it may start in subagents.")
+  }
+  if (!agent.files && !agent.limits) return
+
+  const ceiling = [...new Set([...defaultsOf(agent, starters), ...(agent.mayEnable?.tools ?? [])])].map(
+    (id) => tools.get(id) as KnownTool,
+  )
+  for (const [id, byArgument] of Object.entries(agent.limits ?? {})) {
+    for (const [argument, limit] of Object.entries(byArgument)) {
+      const searchers = agent.files
+        ? []
+        : ceiling.filter((other) => other.builtIn && other.spec.does?.searches)
+      checkLimit(at("limits", id, argument), tools.get(id) as KnownTool, argument, limit, searchers)
+    }
+  }
+  if (agent.files) checkFiles(at("files"), agent, ceiling)
+}
+
+function checkLimit(
+  report: Report,
+  tool: KnownTool,
+  argument: string,
+  limit: object,
+  searchers: readonly KnownTool[],
+): void {
+  const { reads, searches, globs, shell } = declaredBy(tool)
+  const holds = kindOf(KINDS, limit)?.holdsShell
+  // A command line that is judged as a path or a URL can go on with "; rm".
+  if (shell?.includes(argument) && !holds) report("only commands() or oneOf() can limit a command line")
+  if (tool.spec.does?.opaque && holds === "bash") report("commands can judge bash syntax only")
+  if ((globs && searches?.includes(argument)) || (searches && tool.builtIn && "paths" in limit))
+    report(`this cannot keep ${tool.id} to its paths`, USE_FILES)
+  if (reads?.includes(argument) && tool.builtIn && searchers[0])
+    report(`${searchers[0].id} shows the files that this keeps from ${tool.id}`, USE_FILES)
+}
+
+function checkFiles(report: Report, agent: AgentSpec, ceiling: readonly KnownTool[]): void {
+  let binds = false
+  for (const tool of ceiling.filter(({ source }) => source.local)) {
+    const { reads, writes, searches, shell = [] } = declaredBy(tool)
+    const open = shell.find((argument) => !kindOf(KINDS, agent.limits?.[tool.id]?.[argument])?.holdsShell)
+    const voids = `${printable(tool.id)} gets at any file, which voids files`
+    const hint = isUndeclared(tool) && lineToAdd(tool)
+    if (tool.spec.does?.opaque) report(voids, "Remove one of the two.")
+    else if (open)
+      report(voids, `Remove it, or add limits: { ${key(tool.id)}: { ${key(open)}: commands([...]) } }.`)
+    else if (hint) report(`${quote(tool.id)} does not say what it does, so files cannot bind it`, hint)
+    binds ||= Boolean(reads ?? writes ?? searches ?? open ?? tool.spec.does?.opaque ?? hint)
+  }
+  if (!binds) report("files binds no tool", "Remove it, or say in does which argument of a tool is a path.")
+}
+
+/** How to declare a tool that may touch files, or `false` if its arguments rule that out. */
+function lineToAdd(tool: KnownTool): string | false {
+  const [paths, shell] = [
+    tool.spec.args ? argumentsLike("path", tool) : ["path"],
+    argumentsLike("shell", tool),
+  ]
+  const list = (names: readonly string[]): string =>
+    names.length > 1 ? `[${names.map(quote).join(", ")}]` : quote(names[0])
+  const guess = [
+    ...(paths.length > 0 ? [`${isReadOnly(tool) ? "reads" : "writes"}: ${list(paths)}`] : []),
+    ...(shell.length > 0 ? [`shell: ${list(shell)}`] : []),
+  ]
+  return (
+    guess.length > 0 &&
+    `Add .with({ does: { ${key(tool.name)}: { ${guess.join(", ")} } } }) to its source, with reads, writes or searches as fits. ` +
+      "Write {} if it touches no file, or .with({ local: false }) if none of that source's tools touches this machine's."
+  )
+}
+
+function key(name: string): string {
+  return /^[a-z_$][\w$]*$/i.test(name) ? name : quote(name)
+}

@@ -1,0 +1,40 @@
+import type { Decision, Grant, ToolName } from "./grant.js"
+
+/** A grant, or a function that is asked for one at each step and each call. */
+export type GrantSource<Id extends string = string> = Grant<Id> | (() => Grant<Id>)
+
+/** One call of a tool. */
+export interface Call<Id extends string = string> {
+  readonly tool: ToolName<Id>
+  readonly input?: unknown
+  /** The subagent that makes it, at any depth. The guard's own agent, if omitted. */
+  readonly agent?: string | undefined
+  /** In place of the guard's `cwd`. */
+  readonly cwd?: string | undefined
+  /** A person has approved this very call. It counts only where the guard has no `approve` of its own. */
+  readonly approved?: boolean | undefined
+}
+
+/** A call that needs approval. */
+export interface ApprovalRequest<Id extends string = string> {
+  readonly agent: string
+  readonly tool: Id
+  readonly input: unknown
+}
+
+export interface GuardOptions<Id extends string = string> {
+  /** Answers for `confirm`, in place of the host's own way to ask. Only `true` lets the call run. */
+  readonly approve?: ((request: ApprovalRequest<Id>) => boolean | PromiseLike<boolean>) | undefined
+  /** Where `paths` and `files` start from. The process's working directory by default. */
+  readonly cwd?: string | undefined
+}
+
+/** Sees each call of a session, once. Whatever takes a grant takes one of these. */
+export interface Guard<Id extends string = string> {
+  /** The grant as it stands now. */
+  grant(): Grant<Id>
+  /** Judges a call that is about to run, and asks `approve` if it must. With no `approve` it may answer `"confirm"`. */
+  admit(call: Call<Id>): Promise<Decision>
+  /** Tells how an admitted call ended. No restriction depends on that yet. */
+  settle(call: Call<Id>, outcome: { readonly ok: boolean }): Promise<void>
+}
