@@ -7,6 +7,7 @@ import { defineGrants } from "toolcrib/runtime"
 import { expect, test } from "vitest"
 import { compileData } from "../../dist/hierarchy/compile.js"
 import { changesBetween, describeChange } from "../../dist/review/diff.js"
+import { holdingChanges } from "../../dist/review/holdings.js"
 import { Survey } from "../../dist/review/survey.js"
 import { CompiledPolicy } from "../../dist/runtime/compiled-policy.js"
 
@@ -267,6 +268,22 @@ test.each([
   ["another way to the same tool", team({ reaches: ["b"] }, t, t), team({ reaches: ["c"] }, t, t)],
 ])("%s is no change", (_, before, after) => {
   expect(compare(before, after)).toEqual({ gains: [], losses: [] })
+})
+
+test("holdingChanges lists each tool whose standing differs, for the agents of both policies", () => {
+  const [before, after] = [
+    { role: ["Read", "s.t"], mayEnable: ["s.u"], others: { b: t, same: t } },
+    { role: ["Read", "s.u"], others: { c: { mayEnable: ["s.t"] }, same: t } },
+  ].map((spec) => new CompiledPolicy(dataOf(spec), limiter))
+  expect(Object.fromEntries(holdingChanges(before, after))).toEqual({
+    a: [
+      { tool: "s.t", before: "held", after: "none" },
+      { tool: "s.u", before: "mayEnable", after: "held" },
+    ],
+    b: [{ tool: "s.t", before: "held", after: "none" }],
+    c: [{ tool: "s.t", before: "none", after: "mayEnable" }],
+    same: [],
+  })
 })
 
 const excepting = (...except) => filed({ except })
