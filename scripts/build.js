@@ -12,7 +12,7 @@ if (spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "i
 // Node takes longer to load Effect's many modules than `check` takes to do its work, so the command is
 // bundled with the parts of Effect that it uses. Every other dependency is loaded from node_modules.
 await build({
-  entryPoints: { toolcrib: "src/cli/main.ts" },
+  entryPoints: { toolcrib: "src/cli/bin.ts", main: "src/cli/main.ts" },
   outdir: "dist/bin",
   bundle: true,
   splitting: true,

@@ -3,7 +3,7 @@ import { compiled, loadProject } from "../project/config.js"
 import { readCommitted } from "../review/committed.js"
 import { changesBetween } from "../review/diff.js"
 import { Survey } from "../review/survey.js"
-import { say } from "./output.js"
+import { stdout } from "./output.js"
 import { diffMarkdown, diffText } from "./reports/diff.js"
 import { asJson } from "./reports/json.js"
 import type { GlobalOptions, Outcome } from "./run.js"
@@ -22,7 +22,8 @@ export const diffCommand: (ref: string, options: DiffOptions) => Outcome = Effec
     new Survey(compiled(data ?? { sources: [], agents: {} })),
     new Survey(compiled(project.data)),
   )
+  const out = yield* stdout
   const print = { text: diffText, json: asJson, markdown: diffMarkdown }[format]
-  say(print({ ref, commit, file, found: data !== undefined, ...changes }))
+  out.say(print({ ref, commit, file, found: data !== undefined, ...changes }, out))
   return changes.gains.length > 0 ? 1 : 0
 })

@@ -4,7 +4,8 @@ import { parseJson } from "../hierarchy/json.js"
 import { parseToolConfig } from "../hierarchy/resolve.js"
 import type { ToolConfig } from "../hierarchy/tool-config.js"
 import { compiled, loadProject } from "../project/config.js"
-import { Files } from "../project/files.js"
+import { readText } from "../project/files.js"
+import { Io } from "../project/io.js"
 import { CannotRunError, ProjectError } from "../project/project-error.js"
 import { type Explanation, explain, type Question } from "../review/explain.js"
 import { grantNamed, toolNamed } from "../review/named.js"
@@ -13,9 +14,8 @@ import type { Grants } from "../runtime/grant.js"
 import { isRecord } from "../runtime/lists.js"
 import { PROBLEMS_SHOWN } from "../runtime/problems.js"
 import { printable, quote } from "../runtime/text.js"
-import { coloursFor, say } from "./output.js"
+import { type Output, stdout } from "./output.js"
 import { asJson } from "./reports/json.js"
-import { hanging } from "./reports/terminal.js"
 import type { GlobalOptions, Outcome } from "./run.js"
 
 interface ExplainOptions extends GlobalOptions {
@@ -37,7 +37,8 @@ export const explainCommand: (agent: string, tool: string, options: ExplainOptio
       levels: yield* Effect.forEach(options.level ?? [], (file) => readLevel(file, grants)),
       connections: (options.connected ?? []).map((app) => ({ app, status: "active" })),
     })
-    say(options.format === "json" ? asJson(explanation) : explanationText(explanation))
+    const out = yield* stdout
+    out.say(options.format === "json" ? asJson(explanation) : explanationText(explanation, out))
     return 0 as const
   })
 
@@ -54,8 +55,8 @@ function readInput(text: string): Effect.Effect<Question["input"], CannotRunErro
 /** A level with no name goes by that of its file. */
 const readLevel: (name: string, grants: Grants) => Effect.Effect<ToolConfig, CannotRunError | ProjectError> =
   Effect.fnUntraced(function* (name: string, grants: Grants) {
-    const file = resolve(name)
-    const text = yield* (yield* Files).read(file)
+    const file = resolve((yield* Io).cwd, name)
+    const text = yield* readText(file)
     if (text === undefined) return yield* Effect.fail(new CannotRunError(`found no level file ${name}.`))
     const level = yield* Effect.mapError(
       parseToolConfig(text, grants),
@@ -67,13 +68,13 @@ const readLevel: (name: string, grants: Grants) => Effect.Effect<ToolConfig, Can
     return { ...level, name: level.name || name }
   })
 
-function explanationText({ agent, tool, verdict, reason, chain }: Explanation): string {
-  const { bold, green, yellow, red } = coloursFor(process.stdout)
+function explanationText({ agent, tool, verdict, reason, chain }: Explanation, out: Output): string {
+  const { bold, green, yellow, red } = out.colours
   const colour = { allow: green, confirm: yellow, limited: yellow, deny: red }[verdict]
   return [
     `${bold(colour(verdict))}  ${printable(agent)} calls ${printable(tool)}`,
-    hanging("", reason),
+    out.hanging("", reason),
     "",
-    ...chain.map(({ kind, text }) => hanging(`  ${kind.padEnd(10)}`, text)),
+    ...chain.map(({ kind, text }) => out.hanging(`  ${kind.padEnd(10)}`, text)),
   ].join("\n")
 }

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import { generate, staleFiles } from "../codegen/outputs.js"
 import { loadProject, type Project } from "../project/config.js"
 import { ProjectError } from "../project/project-error.js"
-import { count, say, shortPath } from "./output.js"
+import { count, stdout } from "./output.js"
 import type { GlobalOptions, Outcome } from "./run.js"
 
 function summary({ policy }: Project): string {
@@ -14,8 +14,9 @@ export const generateCommand: (options: GlobalOptions) => Outcome = Effect.fnUnt
 }: GlobalOptions) {
   const project = yield* loadProject(config)
   const written = yield* generate(project)
-  const done = written.length > 0 ? `Wrote ${written.map(shortPath).join(", ")}` : "Up to date"
-  say(`${done} (${summary(project)}).`)
+  const out = yield* stdout
+  const done = written.length > 0 ? `Wrote ${written.map((file) => out.path(file)).join(", ")}` : "Up to date"
+  out.say(`${done} (${summary(project)}).`)
   return 0 as const
 })
 
@@ -26,6 +27,7 @@ export const checkCommand: (options: GlobalOptions) => Outcome = Effect.fnUntrac
   const stale = yield* staleFiles(project)
   const findings = stale.map(({ file, why }) => ({ file, message: why, hint: "Run toolcrib generate." }))
   if (findings.length > 0) return yield* Effect.fail(new ProjectError(findings))
-  say(`Up to date (${summary(project)}).`)
+  const out = yield* stdout
+  out.say(`Up to date (${summary(project)}).`)
   return 0 as const
 })

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander"
-import { run } from "./run.js"
+import type { Run } from "./run.js"
 
 const MCP_CONFIG = ["--mcp-config <file>", "the list of servers (default: the nearest .mcp.json)"] as const
 
-export function addMcpCommands(program: Command): void {
+export function addMcpCommands(program: Command, run: Run): void {
   program
     .command("sync")
     .description("ask each MCP server for its tools, and write a typed module for it")

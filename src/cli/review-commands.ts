@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander"
-import { run } from "./run.js"
+import type { Run } from "./run.js"
 
 function format(...choices: string[]): Option {
   return new Option("-f, --format <format>", "how to print it").choices(choices).default(choices[0])
@@ -9,7 +9,7 @@ function gather(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value]
 }
 
-export function addReviewCommands(program: Command): void {
+export function addReviewCommands(program: Command, run: Run): void {
   program
     .command("show")
     .description("show who holds what")
@@ -23,7 +23,7 @@ export function addReviewCommands(program: Command): void {
     .command("explain")
     .description("say whether an agent may call a tool, and why")
     .argument("<agent>")
-    .argument("<tool>", "an id, Claude's spelling or an alias")
+    .argument("<tool>", "an id, its mcp__server__tool spelling or an alias")
     .option("--input <json>", "the arguments of the call")
     .option("--level <file>", "a level as JSON; repeat it, top first", gather)
     .option("--connected <app>", "an app with an active connection; repeat it for more", gather)

@@ -3,7 +3,7 @@ import { compiled, loadProject } from "../project/config.js"
 import { grantNamed } from "../review/named.js"
 import { overviewOf } from "../review/show.js"
 import { Survey } from "../review/survey.js"
-import { say } from "./output.js"
+import { stdout } from "./output.js"
 import { asJson } from "./reports/json.js"
 import { overviewHtml } from "./reports/show-html.js"
 import { overviewMarkdown } from "./reports/show-markdown.js"
@@ -18,9 +18,10 @@ export const showCommand: (agent: string | undefined, options: ShowOptions) => O
   function* (agent: string | undefined, { config, format }: ShowOptions) {
     const policy = compiled((yield* loadProject(config)).data)
     if (agent !== undefined) yield* grantNamed(policy.grants, agent)
+    const out = yield* stdout
     const text = agent === undefined ? overviewText : agentText
     const print = { text, json: asJson, markdown: overviewMarkdown, html: overviewHtml }[format]
-    say(print(overviewOf(new Survey(policy), agent)))
+    out.say(print(overviewOf(new Survey(policy), agent), out))
     return 0 as const
   },
 )

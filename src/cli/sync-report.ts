@@ -2,7 +2,7 @@ import type { ChangedTool, Difference } from "../mcp/sync/drift.js"
 import type { AgentImpact } from "../mcp/sync/impact.js"
 import type { ServerReport } from "../mcp/sync/sync.js"
 import { quote } from "../runtime/text.js"
-import { coloursFor, count, shortPath } from "./output.js"
+import { count, type Output } from "./output.js"
 
 const WIDTH = 100
 const NAME_COLUMN = 44
@@ -17,11 +17,11 @@ const LOST = {
 }
 
 /** One server's drift, and what was done about it. */
-export function describeServer({ file, drift, state, impact, outcome }: ServerReport): string {
-  const { bold, green, red, yellow } = coloursFor(process.stdout)
+export function describeServer({ file, drift, state, impact, outcome }: ServerReport, out: Output): string {
+  const { bold, green, red, yellow } = out.colours
   const { after, added, removed, changed } = drift
   const head = `${bold(shown(after.server))}: ${count(after.tools.length, "tool")}`
-  const path = shortPath(file)
+  const path = out.path(file)
   const done = outcome === "written" ? `Wrote ${path}.` : `${path} was not written.`
   if (outcome === "current") return `${head}, up to date.`
   const effects = typeof impact === "string" ? [UNKNOWN[impact]] : impact.flatMap(describeImpact)

@@ -2,7 +2,7 @@ import { constants } from "node:os"
 import * as Effect from "effect/Effect"
 import { type SyncOptions, sync } from "../mcp/sync/sync.js"
 import { printable, quote } from "../runtime/text.js"
-import { coloursFor, complain, count, formatFinding, say, shortPath } from "./output.js"
+import { count, stderr, stdout } from "./output.js"
 import { type ExitCode, type Outcome, report } from "./run.js"
 import { describeServer } from "./sync-report.js"
 
@@ -13,34 +13,36 @@ export const syncCommand: (options: SyncOptions) => Outcome = Effect.fnUntraced(
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(signal, () => process.exit(128 + constants.signals[signal]))
   }
-  const { dim, yellow } = coloursFor(process.stderr)
+  const out = yield* stdout
+  const err = yield* stderr
+  const { dim, yellow } = err.colours
   let code: ExitCode = 0
   const { servers, broken, orphans } = yield* sync(options, {
     asking: (names) =>
-      complain(dim(`Asking ${count(names.length, "server")}: ${printable(names.join(", "))}`)),
-    answered: (server, tools) => complain(dim(`  ${printable(server)} has ${count(tools, "tool")}`)),
-    warn: (server, text) => complain(`${yellow("warning:")} server ${quote(server)} ${printable(text)}`),
+      err.say(dim(`Asking ${count(names.length, "server")}: ${printable(names.join(", "))}`)),
+    answered: (server, tools) => err.say(dim(`  ${printable(server)} has ${count(tools, "tool")}`)),
+    warn: (server, text) => err.say(`${yellow("warning:")} server ${quote(server)} ${printable(text)}`),
     failed(error) {
-      code = Math.max(code, report(error)) as ExitCode
+      code = Math.max(code, report(error, err)) as ExitCode
     },
   })
 
-  for (const server of servers) say(describeServer(server))
+  for (const server of servers) out.say(describeServer(server, out))
   for (const { file, imported } of orphans) {
     const rest = imported
       ? "but the config imports it. List the server again, or remove the import."
       : "and was left as it is."
-    say(`${shortPath(file)} belongs to no listed server, ${rest}`)
+    out.say(`${out.path(file)} belongs to no listed server, ${rest}`)
   }
   if (broken) {
-    say("With these tools, the config needs mending:")
-    for (const finding of broken.findings) say(formatFinding(finding, process.stdout))
+    out.say("With these tools, the config needs mending:")
+    for (const finding of broken.findings) out.say(out.finding(finding))
   }
   const outcomes = new Set(servers.map((server) => server.outcome))
-  if (outcomes.has("needs --accept")) say("Review the changes, then run toolcrib sync --accept.")
-  else if (outcomes.has("stale")) say("Run toolcrib sync.")
+  if (outcomes.has("needs --accept")) out.say("Review the changes, then run toolcrib sync --accept.")
+  else if (outcomes.has("stale")) out.say("Run toolcrib sync.")
   else if (servers.some(({ outcome, state }) => outcome === "written" && state !== "first"))
-    say("Now run toolcrib generate.")
+    out.say("Now run toolcrib generate.")
   const unchecked = options.check && orphans.some((orphan) => orphan.imported)
   return code || (outcomes.has("needs --accept") || outcomes.has("stale") || unchecked ? 1 : 0)
 })

@@ -1,11 +1,12 @@
 import * as Effect from "effect/Effect"
 import { compiled, loadProject } from "../project/config.js"
+import { Io } from "../project/io.js"
 import { installedSdk } from "../review/installed-sdk.js"
 import { grantNamed } from "../review/named.js"
 import { agrees, verify } from "../review/verify.js"
 import { sorted } from "../runtime/lists.js"
 import { printable } from "../runtime/text.js"
-import { complain, count, say } from "./output.js"
+import { count, stderr, stdout } from "./output.js"
 import { asJson } from "./reports/json.js"
 import { verificationText } from "./reports/verify.js"
 import type { GlobalOptions, Outcome } from "./run.js"
@@ -20,13 +21,15 @@ export const verifyCommand: (agents: readonly string[], options: VerifyOptions) 
     const { catalog, grants: all } = compiled(data)
     const names = sorted(agents.length > 0 ? agents : Object.keys(all))
     const grants = yield* Effect.forEach(names, (name) => grantNamed(all, name))
-    const sdk = yield* installedSdk(config)
+    const sdk = yield* installedSdk(config, (yield* Io).cwd)
 
-    complain(`Running ${count(grants.length, "agent")} against a scripted model.`)
+    const out = yield* stdout
+    const err = yield* stderr
+    err.say(`Running ${count(grants.length, "agent")} against a scripted model.`)
     let done = 0
     const verification = yield* verify(sdk, catalog, grants, ({ agent }) =>
-      complain(`[${++done}/${grants.length}] ${printable(agent)}`),
+      err.say(`[${++done}/${grants.length}] ${printable(agent)}`),
     )
-    say(options.format === "json" ? asJson(verification) : verificationText(verification))
+    out.say(options.format === "json" ? asJson(verification) : verificationText(verification, out))
     return verification.agents.every(agrees) ? 0 : 1
   })

@@ -3,19 +3,24 @@ import { once } from "node:events"
 import { existsSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { setTimeout } from "node:timers/promises"
+import { fileURLToPath } from "node:url"
 import { watch } from "chokidar"
 import * as Effect from "effect/Effect"
 import { AGENTS_FOLDER } from "../project/claude-folder.js"
 import { requireConfig } from "../project/config.js"
 import { filesBehind } from "../project/imports.js"
-import { say, shortPath } from "./output.js"
+import { Io } from "../project/io.js"
+import { type Output, stdout } from "./output.js"
 import type { GlobalOptions, Outcome } from "./run.js"
 
 /** An editor saves in several steps. */
 const SETTLE_MS = 60
+const BIN = fileURLToPath(new URL("toolcrib.js", import.meta.url))
 
 export function watchCommand({ config }: GlobalOptions): Outcome {
-  return Effect.flatMap(requireConfig(config), (file) => Effect.promise(() => generateOnChange(file)))
+  return Effect.flatMap(Effect.all([requireConfig(config), Io, stdout]), (args) =>
+    Effect.promise(() => generateOnChange(...args)),
+  )
 }
 
 function inputsOf(config: string): string[] {
@@ -24,19 +29,23 @@ function inputsOf(config: string): string[] {
 }
 
 /** Goes on until nobody reads its output. */
-async function generateOnChange(config: string): Promise<0> {
-  const unread = once(process.stdout, "error").then(() => false)
+async function generateOnChange(config: string, io: Io, out: Output): Promise<0> {
+  const unread = once(io.stdout, "error").then(() => false)
   const watcher = watch(inputsOf(config), { ignoreInitial: true })
   await once(watcher, "ready")
-  say(`Watching ${shortPath(config)} and the files it imports.`)
+  out.say(`Watching ${out.path(config)} and the files it imports.`)
   for (;;) {
     const changed = new Promise((resolve) => watcher.once("all", () => resolve(true)))
     watcher.add(inputsOf(config))
     // In a process of its own, because Node never loads a module a second time.
-    const args = [process.argv[1] as string, "generate", "--config", config]
-    const child = spawn(process.execPath, args, { stdio: ["inherit", "pipe", "inherit"] })
+    const args = [BIN, "generate", "--config", config]
+    const child = spawn(process.execPath, args, {
+      cwd: io.cwd,
+      env: io.env,
+      stdio: ["inherit", "pipe", "inherit"],
+    })
     // Only the process that writes learns that the reader has gone.
-    child.stdout.on("data", (chunk) => process.stdout.write(chunk))
+    child.stdout.on("data", (chunk) => io.stdout.write(chunk))
     await once(child, "close")
     if (!(await Promise.race([unread, changed]))) break
     await setTimeout(SETTLE_MS)

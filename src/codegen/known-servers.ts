@@ -2,7 +2,7 @@ import { join } from "node:path"
 import * as Effect from "effect/Effect"
 import { entriesOf, listing } from "../project/claude-folder.js"
 import type { KnownServer } from "../project/claude-names.js"
-import { Files } from "../project/files.js"
+import { readText } from "../project/files.js"
 import { findMcpConfig, readMcpConfig } from "../project/mcp-config.js"
 import { type CannotRunError, type Finding, ProjectError } from "../project/project-error.js"
 import { serverSpelling } from "../runtime/names.js"
@@ -32,7 +32,7 @@ export const knownServers: (root: string, out: string) => Effect.Effect<KnownSer
       for (const entry of yield* listing(folder, () => entriesOf(folder))) {
         if (!entry.isFile() || !/(?<!\.d)\.ts$/.test(entry.name)) continue
         const file = join(folder, entry.name)
-        const source = readServerModule((yield* (yield* Files).read(file)) ?? "")
+        const source = readServerModule((yield* readText(file)) ?? "")
         if (source)
           servers.set(serverSpelling(source.server), { name: source.server, synced: { file, source } })
         else unread.push({ file, message: "it is not a synced server", hint: "Run toolcrib sync." })

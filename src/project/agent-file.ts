@@ -3,7 +3,7 @@ import { isRecord } from "../runtime/lists.js"
 import { quote } from "../runtime/text.js"
 import { hasBrokenGuard } from "./claude-hooks.js"
 import { splitRules } from "./claude-rule.js"
-import { Files } from "./files.js"
+import { readText } from "./files.js"
 import { type Field, type FrontMatter, readFrontMatter } from "./front-matter.js"
 import { type Locate, positionsIn } from "./positions.js"
 import { CannotRunError, type Finding, type Position } from "./project-error.js"
@@ -99,7 +99,7 @@ function isStar({ text }: Entry): boolean {
 
 export const readAgentFile: (file: string) => Effect.Effect<AgentFile | NotAnAgent, CannotRunError> =
   Effect.fnUntraced(function* (file: string) {
-    const text = yield* (yield* Files).read(file, LARGEST_AGENT_FILE)
+    const text = yield* readText(file, LARGEST_AGENT_FILE)
     return text === undefined
       ? yield* Effect.fail(new CannotRunError(`found no ${file}`))
       : parseAgentFile(file, text)

@@ -12,6 +12,7 @@ import { CONFIG_NAME } from "../registry/protected-files.js"
 import { CompiledPolicy } from "../runtime/compiled-policy.js"
 import type { PolicyData } from "../runtime/policy-data.js"
 import { configFailure } from "./config-failure.js"
+import { Io } from "./io.js"
 import { ownFiles } from "./own-files.js"
 import { CannotRunError, ProjectError } from "./project-error.js"
 
@@ -27,15 +28,19 @@ export interface Project {
 }
 
 /** The config that was named, or else the nearest one from the working directory upward, if there is any. */
-export function findConfig(named: string | undefined): string | undefined {
-  return named === undefined ? up(CONFIG_NAME) : resolve(named)
+export function findConfig(named: string | undefined, cwd: string = process.cwd()): string | undefined {
+  return named === undefined ? up(CONFIG_NAME, { cwd }) : resolve(cwd, named)
 }
 
 export function requireConfig(named: string | undefined): Effect.Effect<string, CannotRunError> {
-  const config = findConfig(named)
-  if (config !== undefined && existsSync(config)) return Effect.succeed(config)
-  const lacking = named ?? `${CONFIG_NAME} here or in a folder above`
-  return Effect.fail(new CannotRunError(`found no ${lacking}. Run toolcrib init, or name one with --config.`))
+  return Io.use(({ cwd }) => {
+    const config = findConfig(named, cwd)
+    if (config !== undefined && existsSync(config)) return Effect.succeed(config)
+    const lacking = named ?? `${CONFIG_NAME} here or in a folder above`
+    return Effect.fail(
+      new CannotRunError(`found no ${lacking}. Run toolcrib init, or name one with --config.`),
+    )
+  })
 }
 
 /** Runs a TypeScript module of the project with no build step, and gives its default export. */

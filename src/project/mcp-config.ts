@@ -11,7 +11,7 @@ import {
 } from "jsonc-parser"
 import { isRecord } from "../runtime/lists.js"
 import { quote } from "../runtime/text.js"
-import { Files } from "./files.js"
+import { readText } from "./files.js"
 import { CannotRunError, type Position, ProjectError } from "./project-error.js"
 
 const MCP_CONFIG_NAME = ".mcp.json"
@@ -34,7 +34,7 @@ export function findMcpConfig(named: string | undefined, cwd: string = process.c
 /** No message quotes a value of the file, since any of them may be a secret. */
 export const readMcpConfig: (file: string) => Effect.Effect<McpConfig, ProjectError | CannotRunError> =
   Effect.fnUntraced(function* (file: string) {
-    const text = yield* (yield* Files).read(file, LARGEST_CONFIG)
+    const text = yield* readText(file, LARGEST_CONFIG)
     if (text === undefined) return yield* Effect.fail(new CannotRunError(`found no ${file}`))
     return yield* Effect.try({
       try: () => parseMcpConfig(file, text.replace(/^\uFEFF/, "")),

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import { createScanner, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser"
 import { listing } from "./claude-folder.js"
-import { Files } from "./files.js"
+import { readText } from "./files.js"
 import { DEEPEST } from "./loose-yaml.js"
 import { type Locate, positionsIn } from "./positions.js"
 import { CannotRunError, type Finding } from "./project-error.js"
@@ -21,7 +21,7 @@ export const IGNORED = "so Claude ignores this whole file, its denials included"
 
 export const readSettingsFile: (file: string) => Effect.Effect<SettingsFile, CannotRunError> =
   Effect.fnUntraced(function* (file: string) {
-    const stored = yield* (yield* Files).read(file, LARGEST_SETTINGS_FILE)
+    const stored = yield* readText(file, LARGEST_SETTINGS_FILE)
     if (stored === undefined) return yield* Effect.fail(new CannotRunError(`found no ${file}`))
     // Claude reads settings in UTF-16LE too, which is how Windows PowerShell writes a file.
     const wide = stored.startsWith("\uFFFD\uFFFD") && stored[3] === "\0"

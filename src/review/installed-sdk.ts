@@ -17,9 +17,9 @@ export interface InstalledSdk {
 }
 
 /** The Claude Agent SDK that a module beside `config` would import, or else one in the working directory. */
-export function installedSdk(config: string): Effect.Effect<InstalledSdk, CannotRunError> {
+export function installedSdk(config: string, cwd: string): Effect.Effect<InstalledSdk, CannotRunError> {
   const locate = Effect.try({
-    try: () => createRequire(config).resolve(SDK, { paths: [dirname(realpathSync(config)), process.cwd()] }),
+    try: () => createRequire(config).resolve(SDK, { paths: [dirname(realpathSync(config)), cwd] }),
     catch: (cause) =>
       new CannotRunError(`verify needs ${SDK}, which this project lacks. Run npm install ${SDK}.`, { cause }),
   })

@@ -8,8 +8,11 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs"
+import { createRequire } from "node:module"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
+import { PassThrough, Readable } from "node:stream"
+import { text } from "node:stream/consumers"
 import { fileURLToPath } from "node:url"
 import { onTestFinished } from "vitest"
 
@@ -38,6 +41,25 @@ export function exec(program, args, options) {
   })
 }
 
+/** Runs the built command line in this process. */
+async function runMain(args, { cwd, env }) {
+  const { main } = await import("../../dist/bin/main.js")
+  // jiti keeps a config and its imports in this cache, and a test may have rewritten them.
+  const { cache } = createRequire(import.meta.url)
+  for (const file of Object.keys(cache)) if (!file.startsWith(REPOSITORY)) delete cache[file]
+
+  const streams = { stdout: new PassThrough(), stderr: new PassThrough() }
+  const written = Promise.all(Object.values(streams).map(text))
+  const code = await main(args, { cwd, env, stdin: Readable.from([]), ...streams })
+  for (const stream of Object.values(streams)) stream.end()
+  const [stdout, stderr] = await written
+  return { code, stdout, stderr }
+}
+
+/** `sync` and `proxy` take over signals, and these variables act on a process as it starts. */
+const needsProcess = (args, env) =>
+  args.includes("sync") || args.includes("proxy") || "NODE_OPTIONS" in env || "PATH" in env
+
 /** A user's project with toolcrib installed, removed when the test ends. */
 export function project(files = {}) {
   const root = temporaryFolder()
@@ -54,8 +76,11 @@ export function project(files = {}) {
     root,
     write,
     read: (name) => readFileSync(join(root, name), "utf8"),
-    toolcrib: (args, { cwd = ".", env = {} } = {}) =>
-      exec(process.execPath, [CLI, ...args], { cwd: join(root, cwd), env: cleanEnv(root, env) }),
+    /** Give `spawn: true` if the config uses `process`, or imports JavaScript that the test rewrites. */
+    toolcrib(args, { cwd = ".", env = {}, spawn = needsProcess(args, env) } = {}) {
+      const options = { cwd: join(root, cwd), env: cleanEnv(root, env) }
+      return spawn ? exec(process.execPath, [CLI, ...args], options) : runMain(args, options)
+    },
   }
 }
 

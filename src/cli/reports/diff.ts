@@ -1,9 +1,8 @@
 import { type Change, type Changes, describeChange } from "../../review/diff.js"
 import { groupBy, sorted } from "../../runtime/lists.js"
 import { printable, quote } from "../../runtime/text.js"
-import { coloursFor, count } from "../output.js"
+import { count, type Output } from "../output.js"
 import { code, sentence, table } from "./markdown.js"
-import { hanging } from "./terminal.js"
 
 /** What `diff --format json` prints. */
 export interface DiffReport extends Changes {
@@ -14,12 +13,12 @@ export interface DiffReport extends Changes {
   readonly found: boolean
 }
 
-export function diffText(report: DiffReport): string {
-  const { bold, red, green } = coloursFor(process.stdout)
+export function diffText(report: DiffReport, out: Output): string {
+  const { bold, red, green } = out.colours
   const [gains, losses] = [byAgent(report.gains), byAgent(report.losses)]
   const lines = (sign: string, changes: readonly Change[] = []): string[] =>
     alike(changes).map(([what, tools]) =>
-      hanging(`  ${sign} `, tools.length > 0 ? `${tools.join(", ")}  (${what})` : what),
+      out.hanging(`  ${sign} `, tools.length > 0 ? `${tools.join(", ")}  (${what})` : what),
     )
   const named = [...gains.keys(), ...losses.keys()]
   const agents = [...(named.includes(null) ? [null] : []), ...sorted(named.filter((name) => name !== null))]
@@ -30,7 +29,7 @@ export function diffText(report: DiffReport): string {
       ...lines(green("-"), losses.get(agent)),
     ].join("\n"),
   )
-  return [...blocks, hanging("", summaryOf(report))].join("\n\n")
+  return [...blocks, out.hanging("", summaryOf(report))].join("\n\n")
 }
 
 export function diffMarkdown(report: DiffReport): string {

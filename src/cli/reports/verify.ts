@@ -1,19 +1,21 @@
 import { type AgentVerification, agrees, type Comparison, type Verification } from "../../review/verify.js"
 import { printable, quote, quoteAll } from "../../runtime/text.js"
-import { coloursFor, count } from "../output.js"
-import { hanging } from "./terminal.js"
+import { count, type Output } from "../output.js"
 
 const UNGRANTED = "(no grant)"
 
-export function verificationText({ sdk, withoutGrant, unregisteredBuiltIns, agents }: Verification): string {
-  const { bold, green, red } = coloursFor(process.stdout)
+export function verificationText(
+  { sdk, withoutGrant, unregisteredBuiltIns, agents }: Verification,
+  out: Output,
+): string {
+  const { bold, green, red } = out.colours
   const width = agents.reduce((most, { agent }) => Math.max(most, printable(agent).length), UNGRANTED.length)
   const row = (name: string, shown: number | string, bytes: number | string): string =>
     printable(name).padEnd(width) + String(shown).padStart(7) + bytes.toLocaleString("en").padStart(14)
   const rows = agents.flatMap((result) => [
     ("shown" in result ? row(result.agent, result.shown, result.schemaBytes) : row(result.agent, "-", "-")) +
       `  ${agrees(result) ? green("ok") : red("differs")}`,
-    ...notesOn(result).map((note) => hanging("  ", note)),
+    ...notesOn(result).map((note) => out.hanging("  ", note)),
   ])
   const differing = agents.filter((result) => !agrees(result)).length
   const lacking = `Built-ins that the registry lacks, and so no agent is granted: ${unregisteredBuiltIns.join(", ")}`
@@ -23,11 +25,14 @@ export function verificationText({ sdk, withoutGrant, unregisteredBuiltIns, agen
       row(UNGRANTED, withoutGrant.shown, withoutGrant.schemaBytes),
       ...rows,
     ].join("\n"),
-    hanging(
+    out.hanging(
       "",
       "Bytes are for one request. MCP tools are stand-ins with empty schemas; real ones weigh more.",
     ),
-    hanging("", unregisteredBuiltIns.length > 0 ? lacking : "The registry has every built-in of this SDK."),
+    out.hanging(
+      "",
+      unregisteredBuiltIns.length > 0 ? lacking : "The registry has every built-in of this SDK.",
+    ),
     `Claude Agent SDK ${printable(String(sdk))}: ${agents.length - differing} of ${count(agents.length, "agent")} as granted.`,
   ].join("\n\n")
 }
