@@ -21,8 +21,12 @@ const KINDS = {
   oneOf: [oneOf(["acme"]), (n) => repeat(n, () => "acme"), 1001],
 }
 
-const tools = registry([toolset(["tool"])])
+KINDS["paths, written to"] = KINDS.paths
+
 const rows = Object.entries(KINDS).map(([kind, [limit, make, tooMany]]) => {
+  // A write is also kept off the policy's own files.
+  const does = { paths: { reads: "value" }, "paths, written to": { writes: "value" } }[kind] ?? {}
+  const tools = registry([toolset({ tool: { does } })])
   const { agent } = compilePolicy(
     definePolicy({
       registry: tools,

@@ -1,7 +1,7 @@
 import type { CompiledGrant } from "../runtime/compiled-grant.js"
 import { levelWording } from "../runtime/problems.js"
 import type { ListField } from "../runtime/tool-states.js"
-import { type Folded, LISTS } from "./levels.js"
+import type { Folded } from "./levels.js"
 
 /** An entry of a level that had no effect. */
 export interface Ignored {
@@ -25,7 +25,7 @@ export function ignoredEntries(grant: CompiledGrant, { options, filter }: Folded
 
   const ignored: Ignored[] = []
   for (const [at, level] of options.levels?.entries() ?? []) {
-    for (const field of LISTS) {
+    for (const field of ["enabled", "disabled", "only"] as const) {
       for (const tool of new Set(level?.[field])) {
         if (!reasons.has(tool)) reasons.set(tool, reasonFor(tool))
         const reason = reasons.get(tool)

@@ -8,8 +8,6 @@ import { type CheckedOptions, placeOfOptions, readOptions } from "./session-opti
 
 export type LevelError = InvalidToolConfigError | UnknownToolError
 
-export const LISTS = ["enabled", "disabled", "only"] as const
-
 /** What a list of levels comes to. */
 export interface Folded {
   readonly options: CheckedOptions
@@ -28,10 +26,9 @@ export function foldLevels(catalog: Catalog, given: unknown): Effect.Effect<Fold
       const level = levels[at]
       if (!level) continue
       const own = inside(inside(place, "levels"), at)
-      for (const field of LISTS) {
-        const names = level[field]
-        if (names) filter.add(problems, inside(own, field), field, names)
-      }
+      if (level.enabled) filter.add(problems, inside(own, "enabled"), "enabled", level.enabled)
+      if (level.disabled) filter.add(problems, inside(own, "disabled"), "disabled", level.disabled)
+      if (level.only) filter.add(problems, inside(own, "only"), "only", level.only)
       filter.includeDefaults = combineDefaults(filter.includeDefaults, level.includeDefaults ?? undefined)
       if (level.requiredApps) filter.requiredApps = filter.requiredApps.concat(level.requiredApps)
     }

@@ -35,7 +35,7 @@ export const parseToolConfig: (json: unknown, agents: Grants) => Effect.Effect<T
     const [grant] = Object.values(agents)
     const catalog = grant ? (yield* checkGrant(grant)).catalog : new Catalog({ sources: [] })
     const { options } = yield* foldLevels(catalog, { levels: [level] })
-    const given = Object.entries(options.levels?.[0] ?? {})
+    const given = Object.entries(options.levels?.[0] ?? {}).filter(([, value]) => value !== undefined)
     return Object.freeze(
       Object.fromEntries(given.map(([key, value]) => [key, Array.isArray(value) ? sorted(value) : value])),
     )

@@ -11,7 +11,7 @@ export function openSession<Id extends string>(
   given: Grant<Id>,
   options: SessionOptions<NoInfer<Id>> = {},
 ): Effect.Effect<Grant<Id>, LevelError | MissingAppsError> {
-  return Effect.flatMap(checkGrant(given), (grant) =>
+  return Effect.flatMapEager(checkGrant(given), (grant) =>
     Effect.flatMap(foldLevels(grant.catalog, options), ({ options: { connections = [] }, filter }) => {
       const connected = connectedApps(connections)
       denyUnconnected(grant.catalog, filter, connected)

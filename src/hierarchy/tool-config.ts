@@ -1,5 +1,6 @@
 import type { LevelSpec } from "../dsl/policy.js"
-import { atMost, flag, nullable, type Reader, shape, strings, text } from "../runtime/readers.js"
+import { inside } from "../runtime/problems.js"
+import { atMost, flag, type Reader, strings, text } from "../runtime/readers.js"
 
 export const MOST_NAMES = 50_000
 
@@ -8,11 +9,19 @@ export type ToolConfig = { readonly [Field in keyof LevelSpec]?: LevelSpec[Field
 
 export const readNames: Reader<readonly string[]> = atMost(MOST_NAMES, strings)
 
-export const readLevel: Reader<ToolConfig> = shape<ToolConfig>({
-  name: nullable(text),
-  enabled: nullable(readNames),
-  disabled: nullable(readNames),
-  only: nullable(readNames),
-  includeDefaults: nullable(flag),
-  requiredApps: nullable(readNames),
-})
+const KEYS = ["name", "enabled", "disabled", "only", "includeDefaults", "requiredApps"]
+
+/** `null` is the same as omitted. Written out, since `shape` would take a third of a small session's time. */
+export const readLevel: Reader<ToolConfig> = (problems, place, value) => {
+  const { name, enabled, disabled, only, includeDefaults, requiredApps } = problems.fields(place, value, KEYS)
+  const read = <Value>(reader: Reader<Value>, key: string, given: unknown): Value | undefined =>
+    given == null ? undefined : reader(problems, inside(place, key), given)
+  return {
+    name: read(text, "name", name),
+    enabled: read(readNames, "enabled", enabled),
+    disabled: read(readNames, "disabled", disabled),
+    only: read(readNames, "only", only),
+    includeDefaults: read(flag, "includeDefaults", includeDefaults),
+    requiredApps: read(readNames, "requiredApps", requiredApps),
+  }
+}

@@ -1,18 +1,11 @@
-import { existsSync } from "node:fs"
 import { homedir } from "node:os"
-import { dirname, join, sep } from "node:path"
 import type { CatalogTool } from "../runtime/catalog.js"
-import { reachable } from "../runtime/lists.js"
 import type { ProtectedFiles } from "../runtime/policy-data.js"
 import type { CallContext, Check, Restriction, RestrictionKind } from "../runtime/restriction.js"
 import { quote } from "../runtime/text.js"
-import { absoluteFor, below, fold, onPath, type ResolvedPath, realPath, resolvePath } from "./fs/real-path.js"
+import { finderFor } from "./fs/own-files.js"
+import { absoluteFor, fold, onPath, resolvePath } from "./fs/real-path.js"
 import { firstRefusal, onEach } from "./value-check.js"
-
-/** An import of roles.ts or roles/index.ts would find a new roles.js first. */
-const MODULE_ENDING = /(\/index)?\.[cm]?[jt]sx?$/
-/** The package itself, which may be a link to a folder elsewhere. */
-const LINKED = ["node_modules/toolcrib/dist", "node_modules/toolcrib/package.json"]
 
 const DECIDES = "decides what agents are granted"
 
@@ -32,9 +25,9 @@ export function protectionsOn(
   const bound = writes ?? mayWrite
   if (!own || !bound) return []
   const onePath = onPath((resolved, call) => {
-    const [entry] = entriesAt(own, resolved, Boolean(writes))
-    const lifts = (base: string): boolean =>
-      entriesAt(own, resolvePath(resolved.root, base), false).length > 0
+    const entryAt = finderFor(own)
+    const entry = entryAt(resolved, Boolean(writes))
+    const lifts = (base: string): boolean => entryAt(resolvePath(resolved.root, base), false) !== undefined
     return entry && !naming(resolved.path, call).some(lifts) ? `${quote(entry)} ${DECIDES}` : undefined
   })
   // An argument that only looks like a path may be anything else, so it is refused only for what it would name.
@@ -69,52 +62,4 @@ export function mayName(base: string, { anywhere, project }: ProtectedFiles): bo
   const stem = (name: string): string => fold(name).replace(/(?<=.)\.\w+$/, "")
   const names = new Set(base.split("/").map(stem))
   return [...anywhere, ...project].some((entry) => names.has(stem(entry.split("/").at(-1) ?? "")))
-}
-
-/** The entries that the path is or lies in. With `moves`, also those that it holds. */
-function entriesAt(
-  { anywhere, project, except }: ProtectedFiles,
-  { root, tidy, targets }: ResolvedPath,
-  moves: boolean,
-): string[] {
-  const paths = [...new Set([tidy, ...targets])].filter((path) => !except.some((glob) => endsIn(path, glob)))
-  const folders = new Set(
-    [root, ...paths].flatMap((path) => [...reachable(path, (at) => [dirname(at)]).keys()]),
-  )
-  const tops = [...folders].filter((folder) => folder === root || existsSync(join(folder, project[0] ?? "")))
-  // The application chose the working directory, which may itself lie in a worktree under a settings folder.
-  const tails = paths.map((path) => plain(`/${below(root, path) ?? path}`))
-  const wholes = paths.map(plain)
-
-  const atAnyDepth = (entry: string): boolean =>
-    tails.some((tail) =>
-      [...tail.matchAll(/\//g)].some(({ index }) => overlaps(tail.slice(index + 1), fold(entry), moves)),
-    )
-  const fromTop = (entry: string): boolean =>
-    tops.some((top) => {
-      const places = [join(top, entry), realPath(top, entry)].filter(
-        (place) => below(place, root) === undefined,
-      )
-      return places.some((place) => wholes.some((whole) => overlaps(whole, plain(place), moves)))
-    })
-  return [...anywhere.filter(atAnyDepth), ...[...project, ...anywhere, ...LINKED].filter(fromTop)]
-}
-
-/** `glob` has no wildcard but a `*` at the start of a name. */
-function endsIn(path: string, glob: string): boolean {
-  const names = path.split(sep).reverse()
-  return glob
-    .split("/")
-    .reverse()
-    .every((part, at) => (part.startsWith("*") ? names[at]?.endsWith(part.slice(1)) : names[at] === part))
-}
-
-function plain(path: string): string {
-  return fold(path).replaceAll(sep, "/")
-}
-
-function overlaps(path: string, entry: string, moves: boolean): boolean {
-  if (`${path}/`.startsWith(`${entry}/`) || (moves && entry.startsWith(`${path}/`))) return true
-  const stem = entry.replace(MODULE_ENDING, "")
-  return stem !== entry && path.replace(MODULE_ENDING, "").replace(/\.json$/, "") === stem
 }

@@ -7,7 +7,9 @@ export function sorted<Item extends string>(items: Iterable<Item>): readonly Ite
 export function dictionary<Value>(
   entries: Iterable<readonly [string, Value]>,
 ): Readonly<Record<string, Value>> {
-  return Object.freeze(Object.setPrototypeOf(Object.fromEntries(entries), null))
+  const record: Record<string, Value> = Object.create(null)
+  for (const [key, value] of entries) record[key] = value
+  return Object.freeze(record)
 }
 
 /** Every name that `next` leads to from `start`, nearest first, with the name it was reached from. */

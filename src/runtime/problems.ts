@@ -76,9 +76,7 @@ export class Problems {
       this.expected(place, "an object", value)
       return {}
     }
-    for (const key of keys ? Object.keys(value) : []) {
-      if (keys && !keys.includes(key)) this.unknownKey(place, key, keys)
-    }
+    if (keys) for (const key in value) if (!keys.includes(key)) this.unknownKey(place, key, keys)
     return value
   }
 

@@ -76,13 +76,18 @@ export function resolvePath(root: string, path: string): ResolvedPath {
   return { path, root, tidy, targets }
 }
 
+/** Several restrictions of one call judge the same path. */
+let last: { readonly call: CallContext; readonly resolved: ResolvedPath } | undefined
+
 /** `check` for a path that every tool reads alike. Anything else is refused. */
 export function onPath(check: (resolved: ResolvedPath, call: CallContext) => string | undefined): Check {
   return onText(LONGEST_PATH, (path, call) => {
     if (AMBIGUOUS.test(path) || (process.platform === "win32" && AMBIGUOUS_ON_WINDOWS.test(path)))
       return `${quote(path)} is not a plain path`
     try {
-      return check(resolvePath(realpathSync.native(call.cwd ?? process.cwd()), path), call)
+      if (last?.call !== call || last.resolved.path !== path)
+        last = { call, resolved: resolvePath(realpathSync.native(call.cwd ?? process.cwd()), path) }
+      return check(last.resolved, call)
     } catch {
       return `${quote(path)} cannot be resolved`
     }
