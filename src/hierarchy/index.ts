@@ -1,6 +1,7 @@
 // The programs of toolcrib/effect, run at once. runSync throws a program's tagged error as it is.
 
 import { runSync } from "effect/Effect"
+import { getOrThrow } from "effect/Result"
 import type { Policy } from "../dsl/policy.js"
 import type { Grant, Grants, ToolIdOf } from "../runtime/grant.js"
 import * as compiling from "./grants.js"
@@ -45,7 +46,7 @@ export function openSession<Id extends string>(
   grant: Grant<Id>,
   options?: SessionOptions<NoInfer<Id>>,
 ): Grant<Id> {
-  return runSync(sessions.openSession(grant, options))
+  return getOrThrow(sessions.sessionOf(grant, options))
 }
 
 /** The grant of a stored session: its tools, less those that today's policy, levels or connections take away. */

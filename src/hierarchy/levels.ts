@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
 import type { Catalog } from "../runtime/catalog.js"
 import { addNarrowing, CompiledGrant } from "../runtime/compiled-grant.js"
 import { errorOf, InvalidToolConfigError, type UnknownToolError } from "../runtime/errors.js"
@@ -16,27 +17,30 @@ export interface Folded {
 
 /** Checks levels and folds them. `generate`, `resolveToolConfig` and sessions all run this. */
 export function foldLevels(catalog: Catalog, given: unknown): Effect.Effect<Folded, LevelError> {
-  return Effect.suspend(() => {
-    const problems = new Problems()
-    const place = placeOfOptions(given)
-    const options = readOptions(problems, place, given)
-    const filter = new ToolFilter(catalog)
-    const { levels = [] } = options
-    for (let at = 0; at < levels.length; at++) {
-      const level = levels[at]
-      if (!level) continue
-      const own = inside(inside(place, "levels"), at)
-      if (level.enabled) filter.add(problems, inside(own, "enabled"), "enabled", level.enabled)
-      if (level.disabled) filter.add(problems, inside(own, "disabled"), "disabled", level.disabled)
-      if (level.only) filter.add(problems, inside(own, "only"), "only", level.only)
-      filter.includeDefaults = combineDefaults(filter.includeDefaults, level.includeDefaults ?? undefined)
-      if (level.requiredApps) filter.requiredApps = filter.requiredApps.concat(level.requiredApps)
-    }
-    addNarrowing(filter, problems, place, options)
-    return problems.found.length > 0
-      ? Effect.fail(errorOf(problems, InvalidToolConfigError))
-      : Effect.succeed({ options, filter })
-  })
+  return Effect.suspend(() => Effect.fromResult(fold(catalog, given)))
+}
+
+/** The pure part of that. */
+export function fold(catalog: Catalog, given: unknown): Result.Result<Folded, LevelError> {
+  const problems = new Problems()
+  const place = placeOfOptions(given)
+  const options = readOptions(problems, place, given)
+  const filter = new ToolFilter(catalog)
+  const { levels = [] } = options
+  for (let at = 0; at < levels.length; at++) {
+    const level = levels[at]
+    if (!level) continue
+    const own = inside(inside(place, "levels"), at)
+    if (level.enabled) filter.add(problems, inside(own, "enabled"), "enabled", level.enabled)
+    if (level.disabled) filter.add(problems, inside(own, "disabled"), "disabled", level.disabled)
+    if (level.only) filter.add(problems, inside(own, "only"), "only", level.only)
+    filter.includeDefaults = combineDefaults(filter.includeDefaults, level.includeDefaults ?? undefined)
+    if (level.requiredApps) filter.requiredApps = filter.requiredApps.concat(level.requiredApps)
+  }
+  addNarrowing(filter, problems, place, options)
+  return problems.found.length > 0
+    ? Result.fail(errorOf(problems, InvalidToolConfigError))
+    : Result.succeed({ options, filter })
 }
 
 /** Fails unless `value` is a grant. */

@@ -26,7 +26,7 @@ const readRow = shape<Row>({ version, agent: text, tools: readNames, subagents: 
 
 /** Reads what `JSON.stringify(session)` wrote, as a value or as text. Its agent is one of `agents`. */
 export function readStoredSession(agents: Grants, stored: unknown): Effect.Effect<Row, InvalidSessionError> {
-  return Effect.flatMap(parseJson(stored, "the stored session", InvalidSessionError), (value) => {
+  return Effect.flatMapEager(parseJson(stored, "the stored session", InvalidSessionError), (value) => {
     const problems = new Problems()
     if (isRecord(value) && typeof value.version === "number" && value.version !== 1) {
       problems.unknown(PLACE, "version", value.version, [], "This toolcrib reads version 1. Upgrade it.")

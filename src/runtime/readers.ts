@@ -1,7 +1,7 @@
 // How all input is checked: a policy, a generated module, a level, a session, options. A reader reports what is
 // wrong with a value and gives an empty one in its place, so that one pass finds every problem.
 
-import { dictionary, sorted } from "./lists.js"
+import { sorted } from "./lists.js"
 import { inside, type Place, Problems } from "./problems.js"
 
 export type Reader<Value> = (problems: Problems, place: Place, value: unknown) => Value
@@ -61,13 +61,12 @@ export function atMost<Item>(most: number, read: Reader<readonly Item[]>): Reade
 }
 
 export function recordOf<Value>(read: Reader<Value>): Reader<Readonly<Record<string, Value>>> {
-  return (problems, place, value) =>
-    dictionary(
-      Object.entries(problems.fields(place, value)).map(([key, item]) => [
-        key,
-        read(problems, inside(place, key), item),
-      ]),
-    )
+  return (problems, place, value) => {
+    const fields = problems.fields(place, value)
+    const record: Record<string, Value> = Object.create(null)
+    for (const key of Object.keys(fields)) record[key] = read(problems, inside(place, key), fields[key])
+    return record
+  }
 }
 
 /** `null` is the same as omitted. */

@@ -189,6 +189,9 @@ test("ToolConfig refuses an unknown key as an Effect Schema, a Standard Schema a
       (level) => validate(level).valid,
     ),
   ).toEqual([true, false, false])
+  expect(
+    parseToolConfig(Object.fromEntries(Object.keys(schema.properties).map((key) => [key, null])), agents),
+  ).toEqual({})
   expect(schema.additionalProperties).toBe(false)
   expect(JSON.stringify(schema.properties.only)).toContain("An empty list denies all")
 })

@@ -111,6 +111,15 @@ describe("a restored session", () => {
   })
 })
 
+test("a program does nothing until it is run, and fails with a typed error for what is no grant", () => {
+  const options = { disallowedTools: [] }
+  const program = programs.openSession(agents.worker, options)
+  options.disallowedTools.push("Bash")
+  expect(Effect.runSync(program).can("Bash")).toBe(false)
+  for (const wrong of [programs.openSession(undefined), programs.resolveToolConfig([], [], {})])
+    expect(Effect.runSync(Effect.flip(wrong))._tag).toBe("InvalidToolConfigError")
+})
+
 describe("with services", () => {
   const whose = { scope: "acme", user: "u1" }
   const provide = (program, load) =>
