@@ -21,11 +21,11 @@ export function parseToolConfig(json: unknown, agents: Grants): ToolConfig {
 }
 
 /** Resolves levels, top first, for one grant. */
-export function resolveToolConfig<Id extends string, Link extends Connection>(
+export function resolveToolConfig<Id extends string, Connected extends Connection>(
   levels: readonly unknown[],
-  connections: readonly Link[],
+  connections: readonly Connected[],
   grant: Grant<Id>,
-): resolving.ResolvedToolConfig<Id, Link> {
+): resolving.ResolvedToolConfig<Id, Connected> {
   return runSync(resolving.resolveToolConfig(levels, connections, grant))
 }
 

@@ -11,14 +11,14 @@ import type { Connection } from "./session-options.js"
 import type { ToolConfig } from "./tool-config.js"
 
 /** What levels and connections make of one grant. */
-export interface ResolvedToolConfig<Id extends string = string, Link extends Connection = Connection> {
+export interface ResolvedToolConfig<Id extends string = string, Connected extends Connection = Connection> {
   readonly agent: string
   readonly enabled: readonly Id[]
   /** The enabled tools whose app is not connected. */
   readonly unavailable: readonly Id[]
   readonly required: readonly string[]
   /** The active ones. */
-  readonly connections: readonly Link[]
+  readonly connections: readonly Connected[]
   readonly ignored: readonly Ignored[]
 }
 
@@ -42,14 +42,14 @@ export const parseToolConfig: (json: unknown, agents: Grants) => Effect.Effect<T
   })
 
 /** Resolves levels, top first, for one grant. */
-export const resolveToolConfig: <Id extends string, Link extends Connection>(
+export const resolveToolConfig: <Id extends string, Connected extends Connection>(
   levels: readonly unknown[],
-  connections: readonly Link[],
+  connections: readonly Connected[],
   grant: Grant<Id>,
-) => Effect.Effect<ResolvedToolConfig<Id, Link>, LevelError> = Effect.fnUntraced(function* <
+) => Effect.Effect<ResolvedToolConfig<Id, Connected>, LevelError> = Effect.fnUntraced(function* <
   Id extends string,
-  Link extends Connection,
->(levels: readonly unknown[], connections: readonly Link[], grant: Grant<Id>) {
+  Connected extends Connection,
+>(levels: readonly unknown[], connections: readonly Connected[], grant: Grant<Id>) {
   const before = yield* checkGrant(grant)
   if (levels == null) return yield* Effect.fail(notLoaded("a list of levels", levels))
   const folded = yield* foldLevels(before.catalog, { levels, connections })

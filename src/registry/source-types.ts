@@ -94,13 +94,15 @@ type KnownActions<Doing> = {
 }
 
 /** Holds each tool's `does` to its `args`. Most lists have no `does`, and cost one test. */
-export type CheckedDoes<Tools> = [Extract<Tools[keyof Tools], { readonly does: unknown }>] extends [never]
+export type CheckedDoes<Tools> = Tools extends readonly string[]
   ? unknown
-  : {
-      readonly [Name in keyof Tools]: Tools[Name] extends { readonly does: infer Doing }
-        ? { readonly does: Does<ArgumentsIn<Tools[Name]>> & KnownActions<Doing> }
-        : unknown
-    }
+  : [Extract<Tools[keyof Tools], { readonly does: unknown }>] extends [never]
+    ? unknown
+    : {
+        readonly [Name in keyof Tools]: Tools[Name] extends { readonly does: infer Doing }
+          ? { readonly does: Does<ArgumentsIn<Tools[Name]>> & KnownActions<Doing> }
+          : unknown
+      }
 
 type ArgumentsIn<Spec> = Spec extends { args: unknown } ? Listed<Spec, "args"> : string
 type TagsIn<Spec> =

@@ -45,7 +45,7 @@ export function nearestWithinBudget(): Nearest {
       steps -= 4
       if (steps < 0) break
       const lower = candidate.toLowerCase()
-      // A tool without its server, or with a scope such as Bash(git:*), is one typo however long.
+      // A tool without its server, or with a scope such as shell(git:*), is one typo however long.
       const distance = lower === scoped || lower.endsWith(bare) ? 1 : editDistance(wanted, lower, bound)
       if (distance < bound) [best, bound] = [candidate, distance]
     }
