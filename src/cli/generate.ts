@@ -1,33 +1,41 @@
 import * as Effect from "effect/Effect"
-import { generate, staleFiles } from "../codegen/outputs.js"
-import { loadProject, type Project } from "../project/config.js"
+import { staleModule } from "../codegen/outputs.js"
+import { loadProject } from "../project/config.js"
+import { writeText } from "../project/files.js"
 import { ProjectError } from "../project/project-error.js"
+import { HOSTS } from "./hosts.js"
 import { count, stdout } from "./output.js"
-import type { GlobalOptions, Outcome } from "./run.js"
+import type { GlobalOptions } from "./run.js"
 
-function summary({ policy }: Project): string {
-  return `${count(Object.keys(policy.agents).length, "agent")}, ${count(policy.registry.all.size, "tool")}`
-}
-
-export const generateCommand: (options: GlobalOptions) => Outcome = Effect.fnUntraced(function* ({
-  config,
-}: GlobalOptions) {
+const inspect = Effect.fnUntraced(function* ({ config }: GlobalOptions) {
   const project = yield* loadProject(config)
-  const written = yield* generate(project)
+  const all = yield* Effect.all([
+    staleModule(project),
+    ...HOSTS.flatMap((host) => host.staleFiles?.(project) ?? []),
+  ])
+  const { agents, registry } = project.policy
+  const summary = `${count(Object.keys(agents).length, "agent")}, ${count(registry.all.size, "tool")}`
+  return { stale: all.flat(), summary }
+})
+
+export const generateCommand = Effect.fnUntraced(function* (options: GlobalOptions) {
   const out = yield* stdout
-  const done = written.length > 0 ? `Wrote ${written.map((file) => out.path(file)).join(", ")}` : "Up to date"
-  out.say(`${done} (${summary(project)}).`)
+  const { stale, summary } = yield* inspect(options)
+  // All texts are made before any is written.
+  const writes = yield* Effect.forEach(stale, ({ file, text }) =>
+    Effect.map(text, (made) => writeText(file, made)),
+  )
+  yield* Effect.all(writes)
+  const done = stale.length > 0 ? `Wrote ${stale.map(({ file }) => out.path(file)).join(", ")}` : "Up to date"
+  out.say(`${done} (${summary}).`)
   return 0 as const
 })
 
-export const checkCommand: (options: GlobalOptions) => Outcome = Effect.fnUntraced(function* ({
-  config,
-}: GlobalOptions) {
-  const project = yield* loadProject(config)
-  const stale = yield* staleFiles(project)
-  const findings = stale.map(({ file, why }) => ({ file, message: why, hint: "Run toolcrib generate." }))
-  if (findings.length > 0) return yield* Effect.fail(new ProjectError(findings))
+export const checkCommand = Effect.fnUntraced(function* (options: GlobalOptions) {
   const out = yield* stdout
-  out.say(`Up to date (${summary(project)}).`)
+  const { stale, summary } = yield* inspect(options)
+  const findings = stale.map((finding) => ({ ...finding, hint: "Run toolcrib generate." }))
+  if (findings.length > 0) return yield* Effect.fail(new ProjectError(findings))
+  out.say(`Up to date (${summary}).`)
   return 0 as const
 })

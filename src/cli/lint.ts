@@ -1,40 +1,40 @@
+import { statSync } from "node:fs"
 import { dirname, relative, resolve } from "node:path"
 import * as Effect from "effect/Effect"
-import { CLAUDE_FOLDER, claudeFilesAt, claudeRoot } from "../project/claude-folder.js"
 import { Io } from "../project/io.js"
-import { CannotRunError } from "../project/project-error.js"
-import { type LintResult, lint } from "../review/lint/lint.js"
+import { type LintResult, lint } from "../review/lint.js"
 import { quoteAll } from "../runtime/text.js"
+import { HOSTS } from "./hosts.js"
 import { count, type Output, stdout } from "./output.js"
 import { asJson } from "./reports/json.js"
-import type { GlobalOptions, Outcome } from "./run.js"
+import type { GlobalOptions } from "./run.js"
 
-export interface LintFlags extends GlobalOptions {
+interface LintFlags extends GlobalOptions {
   readonly format?: "text" | "json"
   readonly strict?: boolean
   readonly out?: string
 }
 
-export const lintCommand: (paths: readonly string[], flags: LintFlags) => Outcome = Effect.fnUntraced(
-  function* (paths: readonly string[], { config, format, strict, out: generated }: LintFlags) {
-    const { cwd } = yield* Io
-    const out = yield* stdout
-    const root = claudeRoot(config === undefined ? cwd : dirname(resolve(cwd, config)))
-    const found = yield* Effect.forEach(paths.length > 0 ? paths : [root], (path) =>
-      claudeFilesAt(resolve(cwd, path)),
-    )
-    const empty = paths.find((_, at) => found[at]?.length === 0)
-    if (empty !== undefined)
-      return yield* Effect.fail(new CannotRunError(`found no settings or agent file in ${empty}`))
+const LINTS = HOSTS.flatMap((host) => host.lint ?? [])
 
-    const result = yield* lint([...new Set(found.flat())], {
-      root,
-      out: generated && resolve(cwd, generated),
-    })
-    out.say(format === "json" ? asJson(withShortPaths(result, cwd)) : asText(result, out))
-    return result.findings.some(({ severity }) => strict || severity === "error") ? 1 : 0
-  },
-)
+export const lintCommand = Effect.fnUntraced(function* (paths: readonly string[], flags: LintFlags) {
+  const { cwd } = yield* Io
+  const out = yield* stdout
+  const folder = flags.config === undefined ? cwd : dirname(resolve(cwd, flags.config))
+  const typed = new Map(paths.map((path) => [resolve(cwd, path), path]))
+  const linters = yield* Effect.forEach(LINTS, ({ linter }) => Effect.promise(linter))
+  const result = yield* lint(
+    linters,
+    [...typed.keys()],
+    { folder, out: flags.out && resolve(cwd, flags.out) },
+    (path) =>
+      statSync(path).isDirectory()
+        ? `found no settings or agent file in ${typed.get(path)}`
+        : `${path} is neither ${LINTS.flatMap(({ kinds }) => kinds).join(" nor ")}`,
+  )
+  out.say(flags.format === "json" ? asJson(withShortPaths(result, cwd)) : asText(result, out))
+  return result.findings.some(({ severity }) => flags.strict || severity === "error") ? 1 : 0
+})
 
 function withShortPaths({ files, findings, skipped, ...rest }: LintResult, cwd: string): LintResult {
   const short = (file: string): string => relative(cwd, file)
@@ -47,7 +47,7 @@ function asText(
   out: Output,
 ): string {
   if (files.length === 0)
-    return `Nothing to check: found no settings or agent file in a ${CLAUDE_FOLDER} folder.`
+    return `Nothing to check: found no settings or agent file in a ${LINTS.map(({ folder }) => folder).join(" or ")} folder.`
   const errors = findings.filter(({ severity }) => severity === "error").length
   const verdict =
     findings.length > 0

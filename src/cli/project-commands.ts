@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander"
+import { HOSTS } from "./hosts.js"
 import type { GlobalOptions, Run } from "./run.js"
 
 export function addProjectCommands(program: Command, run: Run): void {
@@ -6,7 +7,7 @@ export function addProjectCommands(program: Command, run: Run): void {
 
   program
     .command("init")
-    .description("write a first config, from .claude/agents if there is one")
+    .description("write a first config, from a host's agent files if there are any")
     .action(async () => run((await import("./init.js")).initCommand(globals())))
 
   program
@@ -25,10 +26,11 @@ export function addProjectCommands(program: Command, run: Run): void {
     .description("fail if the policy is wrong or the generated files are stale")
     .action(async () => run((await import("./generate.js")).checkCommand(globals())))
 
+  const folders = HOSTS.flatMap((host) => host.lint?.folder ?? [])
   program
     .command("lint")
-    .description("check hand-written Claude Code settings and agent files")
-    .argument("[path...]", "files or folders (default: the nearest .claude)")
+    .description("check a host's hand-written settings and agent files")
+    .argument("[path...]", `files or folders (default: the nearest ${folders.join(" and ")})`)
     .addOption(new Option("--format <format>", "how to print the findings").choices(["text", "json"]))
     .option("--strict", "fail on warnings too")
     .option("--out <dir>", "the folder for generated files, with the synced servers (default: generated)")

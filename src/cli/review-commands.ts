@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander"
+import { HOSTS } from "./hosts.js"
 import type { Run } from "./run.js"
 
 function format(...choices: string[]): Option {
@@ -41,10 +42,12 @@ export function addReviewCommands(program: Command, run: Run): void {
       run((await import("./diff.js")).diffCommand(ref, command.optsWithGlobals())),
     )
 
+  const verifiable = HOSTS.filter((host) => host.verifier).map((host) => host.name)
   program
     .command("verify")
-    .description("compare each grant with what the installed Claude Agent SDK shows")
+    .description("compare each grant with what an installed host shows")
     .argument("[agent...]", "only these agents")
+    .addOption(new Option("--host <host>", "the host to run").choices(verifiable).default(verifiable[0]))
     .addOption(format("text", "json"))
     .action(async (agents: string[], _, command: Command) =>
       run((await import("./verify.js")).verifyCommand(agents, command.optsWithGlobals())),

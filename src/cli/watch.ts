@@ -1,15 +1,15 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { existsSync } from "node:fs"
-import { dirname, join } from "node:path"
+import { dirname } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { fileURLToPath } from "node:url"
 import { watch } from "chokidar"
 import * as Effect from "effect/Effect"
-import { AGENTS_FOLDER } from "../project/claude-folder.js"
 import { requireConfig } from "../project/config.js"
 import { filesBehind } from "../project/imports.js"
 import { Io } from "../project/io.js"
+import { HOSTS } from "./hosts.js"
 import { type Output, stdout } from "./output.js"
 import type { GlobalOptions, Outcome } from "./run.js"
 
@@ -24,8 +24,8 @@ export function watchCommand({ config }: GlobalOptions): Outcome {
 }
 
 function inputsOf(config: string): string[] {
-  const agents = join(dirname(config), AGENTS_FOLDER)
-  return [...filesBehind(config), ...(existsSync(agents) ? [agents] : [])]
+  const watched = HOSTS.flatMap((host) => host.watched?.(dirname(config)) ?? [])
+  return [...filesBehind(config), ...watched.filter(existsSync)]
 }
 
 /** Goes on until nobody reads its output. */

@@ -54,11 +54,9 @@ function importDefault(file: string): Effect.Effect<unknown, ProjectError> {
   })
 }
 
-export const loadProject: (
+export const loadProject = Effect.fnUntraced(function* (
   named: string | undefined,
-) => Effect.Effect<Project, ProjectError | CannotRunError> = Effect.fnUntraced(function* (
-  named: string | undefined,
-) {
+): Effect.fn.Return<Project, ProjectError | CannotRunError> {
   const config = yield* requireConfig(named)
   const exported = yield* importDefault(config)
   if (exported === undefined) {

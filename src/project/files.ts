@@ -1,13 +1,19 @@
+import { type Dirent, existsSync, readdirSync, statSync } from "node:fs"
 import { readFile, stat } from "node:fs/promises"
 import * as Effect from "effect/Effect"
 import { CannotRunError } from "./project-error.js"
 
 const LARGEST_FILE = 64 * 1024 * 1024
 
-function attempt<Value>(doing: string, run: () => Promise<Value>): Effect.Effect<Value, CannotRunError> {
+/** Tells a failure of the file system, or of loading a module, as "cannot ...". */
+export function attempt<Value>(
+  doing: string,
+  run: () => Value | Promise<Value>,
+): Effect.Effect<Value, CannotRunError> {
   return Effect.tryPromise({
-    try: run,
-    catch: (cause) => new CannotRunError(`cannot ${doing}: ${(cause as Error).message}`, { cause }),
+    try: async () => run(),
+    catch: (cause) =>
+      new CannotRunError(`cannot ${doing}: ${cause instanceof Error ? cause.message : cause}`, { cause }),
   })
 }
 
@@ -24,6 +30,20 @@ export function readText(
     if (stats && stats.size > largest) throw new Error(`it is larger than ${largest} bytes`)
     return stats ? readFile(path, "utf8") : undefined
   })
+}
+
+export function requireText(path: string, largest?: number): Effect.Effect<string, CannotRunError> {
+  return Effect.filterOrFail(
+    readText(path, largest),
+    (text) => text !== undefined,
+    () => new CannotRunError(`found no ${path}`),
+  )
+}
+
+/** The entries of a folder by name, or none if there is no such folder. Call it within `attempt`. */
+export function entriesOf(folder: string): readonly Dirent[] {
+  if (!existsSync(folder) || !statSync(folder).isDirectory()) return []
+  return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))
 }
 
 /** Makes the folder if need be. A reader sees the old text or the new, never a part. */

@@ -11,8 +11,9 @@ import {
 } from "jsonc-parser"
 import { isRecord } from "../runtime/lists.js"
 import { quote } from "../runtime/text.js"
-import { readText } from "./files.js"
-import { CannotRunError, type Position, ProjectError } from "./project-error.js"
+import { requireText } from "./files.js"
+import { positionsIn } from "./positions.js"
+import { type CannotRunError, type Position, ProjectError } from "./project-error.js"
 
 const MCP_CONFIG_NAME = ".mcp.json"
 
@@ -32,26 +33,23 @@ export function findMcpConfig(named: string | undefined, cwd: string = process.c
 }
 
 /** No message quotes a value of the file, since any of them may be a secret. */
-export const readMcpConfig: (file: string) => Effect.Effect<McpConfig, ProjectError | CannotRunError> =
-  Effect.fnUntraced(function* (file: string) {
-    const text = yield* readText(file, LARGEST_CONFIG)
-    if (text === undefined) return yield* Effect.fail(new CannotRunError(`found no ${file}`))
-    return yield* Effect.try({
-      try: () => parseMcpConfig(file, text.replace(/^\uFEFF/, "")),
-      catch: (error) =>
-        error instanceof ProjectError
-          ? error
-          : new ProjectError([{ file, message: "it is nested too deeply" }]),
-    })
+export const readMcpConfig = Effect.fnUntraced(function* (
+  file: string,
+): Effect.fn.Return<McpConfig, ProjectError | CannotRunError> {
+  const text = yield* requireText(file, LARGEST_CONFIG)
+  return yield* Effect.try({
+    try: () => parseMcpConfig(file, text.replace(/^\uFEFF/, "")),
+    catch: (error) =>
+      error instanceof ProjectError
+        ? error
+        : new ProjectError([{ file, message: "it is nested too deeply" }]),
   })
+})
 
 function parseMcpConfig(file: string, text: string): McpConfig {
-  const positionAt = (offset = 0): Position => {
-    const lines = text.slice(0, offset).split("\n")
-    return { file, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 }
-  }
+  const positionAt = positionsIn(file, text)
   const failure = (offset: number | undefined, message: string, hint?: string): ProjectError =>
-    new ProjectError([{ ...positionAt(offset), message, hint }])
+    new ProjectError([{ ...positionAt(offset ?? 0), message, hint }])
 
   const errors: ParseError[] = []
   const root = parseTree(text, errors, { allowTrailingComma: true }) as Node

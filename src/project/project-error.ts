@@ -9,9 +9,14 @@ export interface Position {
 
 /** One thing wrong in a project's file, as a compiler would tell it. */
 export interface Finding extends Position {
+  /** An error does not do what it says. A warning gives more than it seems to. A note is no fault. */
+  readonly severity?: "error" | "warning" | "note"
   readonly message: string
   readonly hint?: string | undefined
 }
+
+/** A finding from a check that does not know the place. */
+export type Unplaced = Omit<Finding, keyof Position>
 
 /** Something is wrong with the project's files. The command line exits with 1. */
 export class ProjectError extends ToolcribError {

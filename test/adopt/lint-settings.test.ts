@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { probeClaude } from "toolcrib/testing"
 import { expect, test } from "vitest"
-import { PERMISSIONS, SETTINGS as SHAPES } from "../../dist/review/lint/settings-shape.js"
+import { PERMISSIONS, SETTINGS as SHAPES } from "../../dist/hosts/claude/lint/settings-shape.js"
 import { cleanEnv, exec, project, REPOSITORY } from "../support/project.js"
 import { agentFile, lintOf, mcpJson, SETTINGS, synced } from "./support.js"
 

@@ -5,6 +5,7 @@ import { count, type Output } from "../output.js"
 const UNGRANTED = "(no grant)"
 
 export function verificationText(
+  title: string,
   { sdk, withoutGrant, unregisteredBuiltIns, agents }: Verification,
   out: Output,
 ): string {
@@ -33,7 +34,7 @@ export function verificationText(
       "",
       unregisteredBuiltIns.length > 0 ? lacking : "The registry has every built-in of this SDK.",
     ),
-    `Claude Agent SDK ${printable(String(sdk))}: ${agents.length - differing} of ${count(agents.length, "agent")} as granted.`,
+    `${title} ${printable(String(sdk))}: ${agents.length - differing} of ${count(agents.length, "agent")} as granted.`,
   ].join("\n\n")
 }
 

@@ -1,0 +1,165 @@
+import * as Effect from "effect/Effect"
+import { requireText } from "../../../project/files.js"
+import { type Locate, positionsIn } from "../../../project/positions.js"
+import type { CannotRunError, Finding, Position } from "../../../project/project-error.js"
+import { isRecord } from "../../../runtime/lists.js"
+import { quote } from "../../../runtime/text.js"
+import { type Field, type FrontMatter, readFrontMatter } from "./front-matter.js"
+import { hasBrokenGuard } from "./hook-shape.js"
+import { splitRules } from "./rule.js"
+
+const LARGEST_AGENT_FILE = 1024 * 1024
+
+/** One entry of `tools` or `disallowedTools`. */
+export interface Entry {
+  readonly text: string
+  readonly offset: number
+}
+
+/** A file that Claude loads as an agent. */
+export class AgentFile {
+  readonly name: string
+  /** `undefined` if the key is missing, which gives the agent every tool. */
+  readonly tools: readonly Entry[] | undefined
+  readonly disallowedTools: readonly Entry[]
+  readonly values: FrontMatter["values"]
+
+  constructor(
+    readonly file: string,
+    readonly text: string,
+    readonly frontMatter: FrontMatter,
+    readonly locate: Locate,
+  ) {
+    this.values = frontMatter.values
+    this.name = this.values.name as string
+    this.tools = "tools" in this.values ? this.#entries("tools") : undefined
+    const denied = this.#entries("disallowedTools")
+    // To Claude a list with "*" is no list at all, for either key.
+    this.disallowedTools = denied.some(isStar) ? denied.filter(isStar) : denied
+  }
+
+  get hasEveryTool(): boolean {
+    return this.tools?.some(isStar) ?? true
+  }
+
+  /** The keys that give the agent more than its list. */
+  get wideningKeys(): readonly ("memory" | "mcpServers" | "observer")[] {
+    const { memory, mcpServers, observer } = this.values
+    return [
+      ...(["user", "project", "local"].includes(memory as string) ? ["memory" as const] : []),
+      ...(mcpServers && Object.keys(mcpServers).length > 0 ? ["mcpServers" as const] : []),
+      ...(observer ? ["observer" as const] : []),
+    ]
+  }
+
+  /** The servers that it names or defines under `mcpServers`. */
+  get ownServers(): readonly string[] {
+    return [this.values.mcpServers]
+      .flat()
+      .flatMap((server) =>
+        isRecord(server) ? Object.keys(server) : typeof server === "string" ? server : [],
+      )
+  }
+
+  field(key: string): Field | undefined {
+    return this.frontMatter.fields.findLast((field) => field.key === key)
+  }
+
+  at(key: string): Position {
+    return this.locate(this.field(key)?.keyStart ?? 0)
+  }
+
+  #entries(key: string): readonly Entry[] {
+    const field = this.field(key)
+    const values = [this.values[key]].flat()
+    const items = field?.list?.items.length === values.length ? field.list.items : undefined
+    return values.flatMap((value, at) => {
+      const { start = 0, end = 0 } = items?.[at] ?? field ?? {}
+      let rest = items || at === 0 ? this.text.slice(start, end) : ""
+      return splitRules(typeof value === "string" ? value : "").map((text) => {
+        // An entry that YAML folded or unescaped is not in the file as it stands here.
+        const found = rest.indexOf(text)
+        const offset = found < 0 ? start : end - rest.length + found
+        rest = found < 0 ? "" : rest.slice(found + text.length)
+        return { text, offset }
+      })
+    })
+  }
+}
+
+function isStar({ text }: Entry): boolean {
+  return text === "*"
+}
+
+export function readAgentFile(file: string): Effect.Effect<AgentFile | Finding, CannotRunError> {
+  return Effect.map(requireText(file, LARGEST_AGENT_FILE), (text) => parseAgentFile(file, text))
+}
+
+/** The agents that Claude loads from these files. */
+export function agentsAmong(files: readonly string[]): Effect.Effect<AgentFile[], CannotRunError> {
+  return Effect.map(Effect.forEach(files, readAgentFile), (all) =>
+    all.filter((read) => read instanceof AgentFile),
+  )
+}
+
+/** The agent, or why the file is none. That is only a note for prose, such as a README. */
+export function parseAgentFile(file: string, text: string): AgentFile | Finding {
+  const locate = positionsIn(file, text)
+  const refuse = (offset: number, why: string, hint: string, prose = false): Finding => ({
+    ...locate(offset),
+    severity: prose ? "note" : "error",
+    message: `Claude does not load this file as an agent: ${why}`,
+    hint,
+  })
+  const read = readFrontMatter(text)
+  if (!read) {
+    if (text.includes("\0")) return refuse(0, "it is not UTF-8 text", "Save it as UTF-8.")
+    const [beforeExamples = ""] = text.split("```", 1)
+    const meant = /^[ \t]*name:/m.test(beforeExamples) && /^[ \t]*(description|tools):/m.test(beforeExamples)
+    const hint = 'Make "---" its first line, with nothing before it, and end lines with LF or CRLF.'
+    return refuse(0, "it does not start with front matter", hint, !meant)
+  }
+  if ("fault" in read && read.beyondLimit) {
+    const message = `toolcrib does not read this front matter: ${read.fault}`
+    return { ...locate(read.offset), severity: "error", message, hint: "Move the bulk of it into the body." }
+  }
+
+  const agent = "fault" in read ? undefined : new AgentFile(file, text, read, locate)
+  const fault = "fault" in read ? read : faultIn(agent as AgentFile)
+  if (!fault && !file.endsWith(".md"))
+    return refuse(0, 'its name does not end in ".md"', "Rename it, in lower case.")
+  if (!fault) return agent as AgentFile
+  if (read.end !== undefined && endsMidLine(text, read.end))
+    return refuse(read.end, 'this "---" ends its front matter early', "Remove or reword it.")
+  if ("hint" in fault) {
+    const prose = ["name", "description", "tools"].every((key) => !agent?.field(key))
+    return refuse(fault.offset, fault.fault, fault.hint, prose)
+  }
+  const hint = text.slice(0, read.end).includes("\u00a0")
+    ? "It has no-break spaces, which YAML does not take for spaces. Replace them."
+    : 'Write "key: value" on one line, or put the text in quotes and indent its further lines.'
+  return refuse(fault.offset, `its front matter cannot be read (${fault.fault})`, hint)
+}
+
+export function endsMidLine(text: string, end: number): boolean {
+  return text[end - 1] !== "\n"
+}
+
+function faultIn(agent: AgentFile): { fault: string; offset: number; hint: string } | undefined {
+  const at = (key: string, fault: string, hint: string) => ({
+    offset: agent.field(key)?.keyStart ?? 0,
+    fault,
+    hint,
+  })
+  for (const key of ["name", "description"]) {
+    const value = agent.values[key]
+    if (value == null || value === "") return at(key, `it has no ${key}`, `Add "${key}: ...", in lower case.`)
+    if (typeof value !== "string")
+      return at(key, `its ${key} is ${quote(value)}, not text`, "Put it in quotes.")
+  }
+  if (/^-|:/.test(agent.name)) return at("name", 'its name starts with "-" or has a ":"', "Rename it.")
+  const { hooks } = agent.values
+  return hooks != null && (!isRecord(hooks) || hasBrokenGuard(hooks))
+    ? at("hooks", "its hooks are malformed", "Give each event a list of { matcher, hooks: [{ type, ... }] }.")
+    : undefined
+}
