@@ -3,11 +3,21 @@ import { defineConfig } from "vitest/config"
 // Tests import the package by its own name, and so run what `npm run build` made, as Node loads it.
 const shared = { testTimeout: 60_000, hookTimeout: 120_000, server: { deps: { external: [/\/dist\//] } } }
 
+const HOSTS = "test/**/*.hosts.test.ts"
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { test: { ...shared, name: "node", include: ["test/**/*.test.ts"], exclude: ["test/browser/**"] } },
+      {
+        test: {
+          ...shared,
+          name: "node",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/browser/**", HOSTS],
+        },
+      },
+      { test: { ...shared, name: "hosts", include: [HOSTS] } },
       // The adapter again with ai 6. Vite loads dist here, so that the aliases reach its imports.
       {
         resolve: { alias: { ai: "ai-6", "@ai-sdk/openai": "ai-sdk-openai-3" } },

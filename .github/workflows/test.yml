@@ -24,5 +24,6 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install -y zsh
       - run: npm ci
       - run: npm test
+      - run: npm run test:hosts
       - run: npm run demo
       - run: CHROMIUM="$(command -v google-chrome)" npm run test:browser

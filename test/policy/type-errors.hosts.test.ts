@@ -1,0 +1,3 @@
+import { testTypesWith } from "./type-errors.js"
+
+testTypesWith(["typescript-6", "typescript-5"])

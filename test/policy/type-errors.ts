@@ -1,0 +1,128 @@
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
+import { expect, test } from "vitest"
+import { project, REPOSITORY, typeCheck } from "../support/project.js"
+
+const PRELUDE = `import { claudeCode, commands, definePolicy, mcpServer, registry, toolset } from "toolcrib"
+import { reviewer, willow } from "toolcrib/presets"
+const tools = registry([claudeCode, willow, mcpServer("github", ["createIssue"])])
+const vcs = tools.tagged("vcs")
+const foreign = registry([toolset(["weather"])]).all
+declare const names: string[]
+`
+const policy = (agents, rest = 'rules: [{ never: vcs, because: "orchestrators commit" }]') =>
+  `definePolicy({ registry: tools, agents: { ${agents}, other: { role: reviewer } }, ${rest} })`
+
+// ^ marks where the one error of a line must be.
+const WRONG = [
+  [
+    policy('a: { role: tools.role(["Read", ^"willow.serch_nodes"]) }'),
+    `Did you mean '"willow.search_nodes"'`,
+  ],
+  [
+    policy('a: { role: tools.all.difference(tools.role([^"willow.comit"])) }'),
+    `Did you mean '"willow.commit"'`,
+  ],
+  [policy('a: { role: tools.role([^"Task"]) }'), '"Task"'],
+  [policy('a: { role: tools.server(^"wilow") }'), '"wilow"'],
+  [policy('a: { role: tools.tagged(^"raed") }'), '"raed"'],
+  [policy("a: { ^role: foreign }"), "tool 'weather' is not in the registry"],
+  [
+    policy('a: { ^role: tools.role(["Read", "willow.commit"]) }'),
+    "agent 'a' holds 'willow.commit', which a rule forbids: orchestrators commit",
+  ],
+  [policy('a: { role: reviewer, ^mayEnable: tools.server("willow") }'), "agent 'a' holds 'willow.commit'"],
+  [policy('a: { role: reviewer, subagents: [^"othr"] }'), `Did you mean '"other"'`],
+  [
+    policy('a: { role: reviewer, ^subagents: ["other"] }', 'rules: [{ never: tools.tagged("delegate") }]'),
+    "agent 'a' holds 'Agent'",
+  ],
+  [
+    policy(
+      'a: { role: reviewer, ^reaches: ["b"] }, b: { role: reviewer, subagents: ["a", "c"] }, c: { role: vcs }',
+      'rules: [{ never: vcs, for: ["a"] }]',
+    ),
+    "agent 'a' reaches 'c', and that holds 'willow.commit'",
+  ],
+  [policy("a: { role: reviewer, ^mayEnabel: reviewer }"), "unknown key 'mayEnabel'"],
+  [policy("a: { role: reviewer, files: { ^excpt: [] } }"), "unknown key 'excpt'"],
+  [policy("a: { role: reviewer, limits: { ^Bsh: {} } }"), "unknown tool 'Bsh'"],
+  [
+    policy("a: { role: reviewer, limits: { Bash: { ^comand: commands([]) } } }"),
+    "unknown argument 'comand' of tool 'Bash'",
+  ],
+  [
+    policy("a: { role: reviewer }", 'rules: [{ never: reviewer, for: [^"othr"] }, { never: vcs }]'),
+    `Did you mean '"other"'`,
+  ],
+  [policy("a: { role: reviewer }", 'rules: [{ never: tools.role([^"Bsh"]) }]'), '"Bsh"'],
+  [policy("a: { role: reviewer }", "rules: [{ ^never: foreign }]"), "tool 'weather' is not in the registry"],
+  [policy("a: { role: reviewer }", 'rules: [{ never: vcs, ^becuase: "" }]'), "unknown key 'becuase'"],
+  [
+    policy("a: { role: reviewer }", 'levels: [{ disabled: [^"github.createIsue"] }]'),
+    `Did you mean '"github.createIssue"'`,
+  ],
+  [policy("a: { role: reviewer }", "levels: [{ ^disable: [] }]"), "Did you mean to write 'disabled'"],
+  ['toolset({ save: { args: ["path"], does: { ^writes: "pth" } } })', '"pth"'],
+  ['toolset({ save: { does: { reads: "path", ^write: "path" } } })', "write"],
+  ['claudeCode.with({ does: { Read: { ^reads: "path" } } })', '"path"'],
+  ["willow.with({ does: { commit: {}, ^comit: {} } })", "comit"],
+  [
+    `const own = registry([toolset(["go"]).with({ does: { go: { starts: "to" } } })]); definePolicy({ registry: own, agents: { a: { role: own.role([]), ^subagents: ["a"] } }, rules: [{ never: own.all }] })`,
+    "agent 'a' holds 'go'",
+  ],
+  ["toolset(^names)", "Names must be literals"],
+  ['mcpServer(^names[0], ["a"])', "Names must be literals"],
+  ['willow.with({ tags: { read: [^"comit"] } })', `Did you mean '"commit"'`],
+]
+
+const RIGHT = [
+  policy("a: { role: tools.parse(names), mayEnable: tools.all.difference(vcs), confirm: tools.all }"),
+  policy(
+    'a: { role: reviewer, reaches: ["b"] }, b: { role: vcs }',
+    'rules: [{ never: vcs, for: ["a"], direct: true }]',
+  ),
+  policy(
+    'a: { role: tools.role([]), limits: { "github.createIssue": { any: commands([]) } } }',
+    "rules: [{ never: tools.parse(names) }, { neverTogether: [vcs, reviewer] }]",
+  ),
+]
+
+const own = (file) => readFileSync(join(REPOSITORY, file), "utf8")
+const SETUPS = [
+  ['{ "type": "module" }', { module: "nodenext", declaration: true, exactOptionalPropertyTypes: true }],
+  ["{}", { module: "nodenext" }],
+  ["{}", { module: "preserve" }],
+]
+
+export function testTypesWith(compilers) {
+  test.each(compilers)("%s puts one error on each mistake, and names the culprit", async (compiler) => {
+    const lines = [...WRONG.map(([code]) => code), ...RIGHT]
+    const user = project({ "policy.ts": PRELUDE + lines.map((line) => line.replace("^", "")).join("\n") })
+    const { stdout } = await typeCheck(user, ["policy.ts"], { compiler })
+
+    const first = PRELUDE.split("\n").length
+    const errors = stdout.trim().split(/\n(?! )/)
+    expect(errors.map((error) => error.split(":")[0])).toEqual(
+      WRONG.map(([code], at) => `policy.ts(${first + at},${code.indexOf("^") + 1})`),
+    )
+    for (const [at, [, text]] of WRONG.entries()) expect(errors[at]).toContain(text)
+  })
+
+  test.each(compilers.flatMap((compiler) => SETUPS.map((setup) => [compiler, ...setup])))(
+    "%s accepts a config and its generated module, with package.json %s and %j",
+    async (compiler, manifest, options) => {
+      const user = project({
+        "package.json": manifest,
+        "toolcrib.config.ts": `${own("toolcrib.config.ts")}\nexport const exported = tools\nexport const role = tools.tagged("vcs")`,
+        "agents.ts": own("generated/agents.ts"),
+      })
+      expect(await typeCheck(user, ["toolcrib.config.ts", "agents.ts"], { compiler, options })).toMatchObject(
+        {
+          code: 0,
+          stdout: "",
+        },
+      )
+    },
+  )
+}
