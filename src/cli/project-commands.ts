@@ -14,12 +14,13 @@ export function addProjectCommands(program: Command, run: Run): void {
     .command("generate")
     .description("write the generated files")
     .option("-w, --watch", "write them again whenever the config changes")
-    .action(async ({ watch }: { watch?: boolean }) => {
-      const command = watch
-        ? (await import("./watch.js")).watchCommand
-        : (await import("./generate.js")).generateCommand
-      await run(command(globals()))
-    })
+    .action(async ({ watch }: { watch?: boolean }) =>
+      run(
+        watch
+          ? (await import("./watch.js")).watchCommand(globals())
+          : (await import("./generate.js")).generateCommand(globals()),
+      ),
+    )
 
   program
     .command("check")

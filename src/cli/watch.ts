@@ -4,24 +4,28 @@ import { existsSync } from "node:fs"
 import { dirname } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { fileURLToPath } from "node:url"
-import { watch } from "chokidar"
+import { type FSWatcher, watch } from "chokidar"
 import * as Effect from "effect/Effect"
 import { requireConfig } from "../project/config.js"
 import { filesBehind } from "../project/imports.js"
 import { Io } from "../project/io.js"
 import { HOSTS } from "./hosts.js"
 import { type Output, stdout } from "./output.js"
-import type { GlobalOptions, Outcome } from "./run.js"
+import type { GlobalOptions } from "./run.js"
 
 /** An editor saves in several steps. */
 const SETTLE_MS = 60
 const BIN = fileURLToPath(new URL("toolcrib.js", import.meta.url))
 
-export function watchCommand({ config }: GlobalOptions): Outcome {
-  return Effect.flatMap(Effect.all([requireConfig(config), Io, stdout]), (args) =>
-    Effect.promise(() => generateOnChange(...args)),
+export const watchCommand = Effect.fnUntraced(function* (options: GlobalOptions) {
+  const config = yield* requireConfig(options.config)
+  const [io, out] = [yield* Io, yield* stdout]
+  return yield* Effect.acquireUseRelease(
+    Effect.sync(() => watch(inputsOf(config), { ignoreInitial: true })),
+    (watcher) => Effect.promise(() => generateOnChange(config, watcher, io, out)),
+    (watcher) => Effect.promise(() => watcher.close()),
   )
-}
+})
 
 function inputsOf(config: string): string[] {
   const watched = HOSTS.flatMap((host) => host.watched?.(dirname(config)) ?? [])
@@ -29,9 +33,8 @@ function inputsOf(config: string): string[] {
 }
 
 /** Goes on until nobody reads its output. */
-async function generateOnChange(config: string, io: Io, out: Output): Promise<0> {
+async function generateOnChange(config: string, watcher: FSWatcher, io: Io, out: Output): Promise<0> {
   const unread = once(io.stdout, "error").then(() => false)
-  const watcher = watch(inputsOf(config), { ignoreInitial: true })
   await once(watcher, "ready")
   out.say(`Watching ${out.path(config)} and the files it imports.`)
   for (;;) {
@@ -47,9 +50,7 @@ async function generateOnChange(config: string, io: Io, out: Output): Promise<0>
     // Only the process that writes learns that the reader has gone.
     child.stdout.on("data", (chunk) => io.stdout.write(chunk))
     await once(child, "close")
-    if (!(await Promise.race([unread, changed]))) break
+    if (!(await Promise.race([unread, changed]))) return 0
     await setTimeout(SETTLE_MS)
   }
-  await watcher.close()
-  return 0
 }

@@ -23,6 +23,16 @@ export function likelyTypo(name: string, candidates: Iterable<string>): string |
   )
 }
 
+/** Gives the key that was meant, even through a typo. `misnomers` has each key, with what people write for it. */
+export function keysMeant(
+  misnomers: Record<string, readonly string[]>,
+): (written: string) => string | undefined {
+  const keys = new Map(
+    Object.entries(misnomers).flatMap(([key, names]) => [key, ...names].map((name) => [name, key])),
+  )
+  return (written) => keys.get(likelyTypo(written, keys.keys()) ?? "")
+}
+
 /** Punctuation, or the capital of a short ending as in `notesB`. */
 const BETWEEN_SEGMENTS = /[^\p{L}\p{N}]+|(?<=\p{Ll})(?=\p{Lu}\p{L}{0,2}$)/u
 

@@ -1,31 +1,22 @@
 import type { Unplaced } from "../../../project/project-error.js"
-import { likelyTypo } from "../../../review/likely-typo.js"
+import { keysMeant } from "../../../review/likely-typo.js"
 import { error, warning } from "../../../review/lint.js"
 import { quote } from "../../../runtime/text.js"
 import { type AgentFile, type Entry, endsMidLine } from "../project/agent-file.js"
 import { EVERY_MCP_TOOL, MEMORY_TOOLS, removedBy } from "../project/agent-tools.js"
 import type { ClaudeNames } from "../project/names.js"
 import { parseRule } from "../project/rule.js"
-import type { Report } from "./report.js"
+import { type Report, repeatedKey, wrongKey } from "./report.js"
 
 type ListKey = "tools" | "disallowedTools"
 
-/** Keys that people write, with the key that Claude reads. Any other key is none of lint's business. */
-const MEANT: Readonly<Record<string, string>> = {
-  tools: "tools",
-  allowedTools: "tools",
-  allowTools: "tools",
-  availableTools: "tools",
-  enabledTools: "tools",
-  disallowedTools: "disallowedTools",
-  deniedTools: "disallowedTools",
-  denyTools: "disallowedTools",
-  blockedTools: "disallowedTools",
-  disabledTools: "disallowedTools",
-  forbiddenTools: "disallowedTools",
-  permissionMode: "permissionMode",
-  mcpServers: "mcpServers",
-}
+/** The keys that Claude reads, with what people write for them. Any other key is none of lint's business. */
+const keyMeantBy = keysMeant({
+  tools: ["allowedTools", "allowTools", "availableTools", "enabledTools"],
+  disallowedTools: ["deniedTools", "denyTools", "blockedTools", "disabledTools", "forbiddenTools"],
+  permissionMode: [],
+  mcpServers: [],
+})
 
 export function lintAgent(report: Report, agent: AgentFile, project: ClaudeNames): void {
   const names = project.with(agent.ownServers)
@@ -61,18 +52,13 @@ function lintKeys(report: Report, agent: AgentFile): void {
   const everyTool = agent.tools === undefined ? ", so this agent has every tool" : ""
   for (const field of fields) {
     const { key, keyStart } = field
-    const meant = MEANT[likelyTypo(key, Object.keys(MEANT)) ?? ""]
+    const meant = keyMeantBy(key)
     if (meant === undefined) continue
     if (meant !== key) {
-      const effect = (meant === "tools" && everyTool) || ", which Claude ignores"
+      const effect = (meant === "tools" && everyTool) || undefined
       const hint = agent.field(meant) ? `Merge it into "${meant}".` : `Write "${meant}".`
-      report.add(agent.locate(keyStart), error(`wrong key ${quote(key)}${effect}`, hint))
-    } else if (agent.field(key) !== field) {
-      report.add(
-        agent.locate(keyStart),
-        error(`${quote(key)} is set again below, and only that counts`, "Merge the two."),
-      )
-    }
+      report.add(agent.locate(keyStart), wrongKey(key, hint, effect))
+    } else if (agent.field(key) !== field) report.add(agent.locate(keyStart), repeatedKey(key))
   }
   if (
     endsMidLine(agent.text, end) &&

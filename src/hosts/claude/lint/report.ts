@@ -1,5 +1,6 @@
 import type { Finding, Position, Unplaced } from "../../../project/project-error.js"
-import type { LintReport } from "../../../review/lint.js"
+import { error, type LintReport } from "../../../review/lint.js"
+import { quote } from "../../../runtime/text.js"
 import type { ClaudeNames, Meaning } from "../project/names.js"
 
 /** What one run has found so far. */
@@ -20,4 +21,12 @@ export class Report implements LintReport {
       this.unsyncedServers.add(meaning.server)
     return meaning
   }
+}
+
+export function wrongKey(key: string, hint: string, effect = ", which Claude ignores"): Unplaced {
+  return error(`wrong key ${quote(key)}${effect}`, hint)
+}
+
+export function repeatedKey(key: string): Unplaced {
+  return error(`${quote(key)} is set again below, and only that counts`, "Merge the two.")
 }

@@ -1,3 +1,4 @@
+import { keysMeant } from "../../../review/likely-typo.js"
 import { isRecord } from "../../../runtime/lists.js"
 import { quoteAll } from "../../../runtime/text.js"
 import { hasBrokenGuard } from "../project/hook-shape.js"
@@ -83,20 +84,19 @@ export const PERMISSIONS: ReadonlyMap<string, Shape> = new Map(
   }),
 )
 
-/** What people write for a key of `permissions`. */
-export const MISNOMERS: ReadonlyMap<string, string> = new Map(
-  Object.entries({
-    allow: ["allowed", "allowList", "allowedTools"],
-    deny: [
-      "denied",
-      "denyList",
-      "deniedTools",
-      "disallow",
-      "disallowed",
-      "disallowedTools",
-      "block",
-      "blocked",
-    ],
-    defaultMode: ["permissionMode"],
-  }).flatMap(([key, names]) => names.map((name) => [name, key] as const)),
-)
+/** The key of `permissions` that was meant by what people write. */
+export const permissionKeyFor = keysMeant({
+  ...Object.fromEntries([...PERMISSIONS.keys()].map((key) => [key, []])),
+  allow: ["allowed", "allowList", "allowedTools"],
+  deny: [
+    "denied",
+    "denyList",
+    "deniedTools",
+    "disallow",
+    "disallowed",
+    "disallowedTools",
+    "block",
+    "blocked",
+  ],
+  defaultMode: ["permissionMode"],
+})

@@ -7,9 +7,9 @@ import type { ClaudeNames } from "../project/names.js"
 import { Denials } from "./denials.js"
 import { judgeAmongDenials, judgeRule, RULE_LISTS } from "./permission-rules.js"
 import { judgeAgentRule, judgeListedServer, judgeMainAgent } from "./references.js"
-import type { Report } from "./report.js"
+import { type Report, repeatedKey, wrongKey } from "./report.js"
 import { IGNORED, type SettingsFile } from "./settings-file.js"
-import { MISNOMERS, PERMISSIONS, SETTINGS, type Shape } from "./settings-shape.js"
+import { PERMISSIONS, permissionKeyFor, SETTINGS, type Shape } from "./settings-shape.js"
 
 type Add = (node: Node, found: Unplaced | undefined) => void
 
@@ -70,8 +70,7 @@ function readObject(
     if (!key || !value || COMMENT.test(key.value)) continue
     const shape = shapes.get(key.value)
     if (!shape) add(key, judgeKey(key.value))
-    else if (values.has(key.value))
-      add(key, error(`${quote(key.value)} is set again below, and only that counts`, "Merge the two."))
+    else if (values.has(key.value)) add(key, repeatedKey(key.value))
     else {
       values.set(key.value, value)
       if (shape.fits(getNodeValue(value))) continue
@@ -82,19 +81,8 @@ function readObject(
   return values
 }
 
-const PERMISSION_KEYS = [...PERMISSIONS.keys(), ...MISNOMERS.keys()]
-
 /** JSON has no comments, so people make them of keys. */
 const COMMENT = /^([$_#]|\/\/|comment)/
-
-function permissionKeyFor(key: string): string | undefined {
-  const meant = likelyTypo(key, PERMISSION_KEYS)
-  return meant && (MISNOMERS.get(meant) ?? meant)
-}
-
-function wrongKey(key: string, hint: string): Unplaced {
-  return error(`wrong key ${quote(key)}, which Claude ignores`, hint)
-}
 
 function judgeSettingsKey(key: string): Unplaced | undefined {
   // The one key that Claude reads in both places.

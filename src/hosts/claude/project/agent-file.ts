@@ -6,6 +6,7 @@ import { isRecord } from "../../../runtime/lists.js"
 import { quote } from "../../../runtime/text.js"
 import { type Field, type FrontMatter, readFrontMatter } from "./front-matter.js"
 import { hasBrokenGuard } from "./hook-shape.js"
+import type { Fault } from "./loose-yaml.js"
 import { splitRules } from "./rule.js"
 
 const LARGEST_AGENT_FILE = 1024 * 1024
@@ -125,41 +126,39 @@ export function parseAgentFile(file: string, text: string): AgentFile | Finding 
   }
 
   const agent = "fault" in read ? undefined : new AgentFile(file, text, read, locate)
-  const fault = "fault" in read ? read : faultIn(agent as AgentFile)
-  if (!fault && !file.endsWith(".md"))
-    return refuse(0, 'its name does not end in ".md"', "Rename it, in lower case.")
-  if (!fault) return agent as AgentFile
+  const fault = agent && faultIn(agent)
+  if (agent && !fault)
+    return file.endsWith(".md")
+      ? agent
+      : refuse(0, 'its name does not end in ".md"', "Rename it, in lower case.")
   if (read.end !== undefined && endsMidLine(text, read.end))
     return refuse(read.end, 'this "---" ends its front matter early', "Remove or reword it.")
-  if ("hint" in fault) {
-    const prose = ["name", "description", "tools"].every((key) => !agent?.field(key))
-    return refuse(fault.offset, fault.fault, fault.hint, prose)
+  if (fault) {
+    const [key, why, hint] = fault
+    const prose = ["name", "description", "tools"].every((each) => !agent.field(each))
+    return refuse(agent.field(key)?.keyStart ?? 0, why, hint, prose)
   }
   const hint = text.slice(0, read.end).includes("\u00a0")
     ? "It has no-break spaces, which YAML does not take for spaces. Replace them."
     : 'Write "key: value" on one line, or put the text in quotes and indent its further lines.'
-  return refuse(fault.offset, `its front matter cannot be read (${fault.fault})`, hint)
+  const unread = read as Fault
+  return refuse(unread.offset, `its front matter cannot be read (${unread.fault})`, hint)
 }
 
 export function endsMidLine(text: string, end: number): boolean {
   return text[end - 1] !== "\n"
 }
 
-function faultIn(agent: AgentFile): { fault: string; offset: number; hint: string } | undefined {
-  const at = (key: string, fault: string, hint: string) => ({
-    offset: agent.field(key)?.keyStart ?? 0,
-    fault,
-    hint,
-  })
+function faultIn({ name, values }: AgentFile): [key: string, why: string, hint: string] | undefined {
   for (const key of ["name", "description"]) {
-    const value = agent.values[key]
-    if (value == null || value === "") return at(key, `it has no ${key}`, `Add "${key}: ...", in lower case.`)
+    const value = values[key]
+    if (value == null || value === "") return [key, `it has no ${key}`, `Add "${key}: ...", in lower case.`]
     if (typeof value !== "string")
-      return at(key, `its ${key} is ${quote(value)}, not text`, "Put it in quotes.")
+      return [key, `its ${key} is ${quote(value)}, not text`, "Put it in quotes."]
   }
-  if (/^-|:/.test(agent.name)) return at("name", 'its name starts with "-" or has a ":"', "Rename it.")
-  const { hooks } = agent.values
+  if (/^-|:/.test(name)) return ["name", 'its name starts with "-" or has a ":"', "Rename it."]
+  const { hooks } = values
   return hooks != null && (!isRecord(hooks) || hasBrokenGuard(hooks))
-    ? at("hooks", "its hooks are malformed", "Give each event a list of { matcher, hooks: [{ type, ... }] }.")
+    ? ["hooks", "its hooks are malformed", "Give each event a list of { matcher, hooks: [{ type, ... }] }."]
     : undefined
 }

@@ -1,6 +1,6 @@
 import { isMap, isScalar, isSeq, type ParsedNode } from "yaml"
 import { isRecord } from "../../../runtime/lists.js"
-import { readLooseYaml } from "./loose-yaml.js"
+import { type Fault, readLooseYaml } from "./loose-yaml.js"
 
 const LARGEST_FRONT_MATTER = 256 * 1024
 
@@ -28,16 +28,8 @@ export interface FrontMatter {
   readonly end: number
 }
 
-export interface FrontMatterFault {
-  readonly fault: string
-  readonly offset: number
-  readonly end?: number
-  /** It is past a limit of ours, so what Claude makes of it is not known. */
-  readonly beyondLimit?: true
-}
-
 /** The front matter of a Markdown file as Claude reads it, or `undefined` if Claude sees none. */
-export function readFrontMatter(text: string): FrontMatter | FrontMatterFault | undefined {
+export function readFrontMatter(text: string): FrontMatter | (Fault & { end?: number }) | undefined {
   const start = /^\uFEFF?---\s*\n/.exec(text)?.[0].length
   if (start === undefined) return undefined
   // Claude Code 2.1.358 ends it at the next three hyphens, even in the middle of a line.

@@ -5,14 +5,20 @@ export const DEEPEST = 64
 /** The library searches the whole document for each. */
 const MOST_ALIASES = 100
 
-export type LooseYaml =
-  | {
-      readonly document: Document.Parsed
-      readonly value: unknown
-      /** The offset in the text as written of an offset in `document`. */
-      readonly original: (offset: number) => number
-    }
-  | { readonly fault: string; readonly offset: number; readonly beyondLimit?: true }
+/** Why front matter cannot be read. */
+export interface Fault {
+  readonly fault: string
+  readonly offset: number
+  /** It is past a limit of ours, so what Claude makes of it is not known. */
+  readonly beyondLimit?: true
+}
+
+interface Parsed {
+  readonly document: Document.Parsed
+  readonly value: unknown
+  /** The offset in the text as written of an offset in `document`. */
+  readonly original: (offset: number) => number
+}
 
 const KEY_AND_VALUE = /^([a-zA-Z_-]+:[ \t]+)(\S.*)$/
 const SPECIAL = /[{}[\]*&#!|>%@`]|: /
@@ -22,7 +28,7 @@ const MEANT_AS_YAML = /[ \t]#|^[^:]+:[ \t]+(["'{&!|>]|\*\w|\[(?!.*\]\s*$))/
  * Reads YAML as Claude Code 2.1.358 reads front matter. If it is not valid, every top-level value with a
  * special character is taken as the text of its line, comment included, and tabs may indent.
  */
-export function readLooseYaml(text: string): LooseYaml {
+export function readLooseYaml(text: string): Parsed | Fault {
   if (text.includes("\0")) return { fault: "it has a NUL character", offset: text.indexOf("\0") }
   const strict = parse(text)
   if (!("fault" in strict) || strict.beyondLimit) return strict
@@ -45,7 +51,7 @@ function quoted(line: string): string {
   return isSeq(node) || isScalar(node) ? line : `${key}${JSON.stringify(value)}`
 }
 
-function parseRepaired(lines: readonly string[], repaired: readonly string[]): LooseYaml {
+function parseRepaired(lines: readonly string[], repaired: readonly string[]): Parsed | Fault {
   const spaced = repaired.map((line) => line.replace(/^\t+/, (tabs) => "  ".repeat(tabs.length)))
   const [before, after] = [lineStarts(lines.join("\n")), lineStarts(spaced.join("\n"))]
   const original = (offset: number): number => {
@@ -57,12 +63,12 @@ function parseRepaired(lines: readonly string[], repaired: readonly string[]): L
   return "fault" in result ? { ...result, offset: original(result.offset) } : { ...result, original }
 }
 
-function parse(text: string): LooseYaml {
+function parse(text: string): Parsed | Fault {
   const parser = new Parser()
   const tokens: CST.Token[] = []
   let aliases = 0
   let colons = 0
-  const beyond = (fault: string): LooseYaml => ({ fault, offset: parser.offset, beyondLimit: true })
+  const beyond = (fault: string): Parsed | Fault => ({ fault, offset: parser.offset, beyondLimit: true })
   // Token by token, since the library has no limit on nesting. To Claude a lone CR ends a line.
   for (const lexeme of new Lexer().lex(text.replace(/\r(?!\n)/g, "\n"))) {
     tokens.push(...parser.next(lexeme))

@@ -4,12 +4,7 @@ import * as Effect from "effect/Effect"
 import type { OutputError, StaleFile } from "../../../codegen/outputs.js"
 import { compiled, type Project } from "../../../project/config.js"
 import { configFailure } from "../../../project/config-failure.js"
-import {
-  type CannotRunError,
-  type Finding,
-  ProjectError,
-  type Unplaced,
-} from "../../../project/project-error.js"
+import { type Finding, ProjectError, type Unplaced } from "../../../project/project-error.js"
 import { claudeCode } from "../../../registry/claude-code.js"
 import type { CompiledGrant } from "../../../runtime/compiled-grant.js"
 import { InvalidPolicyError, UnenforceableError } from "../../../runtime/errors.js"
@@ -25,11 +20,10 @@ import { hasCommentInList, withTools } from "./tools-field.js"
 const NAMES_SHOWN = 8
 
 /** The agent files whose `tools:` is out of date. Fails if one of them cannot hold its agent to its grant. */
-export const staleAgentFiles = Effect.fnUntraced(function* ({
-  config,
-  policy,
-  data,
-}: Project): Effect.fn.Return<readonly StaleFile[], OutputError> {
+export const staleAgentFiles = Effect.fnUntraced(function* (
+  project: Project,
+): Effect.fn.Return<readonly StaleFile[], OutputError> {
+  const { config, policy, data } = project
   const { grants } = compiled(data)
   const findings: Finding[] = []
   const refusals: Problem[] = []
@@ -148,9 +142,7 @@ function removedFrom(grant: CompiledGrant, agent: AgentFile): readonly string[] 
 }
 
 /** Of two files with one name Claude loads only one, which may be the one that no policy governs. */
-const duplicatesBeside = Effect.fnUntraced(function* (
-  managed: readonly AgentFile[],
-): Effect.fn.Return<Finding[], CannotRunError> {
+const duplicatesBeside = Effect.fnUntraced(function* (managed: readonly AgentFile[]) {
   const files = new Set(managed.map(({ file }) => file))
   const folders = new Set(managed.flatMap(({ file }) => agentsFolderOf(file) ?? []))
   const beside = (yield* Effect.forEach(folders, agentFilesIn)).flat().filter((file) => !files.has(file))
