@@ -1,21 +1,34 @@
 import { Console } from "node:console"
+import { setTimeout } from "node:timers/promises"
 import * as Effect from "effect/Effect"
 import { type ProxyOptions, prepare } from "../mcp/proxy/prepare.js"
 import { serve } from "../mcp/proxy/serve.js"
-import { writeLog } from "../mcp/proxy/server-log.js"
-import { CannotRunError } from "../project/project-error.js"
-import { printable } from "../runtime/text.js"
+import { Io } from "../project/io.js"
 import type { Outcome } from "./run.js"
 
-export const proxyCommand: (options: ProxyOptions) => Outcome = Effect.fnUntraced(function* (
-  options: ProxyOptions,
-) {
+/** How long the last output may wait for a reader. */
+const FLUSH_MS = 500
+
+export const proxyCommand = Effect.fnUntraced(function* (options: ProxyOptions) {
+  const { stdout, stderr } = yield* Io
+  const ownsProcess = stdout === process.stdout
   // stdout carries the protocol, and a config may log.
-  globalThis.console = new Console(process.stderr)
-  const proxying = yield* prepare(options, (text) => writeLog(`toolcrib: ${printable(text)}\n`))
-  const failure = yield* Effect.tryPromise({
-    try: () => serve(proxying),
-    catch: (error) => new CannotRunError(proxying.secrets.hide((error as Error).message)),
+  if (ownsProcess) globalThis.console = new Console(stderr)
+  const proxying = yield* prepare(options)
+  const stopped = new Promise<undefined>((resolve) => {
+    for (const signal of ownsProcess ? ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] : [])
+      process.on(signal, () => resolve(undefined))
+    stdout.on("error", () => resolve(undefined))
   })
-  return failure === undefined ? (0 as const) : yield* Effect.fail(new CannotRunError(failure))
-})
+  // Output that nobody reads would keep the process alive. Only answers are worth that, and only until a signal.
+  const exitSoon = async (): Promise<void> => {
+    await Promise.race([new Promise((resolve) => stdout.write("", resolve)), stopped])
+    await setTimeout(FLUSH_MS, undefined, { ref: false })
+    process.exit()
+  }
+  yield* Effect.ensuring(
+    serve(proxying, stopped),
+    Effect.sync(() => ownsProcess && void exitSoon()),
+  )
+  return 0 as const
+}) satisfies (options: ProxyOptions) => Outcome

@@ -1,4 +1,3 @@
-import { constants } from "node:os"
 import * as Effect from "effect/Effect"
 import { type SyncOptions, sync } from "../mcp/sync/sync.js"
 import { printable, quote } from "../runtime/text.js"
@@ -9,10 +8,6 @@ import { describeServer } from "./sync-report.js"
 export const syncCommand: (options: SyncOptions) => Outcome = Effect.fnUntraced(function* (
   options: SyncOptions,
 ) {
-  // Servers run in process groups of their own, which Ctrl-C does not reach. They are ended on exit.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    process.on(signal, () => process.exit(128 + constants.signals[signal]))
-  }
   const out = yield* stdout
   const err = yield* stderr
   const { dim, yellow } = err.colours

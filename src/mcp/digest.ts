@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto"
 import { isRecord } from "../runtime/lists.js"
-import { rounded } from "./json-text.js"
 import type { Definition } from "./tool-list.js"
+import { rounded } from "./transport/json-text.js"
 
 /** A digest has one piece for each, so that a report can say which changed without the old definition. */
 const PARTS = ["description", "schema", "hints"] as const

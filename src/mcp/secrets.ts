@@ -1,7 +1,7 @@
 import { unescape as percentDecoded } from "node:querystring"
+import type { Io } from "../project/io.js"
 import { isRecord } from "../runtime/lists.js"
-import { rounded, writeJson } from "./json-text.js"
-import type { Upstream } from "./upstream.js"
+import { rounded, writeJson } from "./transport/json-text.js"
 
 const HIDDEN = "[hidden]"
 /** A shorter value, such as "true" or a port, would blot out too much. */
@@ -9,9 +9,6 @@ const SHORTEST = 6
 const CREDENTIAL = /token|secret|passw|credential|auth(?!or_)|cookie|key$|(^|[_-])(pat|pass)$|[_-]pwd$/i
 /** A setting such as "pull_requests", which the server's own words may well include. */
 const PLAIN_WORD = /^[a-z_-]{1,19}$/i
-const WORD_BREAK = /[\W_]+|(?=[A-Z][a-z]{2})|(?=V\d)/
-/** Such as "list", "S3", "k8s", "2024" or "v1beta1". */
-const WORD = /^(?:v\d)?(?:[A-Z]?[a-z]*|[A-Z]+)(?:\d{1,4}[a-z]?)?$/
 const NAMED_ARGUMENT = /^([\w-]+)(?:=|: *)(?!\/\/)(.*)$/s
 /** As in a connection string, a cookie or a shell's command line. */
 const NAMED_PART = /(?<![\w-])(?:([\w-]+)=|(--[\w-]+) +(?!-))(?:"([^"]*)"|'([^']*)'|([^\s;&"']+))/g
@@ -22,33 +19,42 @@ const LOGIN = /^[^/]*\/\/([^:/]*)(?::([^/]*))?@/
 /** How far values within values are followed. */
 const DEEPEST = 8
 
+/** Where a value was found. */
+interface Origin {
+  /** A variable, header or flag. Empty for a bare argument or a URL. */
+  readonly name: string
+  /** It is in a server's entry, so what only may be a credential counts too. */
+  readonly inEntry: boolean
+}
+
 /** Values that must be neither written nor printed, even when a server repeats them. */
 export class Secrets {
-  readonly #all = new Set<string>()
-  readonly #likely = new Set<string>()
-  readonly #tokens = new Set<string>()
+  readonly #all: Set<string>
+  readonly #likely: Set<string>
+  /** Only those that this server was given, by the name of what holds each. */
+  readonly #tokens = new Map<string, string>()
+  readonly #credentials = new Set<string>()
 
-  constructor() {
-    for (const [name, value = ""] of Object.entries(process.env)) this.#search(name, value, false)
+  /** `shared` are another server's. Each then hides the other's too. */
+  constructor(inherited: Io["env"], shared?: Secrets) {
+    this.#all = shared ? shared.#all : new Set()
+    this.#likely = shared ? shared.#likely : new Set()
+    for (const [name, value = ""] of Object.entries(inherited))
+      this.#search({ name, inEntry: false }, name, value)
   }
 
   /** A value of a server's entry. `name` is that of the variable or header that holds it. */
   add(name: string, value = ""): void {
-    this.#keep(value, false)
-    this.#search(name, value, true)
+    this.#keep({ name, inEntry: true }, value, false)
+    this.#search({ name, inEntry: true }, name, value)
   }
 
   addArguments(args: readonly string[]): void {
     for (const [at, arg] of args.entries()) {
       const before = args[at - 1] ?? ""
-      this.#search(/^[\w-]+$/.test(before) && !arg.startsWith("--") ? before : "", arg, true)
+      const name = /^[\w-]+$/.test(before) && !arg.startsWith("--") ? before : ""
+      this.#search({ name: NAMED_ARGUMENT.exec(arg)?.[1] ?? name, inEntry: true }, name, arg)
     }
-  }
-
-  addFrom(server: Upstream): void {
-    for (const [name, value] of Object.entries("url" in server ? server.headers : server.env))
-      this.add(name, value)
-    this.addArguments("url" in server ? [server.url.href] : server.args)
   }
 
   hide(text: string): string {
@@ -69,84 +75,85 @@ export class Secrets {
     return hidden(value) as Value
   }
 
-  /** For a description, in which plain words must stay, and so must the `names` of the server's tools. */
-  hideInProse(text: string, names: ReadonlySet<string>): string {
-    return blot(
-      text,
-      [...this.#likely].filter((value) => !names.has(value) || this.isIn(value)),
+  /** For a description, in which plain words must stay, and so must the `names` of the server's tools and arguments. */
+  hideInProse(text: string, names: readonly string[]): string {
+    const secrets = [...this.#likely].filter(
+      (value) => text.includes(value) && !this.#isSetting(value, names),
     )
+    return blot(text, secrets)
   }
 
-  /** For a name, which cannot be blotted out, so that only a token counts. */
-  isIn(name: string): boolean {
-    return [...this.#tokens].some((token) => name.includes(token))
+  /** What holds a token that is in this name, which cannot be blotted out. */
+  holderOfTokenIn(name: string, names: readonly string[]): string | undefined {
+    return [...this.#tokens].find(([token]) => name.includes(token) && !this.#isSetting(token, names))?.[1]
   }
 
-  #keep(value: string, credential: boolean): void {
+  /** A setting may name a tool or an argument, or give a prefix for them. */
+  #isSetting(value: string, names: readonly string[]): boolean {
+    const isNamed = (name: string): boolean =>
+      name === value || (this.#tokens.has(value) && name.startsWith(value))
+    return !(this.#credentials.has(value) && this.#tokens.has(value)) && names.some(isNamed)
+  }
+
+  #keep(origin: Origin, value: string, credential: boolean): void {
     // A log is filtered line by line. The last word is a token without its "Bearer".
     const parts = [value, ...value.split(/[\r\n]+/), ...(credential ? value.split(" ").slice(-1) : [])]
     for (const part of parts.filter(({ length }) => length >= SHORTEST)) {
       const encoded = new URLSearchParams({ "": part }).toString().slice(1)
       for (const form of [part, JSON.stringify(part).slice(1, -1), encoded]) {
         this.#all.add(form)
+        if (credential) this.#credentials.add(form)
         if (credential || !PLAIN_WORD.test(form)) this.#likely.add(form)
-        if (looksLikeToken(form) && (credential || !isWords(part))) this.#tokens.add(form)
+        if (looksLikeToken(form) && (credential || !this.#tokens.has(form)))
+          this.#tokens.set(form, origin.name)
       }
     }
   }
 
-  /** Keeps the credentials in a value. If it is an entry's `own`, also what only may be one. */
-  #search(name: string, value: string, own: boolean, depth = 0): void {
+  /** Keeps the credentials in a value, which stands under `key`. */
+  #search(origin: Origin, key: string, value: string, depth = 0): void {
     if (value.length < SHORTEST || depth > DEEPEST) return
-    const credential = CREDENTIAL.test(name)
-    if (credential) this.#keep(value, true)
+    const keep = (text: string): void => this.#keep(origin, text, true)
+    const credential = CREDENTIAL.test(key)
+    if (credential) keep(value)
     const fields = stringsInJson(value)
-    for (const [key, text] of fields) {
+    for (const [field, text] of fields) {
       // Under a credential's name, a field of any name may be the secret part.
-      if (looksLikeToken(text) && (credential || (own && /^[\w+=-]+$/.test(text)))) this.#keep(text, false)
-      this.#search(key, text, own, depth + 1)
+      if (looksLikeToken(text) && (credential || (origin.inEntry && /^[\w+=-]+$/.test(text))))
+        this.#keep(origin, text, credential)
+      this.#search(origin, field, text, depth + 1)
     }
     if (fields.length > 0) return
 
-    const [, key, rest] = NAMED_ARGUMENT.exec(value) ?? []
-    if (key && rest) this.#search(key, rest, own, depth + 1)
+    const [, inner, rest] = NAMED_ARGUMENT.exec(value) ?? []
+    if (inner && rest) this.#search(origin, inner, rest, depth + 1)
     for (const [, variable, flag, ...texts] of value.matchAll(NAMED_PART)) {
       const text = texts.join("")
-      if (CREDENTIAL.test(variable ?? flag ?? "") || (credential && looksLikeToken(text)))
-        this.#keep(text, true)
+      if (CREDENTIAL.test(variable ?? flag ?? "") || (credential && looksLikeToken(text))) keep(text)
     }
     for (const [, scheme, token = ""] of value.matchAll(SCHEME_AND_TOKEN)) {
-      if (!PLAIN_WORD.test(token)) this.#keep(token, true)
-      if (scheme === "Basic")
-        this.#keep(
-          Buffer.from(token, "base64")
-            .toString()
-            .replace(/^[^:]*:?/, ""),
-          true,
-        )
+      if (!PLAIN_WORD.test(token)) keep(token)
+      const login = scheme === "Basic" ? Buffer.from(token, "base64").toString() : ""
+      keep(login.replace(/^[^:]*:?/, ""))
     }
-    for (const [url] of value.matchAll(URLS)) this.#searchUrl(url, own)
+    for (const [url] of value.matchAll(URLS)) this.#searchUrl(origin, url)
   }
 
-  #searchUrl(text: string, own: boolean): void {
+  #searchUrl(origin: Origin, text: string): void {
     const [, user = "", password = ""] = LOGIN.exec(text) ?? []
     const login = looksLikeToken(user) ? [user, password] : [password]
-    for (const part of login) for (const form of [part, percentDecoded(part)]) this.#keep(form, true)
+    for (const part of login) for (const form of [part, percentDecoded(part)]) this.#keep(origin, form, true)
     if (!URL.canParse(text)) return
     const { searchParams, pathname } = new URL(text)
     for (const [name, value] of searchParams)
-      if (own || CREDENTIAL.test(name)) this.#keep(value, CREDENTIAL.test(name))
-    if (own) for (const part of pathname.split("/")) if (part.length >= 20) this.#keep(part, false)
+      if (origin.inEntry || CREDENTIAL.test(name)) this.#keep(origin, value, CREDENTIAL.test(name))
+    for (const part of pathname.split("/"))
+      if (origin.inEntry && part.length >= 20) this.#keep(origin, part, false)
   }
 }
 
 function looksLikeToken(value: string): boolean {
   return value.length >= 16 && /\d/.test(value)
-}
-
-/** A setting may well name a tool, such as "s3_list_objects_v2". */
-function isWords(value: string): boolean {
-  return value.split(WORD_BREAK).every((word) => WORD.test(word))
 }
 
 /** Each string of a JSON object or list, with the key of the nearest object that holds it. */

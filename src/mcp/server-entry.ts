@@ -1,12 +1,13 @@
 import { dirname, resolve } from "node:path"
 import { parseArgs } from "node:util"
 import * as Effect from "effect/Effect"
-import { type McpConfig, readMcpConfig } from "../project/mcp-config.js"
-import { type CannotRunError, ProjectError } from "../project/project-error.js"
+import { Io } from "../project/io.js"
+import { findMcpConfig, type McpConfig, readMcpConfig } from "../project/mcp-config.js"
+import { CannotRunError, ProjectError } from "../project/project-error.js"
 import { isRecord } from "../runtime/lists.js"
 import { quote } from "../runtime/text.js"
 import type { Secrets } from "./secrets.js"
-import type { Upstream } from "./upstream.js"
+import type { Upstream } from "./transport/connection.js"
 
 const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g
 const TOOLCRIB = /(^|[\\/])toolcrib(@[^\\/]+|\.js|\.cmd)?$/
@@ -21,10 +22,14 @@ const PROXY_OPTIONS = {
 export interface EntryContext {
   /** Where servers are started. */
   readonly cwd: string
+  /** What variables are expanded from. */
+  readonly env: Io["env"]
   /** Given every value that may be one. */
   readonly secrets: Secrets
   warn(text: string): void
 }
+
+type Read<Value> = Effect.Effect<Value, ProjectError | CannotRunError>
 
 /** What an entry that runs `toolcrib proxy` stands in front of. */
 interface Proxied {
@@ -35,7 +40,16 @@ interface Proxied {
   readonly stray: string | undefined
 }
 
-/** One server's entry in `.mcp.json`. */
+/** The `named` list of servers, or else the nearest `.mcp.json`, with where its servers start. */
+export const serverList = Effect.fnUntraced(function* (named: string | undefined, hint: string) {
+  const { cwd, env } = yield* Io
+  const file = findMcpConfig(named, cwd)
+  if (file === undefined)
+    return yield* Effect.fail(new CannotRunError(`found no .mcp.json here or in a folder above. ${hint}`))
+  return { config: yield* readMcpConfig(file), cwd: named === undefined ? dirname(file) : cwd, env }
+})
+
+/** One server's entry in `.mcp.json`. The usual readers would quote a wrong value, which here may be a secret. */
 export class ServerEntry {
   /** Its name in the registry, which for an entry behind the proxy is the one given to the proxy. */
   readonly name: string
@@ -53,14 +67,10 @@ export class ServerEntry {
   }
 
   /** The saved answer to `tools/list` that stands in for the server, if it has one. */
-  toolsFile(context: EntryContext): Effect.Effect<string | undefined, ProjectError | CannotRunError> {
+  toolsFile(context: EntryContext): Read<string | undefined> {
     this.#noteSecrets(context)
-    if (this.#fields.toolsFile === undefined) {
-      return Effect.flatMap(
-        this.#elsewhere(context),
-        (entry) => entry?.toolsFile(context) ?? Effect.undefined,
-      )
-    }
+    if (this.#fields.toolsFile === undefined)
+      return Effect.flatMap(this.#behind(context), (entry) => entry?.toolsFile(context) ?? Effect.undefined)
     return attempt(() => {
       this.#type()
       return resolve(dirname(this.config.file), this.#text(this.#fields.toolsFile, "toolsFile"))
@@ -68,23 +78,23 @@ export class ServerEntry {
   }
 
   /** The server itself, with any proxy in front of it left out. */
-  upstream(context: EntryContext): Effect.Effect<Upstream, ProjectError | CannotRunError> {
-    return Effect.flatMap(this.#elsewhere(context), (entry) =>
+  upstream(context: EntryContext): Read<Upstream> {
+    return Effect.flatMap(this.#behind(context), (entry) =>
       attempt(() => (entry ? entry.#read(context, this.#map("env", context)) : this.#read(context, {}))),
     )
   }
 
   /** Of an entry that may never be run, so nothing in it has to be valid or set. */
-  #noteSecrets({ cwd, secrets }: EntryContext): void {
+  #noteSecrets(context: EntryContext): void {
     const { command, args, url, env, headers } = this.#fields
-    const expanded = (text: string): string => expand(text, { cwd, secrets, warn() {} })
-    secrets.addArguments(strings(command, args, url).map(expanded))
+    const expanded = (text: string): string => expand(text, { ...context, warn() {} })
+    context.secrets.addArguments(strings(command, args, url).map(expanded))
     for (const [name, value] of [env, headers].filter(isRecord).flatMap(Object.entries))
-      if (typeof value === "string") secrets.add(name, expanded(value))
+      if (typeof value === "string") context.secrets.add(name, expanded(value))
   }
 
   /** The entry that a proxy with no command of its own would look up. */
-  #elsewhere(context: EntryContext): Effect.Effect<ServerEntry | undefined, ProjectError | CannotRunError> {
+  #behind(context: EntryContext): Read<ServerEntry | undefined> {
     if (!this.#proxied || this.#proxied.command.length > 0) return Effect.undefined
     const { mcpConfig } = this.#proxied
     const file = mcpConfig === undefined ? this.config.file : resolve(context.cwd, expand(mcpConfig, context))
@@ -97,17 +107,18 @@ export class ServerEntry {
     })
   }
 
-  #read(context: EntryContext, proxyEnv: Readonly<Record<string, string>>): Upstream {
-    const type = this.#type()
-    const server = type === "stdio" ? this.#local(context, proxyEnv) : this.#remote(type, context, proxyEnv)
-    context.secrets.addFrom(server)
-    return server
+  /** `proxyEnv` is the `env` of a proxy's entry that stands in front of this one. */
+  #read(outer: EntryContext, proxyEnv: Readonly<Record<string, string>>): Upstream {
+    const context = { ...outer, env: { ...outer.env, ...proxyEnv } }
+    this.#noteSecrets(context)
+    for (const [name, value] of Object.entries(proxyEnv)) context.secrets.add(name, value)
+    return this.#type() === "stdio" ? this.#local(context, proxyEnv) : this.#remote(context)
   }
 
   #type(): unknown {
     const { type, command, url } = this.#fields
     if (type === undefined && command === undefined && url !== undefined)
-      throw this.#wrong("has a url but no type, so Claude Code skips it", ["url"], 'Add "type": "http".')
+      throw this.#wrong("has a url but no type, so a client may skip it", ["url"], 'Add "type": "http".')
     return type === undefined ? "stdio" : type
   }
 
@@ -120,45 +131,37 @@ export class ServerEntry {
       throw this.#wrong(what, ["args"], "Put -- before the server's command.")
     }
     const words = [this.#text(command, "command"), ...args.map((arg) => this.#text(arg, "args"))]
-    const [program, ...rest] = (this.#proxied?.command ?? words).map((word) =>
-      expand(word, context, proxyEnv),
-    )
+    const [program, ...rest] = (this.#proxied?.command ?? words).map((word) => expand(word, context))
     if (!program) throw this.#wrong("has an empty command", ["command"])
-    const env = { ...proxyEnv, ...this.#map("env", context, proxyEnv) }
+    const env = { ...proxyEnv, ...this.#map("env", context) }
     return { name: this.name, command: program, args: rest, env, cwd: context.cwd }
   }
 
-  #remote(type: unknown, context: EntryContext, proxyEnv: Readonly<Record<string, string>>): Upstream {
+  #remote(context: EntryContext): Upstream {
     const hint = "For sync, save its answer to tools/list and name that file in toolsFile."
-    if (type !== "http" && type !== "streamable-http")
+    if (this.#type() !== "http" && this.#type() !== "streamable-http")
       throw this.#wrong('has a type other than "stdio" and "http"', ["type"], hint)
     if (this.#fields.headersHelper !== undefined) context.warn("has a headersHelper, which is not run")
-    const text = expand(this.#text(this.#fields.url, "url"), context, proxyEnv)
+    const text = expand(this.#text(this.#fields.url, "url"), context)
     const url = URL.canParse(text) ? new URL(text) : undefined
     if (!url || !/^https?:$/.test(url.protocol)) throw this.#wrong("needs an http or https url", ["url"])
     if (url.username || url.password)
       throw this.#wrong("has a login in its url", ["url"], "Put it in headers.")
-    const headers = this.#map("headers", context, proxyEnv)
+    const headers = this.#map("headers", context)
     try {
       new Headers(headers)
     } catch {
       throw this.#wrong("has a header that HTTP cannot carry", ["headers"])
     }
-    return { name: this.name, url, headers }
+    context.secrets.addArguments([url.href])
+    return { name: this.name, url: url.href, headers }
   }
 
-  #map(
-    field: string,
-    context: EntryContext,
-    proxyEnv?: Readonly<Record<string, string>>,
-  ): Record<string, string> {
+  #map(field: string, context: EntryContext): Record<string, string> {
     const map = this.#fields[field] ?? {}
     if (!isRecord(map)) throw this.#wrong(`needs an object for ${field}`, [field])
     return Object.fromEntries(
-      Object.entries(map).map(([name, value]) => [
-        name,
-        expand(this.#text(value, field, name), context, proxyEnv),
-      ]),
+      Object.entries(map).map(([name, value]) => [name, expand(this.#text(value, field, name), context)]),
     )
   }
 
@@ -173,18 +176,17 @@ export class ServerEntry {
   }
 }
 
-function attempt<Value>(read: () => Value): Effect.Effect<Value, ProjectError> {
-  return Effect.try({ try: read, catch: (error) => error as ProjectError })
+/** Anything else that is thrown is a defect. */
+function attempt<Value>(read: () => Value): Read<Value> {
+  return Effect.catchDefect(Effect.sync(read), (thrown) =>
+    thrown instanceof ProjectError ? Effect.fail(thrown) : Effect.die(thrown),
+  )
 }
 
-/** As in Claude Code, a variable that is not set and has no default stays as it was written. */
-function expand(
-  text: string,
-  { secrets, warn }: EntryContext,
-  more: Readonly<Record<string, string>> = {},
-): string {
+/** A variable that is not set and has no default stays as it was written, as clients leave it. */
+function expand(text: string, { env, secrets, warn }: EntryContext): string {
   return text.replace(VARIABLE, (written, name: string, fallback: string | undefined) => {
-    const value = [more[name], process.env[name]].find((each) => typeof each === "string")
+    const value = Object.hasOwn(env, name) ? env[name] : undefined
     secrets.add(name, value)
     if (value === undefined && fallback === undefined) warn(`uses ${written}, which is not set`)
     return value ?? fallback ?? written

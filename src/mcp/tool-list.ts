@@ -1,5 +1,5 @@
 import { isRecord } from "../runtime/lists.js"
-import { type Fields, LARGEST_MESSAGE } from "./message.js"
+import { type Fields, LARGEST_MESSAGE } from "./transport/message.js"
 
 const MOST_TOOLS = 20_000
 const MOST_PAGES = 2_000

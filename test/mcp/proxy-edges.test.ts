@@ -5,7 +5,16 @@ import { json } from "node:stream/consumers"
 import { setTimeout } from "node:timers/promises"
 import { expect, onTestFinished, test } from "vitest"
 import { CLI, cleanEnv, REPOSITORY } from "../support/project.js"
-import { eventually, handDeclared, listen, mcpProject, rawProxy, scripted, tool } from "./support.js"
+import {
+  eventually,
+  handDeclared,
+  listen,
+  mcpProject,
+  rawProxy,
+  scripted,
+  spawnedProxy,
+  tool,
+} from "./support.js"
 
 const LEAKY = join(REPOSITORY, "test/mcp/servers/leaky.js")
 const TOKEN = "made-up-0123456789"
@@ -48,7 +57,7 @@ test.each([
   ["it gets SIGALRM", 142, (proxy) => proxy.child.kill("SIGALRM")],
 ])("the proxy ends with its stubborn server when %s", async (_, code, end) => {
   const user = handDeclared(scripted(), { stubborn: true })
-  const proxy = rawProxy(user, ["a", "s"])
+  const proxy = spawnedProxy(user, ["a", "s"])
   await proxy.request("ping")
   end(proxy)
   expect(await proxy.exited).toBe(code)
@@ -61,7 +70,7 @@ test.each([
   ["stdout", "it gets SIGTERM", (child) => child.kill()],
 ])("with %s full and unread, the proxy ends when %s", async (stream, _, end) => {
   const user = handDeclared(scripted())
-  const proxy = rawProxy(user, ["a", "s"])
+  const proxy = spawnedProxy(user, ["a", "s"])
   onTestFinished(() => void proxy.child.kill("SIGKILL"))
   proxy.child[stream].removeAllListeners("data").pause()
   // Each is answered on stdout and logged on stderr.
@@ -74,7 +83,7 @@ test.each([
 
 test("a client that closes its end and reads late gets the whole answer", async () => {
   const user = handDeclared(scripted())
-  const proxy = rawProxy(user, ["a", "s"])
+  const proxy = spawnedProxy(user, ["a", "s"])
   proxy.child.stdout.pause()
   const answer = proxy.call("get", { large: 3_000_000 })
   proxy.child.stdin.end()
@@ -221,7 +230,11 @@ test.each([false, true])("an HTTP call outlasts the time limits of fetch (events
     globalThis[key] = new globalThis[key].constructor({ headersTimeout: 1, bodyTimeout: 1 })`
   const result = { text: "x".repeat(200_000) }
   const user = await answering(({ id }) => ({ id, result }), events, 2000)
-  const proxy = rawProxy(user, ["a", "s"], ["--import", `data:text/javascript,${encodeURIComponent(hasty)}`])
+  const proxy = spawnedProxy(
+    user,
+    ["a", "s"],
+    ["--import", `data:text/javascript,${encodeURIComponent(hasty)}`],
+  )
   expect((await proxy.request("ping")).result).toEqual(result)
 })
 

@@ -1,42 +1,14 @@
 import { randomUUID } from "node:crypto"
 import { json } from "node:stream/consumers"
 import { setTimeout } from "node:timers/promises"
+import { Client } from "@modelcontextprotocol/client"
 import { Server } from "@modelcontextprotocol/sdk/server/index.js"
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js"
+import { StdioServerTransport } from "@modelcontextprotocol/server/stdio"
 import { describe, expect, test } from "vitest"
-import { connect, eventually, handDeclared, listen, rawProxy, synced, tool } from "./support.js"
-
-const FRAMES = {
-  "application/json": (text) => text,
-  "text/event-stream": (text) => `id: 90071992547409931\r\ndata: ${text}\r\n\r\n`,
-}
+import { eventually, FRAMES, handDeclared, listen, rawProxy, synced, tool } from "./support.js"
 
 describe.each(Object.entries(FRAMES))("as %s", (type, frame) => {
-  test("300 answers of 1 MB wait for a paused reader, and all arrive within a small heap", async () => {
-    const text = Buffer.alloc(500_000, "x")
-    const halfSent = []
-    const http = await listen(async (request, response) => {
-      const { id } = await json(request)
-      const [head, tail] = frame(JSON.stringify({ jsonrpc: "2.0", id, result: { text: "|" } })).split("|")
-      response.writeHead(200, { "content-type": type }).write(head)
-      response.write(text)
-      // No answer is whole before all have begun.
-      halfSent.push(() => response.write(text, () => response.end(tail)))
-      if (halfSent.length === 300) for (const finish of halfSent) finish()
-    })
-    const proxy = rawProxy(handDeclared(http.entry), ["a", "s"], ["--max-old-space-size=160"])
-    const output = proxy.child.stdout.removeAllListeners("data").pause()
-    for (let id = 100; id < 400; id++) proxy.write({ id, method: "ping" })
-    await eventually(() => expect(halfSent).toHaveLength(300))
-    await setTimeout(2000)
-    let due = 300 * ('{"jsonrpc":"2.0","id":100,"result":{"text":""}}\n'.length + 1_000_000)
-    for await (const chunk of output) {
-      due -= chunk.length
-      if (due <= 0) proxy.child.stdin.end()
-    }
-    expect(due).toBe(0)
-  })
-
   test("64-bit numbers keep their digits, wherever the answer is cut", async () => {
     const answer = '{"jsonrpc":"2.0","id":7,"result":{"n":-18446744073709551615,"s":"é 9007199254740993"}}'
     const http = await listen(async (_, response) => {
@@ -50,24 +22,6 @@ describe.each(Object.entries(FRAMES))("as %s", (type, frame) => {
   })
 })
 
-test("a request past 64 MiB of unanswered ones is refused, until there is room again", async () => {
-  const held = []
-  const http = await listen(async (request, response) => {
-    const { id } = await json(request)
-    response.setHeader("content-type", "application/json")
-    held.push(() => response.end(JSON.stringify({ jsonrpc: "2.0", id, result: {} })))
-  })
-  const proxy = rawProxy(handDeclared(http.entry), ["a", "s"])
-  const ping = () => proxy.request("ping", { text: "x".repeat(23_000_000) })
-  const [first, , third] = [ping(), ping(), ping()]
-  expect((await third).error.message).toContain("too much left to answer")
-  await eventually(() => expect(held).toHaveLength(2))
-  for (const answer of held) answer()
-  await first
-  ping()
-  await eventually(() => expect(held).toHaveLength(3))
-})
-
 /** A server on the v1 SDK that can forget its sessions. `seen` has each request that one of them took. */
 async function forgetful() {
   const sessions = new Map()
@@ -75,7 +29,9 @@ async function forgetful() {
   const http = await listen(async (request, response) => {
     const id = request.headers["mcp-session-id"]
     const body = request.method === "POST" ? await json(request) : undefined
-    if (state.refuses?.(body) || (id && !sessions.has(id))) return response.writeHead(404).end()
+    const status = state.refuses?.(body) || (id && !sessions.has(id) && 404)
+    if (status) return response.writeHead(status).end()
+    if (state.version && body?.method === "initialize") body.params.protocolVersion = state.version
     if (body?.method) state.seen.push(body)
     if (id) return sessions.get(id).handleRequest(request, response, body)
     const transport = new StreamableHTTPServerTransport({
@@ -93,10 +49,13 @@ async function forgetful() {
     await transport.handleRequest(request, response, body)
   })
   const user = await synced({ s: http.entry }, "{ a: { role: tools.all } }")
-  const client = await connect(user, "v2", ["a", "s", "--resources"], { roots: {} })
+  const proxy = rawProxy(user, ["a", "s", "--resources"])
+  const client = new Client({ name: "test", version: "1" }, { capabilities: { roots: {} } })
+  // Of the SDK's two stdio transports, only this one takes streams.
+  await client.connect(new StdioServerTransport(proxy.child.stdout, proxy.child.stdin))
   await client.listTools()
   const paramsOf = (method) => state.seen.filter((each) => each.method === method).map((each) => each.params)
-  return Object.assign(state, { seen: [], opened: 0, client, paramsOf })
+  return Object.assign(state, { seen: [], opened: 0, client, proxy, paramsOf })
 }
 
 describe("after a 404", () => {
@@ -150,15 +109,40 @@ describe("after a 404", () => {
 
   test("a call that every session refuses fails alone", async () => {
     const server = await forgetful()
-    server.refuses = (body) => body?.method === "tools/call"
+    server.refuses = (body) => body?.method === "tools/call" && 404
     await expect(server.client.callTool({ name: "get" })).rejects.toThrow(/HTTP 404/)
     expect([await server.client.ping(), server.opened]).toEqual([{}, 3])
   })
 
-  test("the proxy ends if no session can be opened", async () => {
+  test.each(["initialize", "notifications/initialized"])("one 503 on %s loses no call", async (method) => {
     const server = await forgetful()
-    server.refuses = () => true
-    await expect(server.client.callTool({ name: "get" })).rejects.toThrow(/no new one/)
-    await eventually(() => expect(server.client.transport).toBeUndefined())
+    const statuses = [503]
+    server.forget()
+    server.refuses = (body) => body?.method === method && statuses.pop()
+    await server.client.callTool({ name: "get" })
+    expect([statuses, server.paramsOf("tools/call").length]).toEqual([[], 1])
+  })
+
+  test("while the server answers 503, requests fail with that, and afterwards they run", async () => {
+    const server = await forgetful()
+    server.forget()
+    server.refuses = (body) => body?.method === "initialize" && 503
+    await expect(server.client.callTool({ name: "get" })).rejects.toThrow(/no new one: it answered HTTP 503/)
+    await expect(server.client.ping()).rejects.toThrow(/HTTP 503/)
+    server.refuses = undefined
+    await server.client.callTool({ name: "get" })
+    expect(server.paramsOf("tools/call")).toHaveLength(1)
+    expect(server.proxy.lines.filter((line) => line.includes("list_changed"))).toHaveLength(1)
+  })
+
+  test.each([
+    [{ refuses: () => 404 }, "no new one: it answered HTTP 404"],
+    [{ version: "2025-03-26" }, 'no new one: it now speaks protocol "2025-03-26", not "2025-11-25"'],
+  ])("the proxy ends if no session can be opened, and says why (%#)", async (change, message) => {
+    const server = Object.assign(await forgetful(), change)
+    server.forget()
+    await expect(server.client.callTool({ name: "get" })).rejects.toThrow(message)
+    expect([await server.proxy.exited, server.paramsOf("tools/call")]).toEqual([2, []])
+    expect(server.proxy.stderr).toContain(message)
   })
 })

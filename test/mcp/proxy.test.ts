@@ -1,9 +1,17 @@
 import { join } from "node:path"
 import fc from "fast-check"
 import { expect, test } from "vitest"
-import { configOf, eventually, listen, mcpProject, rawProxy, scripted, synced, tool } from "./support.js"
+import {
+  configOf,
+  eventually,
+  mcpProject,
+  rawProxy,
+  scripted,
+  spawnedProxy,
+  synced,
+  tool,
+} from "./support.js"
 
-const LIMIT = 32 * 1024 * 1024
 const post = tool("post", { inputSchema: { type: "object", properties: { task: {} } } })
 const TOOLS = [tool("wipe"), tool("get", { novel: { kept: true } }), tool("pay"), post]
 const AGENTS = `{
@@ -21,12 +29,12 @@ async function prepared(script = {}) {
   return user
 }
 
-async function start(script = {}, args = [], nodeArgs = []) {
+async function start(script = {}, args = [], run = rawProxy) {
   const user = await prepared(script)
   const messages = () => user.received().map((line) => JSON.parse(line))
   const calls = () =>
     messages().flatMap(({ method, params }) => (method === "tools/call" ? [params.name] : []))
-  return { user, proxy: rawProxy(user, ["a", "s", ...args], nodeArgs), messages, calls }
+  return { user, proxy: run(user, ["a", "s", ...args]), messages, calls }
 }
 
 test("the list is one private page of granted tools, with unknown fields kept", async () => {
@@ -166,7 +174,7 @@ console.log("not for the client")
 const tools = registry([mcpServer("s", ["get"], { aliases: { old: "get" } }), mcpServer("s.x", ["y"]), mcpServer("t", ["z", "old"]), mcpServer("s", ["y"])])
 export default definePolicy({ registry: tools, agents: { a: { role: tools.all } } })`,
   })
-  const proxy = rawProxy(user, ["a", "s"])
+  const proxy = spawnedProxy(user, ["a", "s"])
   expect(await proxy.names()).toEqual(["get"])
   for (const name of ["old", "x.y", "z"]) expect((await proxy.call(name)).error.code).toBe(-32602)
 })
@@ -249,38 +257,18 @@ test.each([
   expect(await passing((feature) => proxy.lines.join().includes(feature))).toEqual(features)
 })
 
-test("junk, deep and oversized messages are refused under their ids, and it carries on", async () => {
+test("junk and deep messages are refused under their ids, and it carries on", async () => {
   const { proxy, calls } = await start()
   proxy.write("{nonsense")
   proxy.write(
     `{"jsonrpc":"2.0","id":"deep","method":"ping","params":{"a":${"[".repeat(300)}${"]".repeat(300)}}}`,
   )
-  expect((await proxy.call("get", { text: "x".repeat(LIMIT) })).error.message).toContain(
-    `larger than ${LIMIT} bytes`,
-  )
+  await proxy.call("get")
   expect(proxy.others()).toMatchObject([
     { id: null, error: { code: -32700 } },
     { id: "deep", error: { message: expect.stringContaining("more than 256 deep") } },
   ])
-  expect((await proxy.call("get", { large: LIMIT })).error.message).toMatch(/from server "s": it is larger/)
-  expect((await proxy.call("get", { large: LIMIT - 1000 })).result.content[0].text).toHaveLength(LIMIT - 1000)
-  expect(calls()).toEqual(["get", "get"])
-})
-
-test.each([
-  ["application/json", "", /larger than/],
-  ["text/event-stream", "data: ", /no answer/],
-])("an oversized %s answer over HTTP fails its request alone", async (type, prefix, message) => {
-  const user = await prepared()
-  const http = await listen(async (request, response) => {
-    const { id, params } = JSON.parse(Buffer.concat(await request.toArray()))
-    const answer = JSON.stringify({ jsonrpc: "2.0", id, result: { text: "x".repeat(params.size) } })
-    response.writeHead(200, { "content-type": type }).end(`${prefix}${answer}\n\n`)
-  })
-  user.write({ "http.json": JSON.stringify({ mcpServers: { s: http.entry } }) })
-  const proxy = rawProxy(user, ["a", "s", "--mcp-config", "http.json"])
-  expect((await proxy.request("ping", { size: LIMIT + 1e6 })).error.message).toMatch(message)
-  expect((await proxy.request("ping", { size: 1 })).result).toEqual({ text: "x" })
+  expect(calls()).toEqual(["get"])
 })
 
 test("a server that pages forever fails the list and the call", async () => {
@@ -298,12 +286,6 @@ const tools = registry([claudeCode, mcpServer("s", ["get"], { local: false })])
 export default definePolicy({ registry: tools, agents: { a: { role: tools.role(["Read", "s.get"]), files: { read: ["a"] } } } })`,
   })
   expect((await rawProxy(user, ["a", "s"]).call("get")).result.content[0].text).toBe("ran get")
-})
-
-test("pages that add up to more than the limit fail the list", async () => {
-  const tools = ["a", "b", "c"].map((name) => tool(name, { description: "x".repeat(LIMIT / 3) }))
-  const { proxy } = await start({ tools, pageSize: 1 })
-  expect((await proxy.request("tools/list")).error.message).toContain(`more than ${LIMIT} bytes of tools`)
 })
 
 test("a relative glob starts where the server does, not where the proxy does", async () => {
@@ -372,7 +354,7 @@ test.each([
   ["closes its end", (child) => child.stdin.end()],
   ["sends SIGTERM", (child) => child.kill()],
 ])("no process is left when the client %s, though the server ignores both", async (_, end) => {
-  const { proxy, user } = await start({ stubborn: true })
+  const { proxy, user } = await start({ stubborn: true }, [], spawnedProxy)
   await proxy.request("ping")
   expect(user.running()).toHaveLength(2)
   end(proxy.child)
@@ -385,26 +367,6 @@ test("it ends with its server, and fails what was open", async () => {
   expect((await proxy.call("get", { exit: 3 })).error.message).toContain("exited with code 3")
   expect(await proxy.exited).toBe(2)
   await eventually(() => expect(user.running()).toEqual([]))
-})
-
-test("its heap is the same after 100,000 calls as after 10,000", async () => {
-  const report =
-    "process.on('SIGUSR2', () => { gc(); console.error('heap', process.memoryUsage().heapUsed) })"
-  const { proxy } = await start(
-    { quiet: true },
-    [],
-    ["--expose-gc", "--import", `data:text/javascript,${report}`],
-  )
-  const heapAfter = async (calls) => {
-    for (let done = 0; done < calls; done += 500)
-      await Promise.all(Array.from({ length: 500 }, () => proxy.call("get")))
-    proxy.stderr = ""
-    proxy.child.kill("SIGUSR2")
-    await eventually(() => expect(proxy.stderr).toMatch(/heap \d+\n/))
-    return Number(/heap (\d+)/.exec(proxy.stderr)[1])
-  }
-  const early = await heapAfter(10_000)
-  expect((await heapAfter(90_000)) - early).toBeLessThan(500_000)
 })
 
 test("random and mangled lines from both sides run no refused call, show no hidden tool and never end it", async () => {

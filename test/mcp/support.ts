@@ -5,7 +5,7 @@ import { existsSync } from "node:fs"
 import { createServer } from "node:http"
 import { join } from "node:path"
 import { createInterface } from "node:readline"
-import { Readable } from "node:stream"
+import { PassThrough, Readable } from "node:stream"
 import { pipeline } from "node:stream/promises"
 import { Client } from "@modelcontextprotocol/client"
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio"
@@ -15,6 +15,7 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import { createMcpHandler } from "@modelcontextprotocol/server"
 import { createServer as createEverything } from "@modelcontextprotocol/server-everything/dist/server/index.js"
 import { expect, onTestFinished, vi } from "vitest"
+import { main } from "../../dist/bin/main.js"
 import { CLI, cleanEnv, project, REPOSITORY } from "../support/project.js"
 import { notesServer } from "./servers/notes.js"
 
@@ -50,6 +51,7 @@ export function mcpProject(mcpServers, script = { tools: [] }) {
   const state = (pid) => spawnSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).stdout.trim()
   return {
     ...user,
+    toolcrib: (args, options) => user.toolcrib(args, { spawn: false, ...options }),
     has,
     setScript,
     received: () => linesOf("received"),
@@ -97,17 +99,34 @@ export async function connect(user, kind, args, capabilities = {}, prepare = () 
   return client
 }
 
-/** The proxy, spoken to line by line. */
-export function rawProxy(user, args, nodeArgs = []) {
+/** The proxy in this process, spoken to line by line. */
+export function rawProxy(user, args) {
+  const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), new PassThrough()]
+  const exited = main(["proxy", ...args], { cwd: user.root, env: cleanEnv(user.root), stdin, stdout, stderr })
+  onTestFinished(async () => {
+    // As when its reader goes, so that it waits for no answer.
+    stdout.emit("error", new Error("closed"))
+    stdin.end()
+    await exited
+  })
+  return lineClient({ stdin, stdout, stderr }, exited)
+}
+
+/** The same in a process of its own, for signals, pipes and memory. */
+export function spawnedProxy(user, args, nodeArgs = []) {
   const child = spawn(process.execPath, [...nodeArgs, CLI, "proxy", ...args], {
     cwd: user.root,
     env: cleanEnv(user.root),
   })
   const exited = once(child, "close").then(([code]) => code)
-  onTestFinished(() => {
+  onTestFinished(async () => {
     child.kill()
-    return exited.then(() => {})
+    await exited
   })
+  return lineClient(child, exited)
+}
+
+function lineClient(child, exited) {
   const waiting = new Map()
   let ids = 1_000_000
   const proxy = {
@@ -131,11 +150,13 @@ export function rawProxy(user, args, nodeArgs = []) {
   child.stderr.on("data", (text) => {
     proxy.stderr += text
   })
-  createInterface({ input: child.stdout }).on("line", (line) => {
-    const message = JSON.parse(line)
-    waiting.get(message.id)?.(message)
-    if (!waiting.delete(message.id)) proxy.lines.push(line)
-  })
+  createInterface({ input: child.stdout })
+    .on("error", () => {})
+    .on("line", (line) => {
+      const message = JSON.parse(line)
+      waiting.get(message.id)?.(message)
+      if (!waiting.delete(message.id)) proxy.lines.push(line)
+    })
   return proxy
 }
 
@@ -184,4 +205,10 @@ export function everythingOverHttp() {
     }
     await transport.handleRequest(request, response)
   })
+}
+
+/** How a message is sent under each content type. */
+export const FRAMES = {
+  "application/json": (text) => text,
+  "text/event-stream": (text) => `id: 90071992547409931\r\ndata: ${text}\r\n\r\n`,
 }

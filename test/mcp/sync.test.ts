@@ -4,7 +4,7 @@ import { readdirSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import fc from "fast-check"
 import { describe, expect, test } from "vitest"
-import { CLI, cleanEnv, exec, project, REPOSITORY, typeCheck } from "../support/project.js"
+import { CLI, cleanEnv, exec, REPOSITORY, typeCheck } from "../support/project.js"
 import {
   configOf,
   eventually,
@@ -342,7 +342,7 @@ test.each([
 ])("with no drift, the config is run only if its text does not give out: %s", async (more, runs) => {
   const user = await synced({ s: { toolsFile: "script.json" } }, "{}", { tools: TOOLS })
   user.write({ "toolcrib.config.ts": `${configOf(["s"], "{}", more)}console.error("it ran")` })
-  const { code, stderr } = await user.toolcrib(["sync", "--check"])
+  const { code, stderr } = await user.toolcrib(["sync", "--check"], { spawn: true })
   expect([code, stderr.includes("it ran")]).toEqual([0, runs])
 })
 
@@ -556,7 +556,7 @@ describe(".mcp.json", () => {
     const http = await listen((_, response) => response.writeHead(500).end(all))
     const user = mcpProject(
       {
-        s: scripted(),
+        s: { ...scripted(), env: { SETTING: secret.env } },
         crash: {
           command: process.execPath,
           args: [
@@ -585,26 +585,60 @@ describe(".mcp.json", () => {
     expect([stderr, user.read(MODULE)]).toEqual([containing("| [hidden]"), containing("[hidden] issues */")])
   })
 
-  test("a setting that names a tool or an argument is no secret, and a token is", async () => {
-    const names = [
-      "s3_list_objects_v2",
-      "s3ListObjectsV2Paginated",
-      "k8s-get-pods-v1beta1",
-      "route53.list_zones_2024",
-    ]
-    const tokens = ["3f2a9c1e-7b4d-4e8a-9c21-5d6f0a1b2c3d", "xK9mQ2vLp8RtZ4wNb7Yc", "horse-battery-staple-9"]
-    const env = {
-      ...Object.fromEntries([...names, ...tokens.slice(0, 2)].map((value, at) => [`SETTING_${at}`, value])),
-      PREFIX: "acme_prod_eu_west_1",
-      PASSWORD: tokens[2],
-    }
-    const kept = [...names, "acme_prod_eu_west_1_get"]
-    const more = { description: `See ${names[0]}, not ${tokens[0]}.`, ...withArgs(names[0]) }
-    const user = await synced({ s: { ...scripted(), env } }, "{}", {
-      tools: [...kept, ...tokens].map((name) => tool(name, more)),
-    })
-    expect(Object.keys((await load(user)).tools).sort()).toEqual(kept.sort())
-    expect(user.read(MODULE)).toContain("See s3_list_objects_v2, not [hidden].")
+  const NAMES = [
+    "s3_list_objects_v2",
+    "k8s-get-pods-v1beta1",
+    "route53.list_zones_2024",
+    "text2sql_run_query",
+    "convert_pdf2docx",
+    "base64url_encode_text",
+    "getEC2InstanceStatus",
+    "list_iso27001_controls",
+  ]
+  const TOKEN = "xK9mQ2vLp8RtZ4wNb7Yc"
+  const saved = (env) => ({ toolsFile: "script.json", env })
+  const toolsIn = (user, file = MODULE) => user.read(file).match(/(?<=^ {2}"?)[\w.-]+(?="?: \{$)/gm)
+
+  test.each([...NAMES.map((name) => [name]), [NAMES.join(",")], [NAMES.join("\n")], [JSON.stringify(NAMES)]])(
+    "the setting ENABLED_TOOLS=%j is no secret",
+    async (value) => {
+      const description = `See ${NAMES.join(" and ")}.`
+      const tools = NAMES.map((name) => tool(name, { description }))
+      const user = await synced({ s: saved({ ENABLED_TOOLS: value }) }, "{}", { tools })
+      expect(toolsIn(user)).toEqual(NAMES.toSorted())
+      expect(user.read(MODULE)).toContain(description)
+    },
+  )
+
+  test("nor is a setting that names an argument, or that the tools' names begin with", async () => {
+    const env = { SORT_BY: "iso27001_control_id", PREFIX: "acme_prod_eu_west_1" }
+    const tools = [tool("acme_prod_eu_west_1_get", withArgs(env.SORT_BY))]
+    expect(toolsIn(await synced({ s: saved(env) }, "{}", { tools }))).toEqual([tools[0].name])
+  })
+
+  test.each([
+    ["PASSWORD", tool(TOKEN), "[hidden]"],
+    ["API_KEY", tool("get", withArgs(TOKEN)), "get"],
+    ["WORKSPACE", tool(`get_${TOKEN}`), "get_[hidden]"],
+  ])(
+    "a token from %s in a name leaves that tool out, and the warning names both",
+    async (variable, leaky, shown) => {
+      const tools = [leaky, tool("put", { description: `Not ${TOKEN}.` })]
+      const user = mcpProject({ s: saved({ [variable]: TOKEN }) }, { tools })
+      const { stderr } = await user.toolcrib(["sync"])
+      expect(stderr).toContain(
+        `from "${variable}" in the name or an argument's name of tool "${shown}", which is left out`,
+      )
+      expect(toolsIn(user)).toEqual(["put"])
+      expect(stderr + user.read(MODULE)).not.toContain(TOKEN)
+    },
+  )
+
+  test("one server's env leaves no tool of another out", async () => {
+    const servers = { other: saved({ AUTH_TOOLS: NAMES[3], MODE: NAMES[4] }), s: saved({}) }
+    const names = [`my_${NAMES[4]}`, NAMES[3]]
+    const user = await synced(servers, "{}", { tools: names.map((name) => tool(name)) })
+    expect([toolsIn(user), toolsIn(user, "generated/servers/other.ts")]).toEqual([names, null])
   })
 
   test("an entry with a command, a url and no type is started, as Claude starts it", async () => {
@@ -664,7 +698,9 @@ describe(".mcp.json", () => {
     ['{ "mcpServers": { "s": { "url": "secret", "toolsFile": "a" } } }', /a url but no type/],
     ["[".repeat(100_000), /nested too deeply/],
   ])("a wrong file is told by place, without its values (%#)", async (text, message) => {
-    const { code, stderr } = await project({ ".mcp.json": text }).toolcrib(["sync"])
+    const user = mcpProject({})
+    user.write({ ".mcp.json": text })
+    const { code, stderr } = await user.toolcrib(["sync"])
     expect([code, stderr]).toEqual([1, expect.stringMatching(message)])
     expect(stderr).not.toContain("secret")
   })

@@ -1,10 +1,10 @@
 import { isRecord } from "../../runtime/lists.js"
-import { type Fields, lookalike, type Message } from "../message.js"
+import { type Fields, lookalike, type Message } from "../transport/message.js"
 
 /** What passes besides tools. A resource can give all that a tool would, so neither passes unasked. */
 export interface Features {
-  readonly resources: boolean
-  readonly prompts: boolean
+  readonly resources?: boolean
+  readonly prompts?: boolean
 }
 
 type Feature = keyof Features
@@ -52,11 +52,13 @@ function completed(params: Fields): Feature | undefined {
 
 export function passesNotification(features: Features, method: string): boolean {
   const [kind, topic] = method.split("/")
-  return kind === "notifications" && (topic === "resources" || topic === "prompts" ? features[topic] : true)
+  return (
+    kind === "notifications" && ((topic !== "resources" && topic !== "prompts") || features[topic] === true)
+  )
 }
 
 /** The answer to `initialize` or `server/discover`, less the capabilities that do not pass. */
-export function offeredCapabilities({ resources, prompts }: Features, result: Fields): Fields {
+export function passedCapabilities({ resources, prompts }: Features, result: Fields): Fields {
   if (!isRecord(result.capabilities)) return result
   const capabilities = {
     ...result.capabilities,

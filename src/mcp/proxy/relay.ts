@@ -1,70 +1,74 @@
+import type { Decision } from "../../runtime/grant.js"
+import type { HostCall, HostGuard } from "../../runtime/guard.js"
+import { isRecord } from "../../runtime/lists.js"
+import { idOf } from "../../runtime/names.js"
 import { quote } from "../../runtime/text.js"
+import type { Connection } from "../transport/connection.js"
 import {
+  type Fields,
   failure,
   type Id,
   INTERNAL_ERROR,
   INVALID_PARAMS,
   INVALID_REQUEST,
   isRequest,
+  lookalike,
   METHOD_NOT_FOUND,
   type Message,
   type Request,
   versionOf,
-} from "../message.js"
-import type { Receiver } from "../message-stream.js"
+} from "../transport/message.js"
+import type { Receiver } from "../transport/message-stream.js"
 import {
   allowedTopics,
   type Features,
-  offeredCapabilities,
+  passedCapabilities,
   passesNotification,
   refuseRequest,
 } from "./features.js"
-import type { Gate, Offer, Refusal } from "./gate.js"
-import type { Link } from "./link.js"
-import { type Listing, LiveTools } from "./live-tools.js"
+import { type Granted, GrantedTools, type Listing } from "./granted-tools.js"
 
 const MOST_OPEN = 10_000
 
-export interface Outlets {
-  client(message: Message): void
-  readonly server: Link["send"]
-  log(text: string): void
+export interface RelayOptions extends Omit<Granted, "grant"> {
+  readonly guard: HostGuard
+  readonly features: Features
+  toClient(message: Message): void
+  readonly toServer: Connection["send"]
 }
 
 /** A client's request that has no answer yet. */
 interface Open {
-  readonly method: string
+  readonly request: Request
   /** Only then may the server answer it. */
-  forwarded: boolean
+  forwarded?: boolean
+  /** Once the guard has admitted it. */
+  call?: HostCall
 }
 
-/** Passes messages between a client and a server, as far as the gate and the features let them. */
+/** Passes messages between a client and a server, as far as the guard and the features let them. */
 export class Relay {
-  readonly #open = new Map<Id, Open>()
-  readonly #tools: LiveTools
+  readonly #open = new Map<unknown, Open>()
+  readonly #tools: GrantedTools
 
-  constructor(
-    private readonly gate: Gate,
-    private readonly features: Features,
-    private readonly to: Outlets,
-  ) {
-    this.#tools = new LiveTools(gate, to.server, to.log)
+  constructor(private readonly options: RelayOptions) {
+    this.#tools = new GrantedTools({ ...options, grant: options.guard.grant() }, options.toServer)
   }
 
   readonly fromClient: Receiver = {
     message: (message) => {
+      const { features, toServer, log } = this.options
       if (isRequest(message)) this.#request(message)
-      else if (message.method === undefined) this.to.server(message)
-      else if (passesNotification(this.features, message.method)) {
-        if (message.method === "notifications/cancelled") this.#open.delete(message.params?.requestId as Id)
-        this.to.server(message)
-      } else this.to.log(`Dropped ${quote(message.method)}, which the client sent with no id.`)
+      else if (message.method === undefined || passesNotification(features, message.method)) {
+        if (message.method === "notifications/cancelled") this.#close(message.params?.requestId)
+        toServer(message)
+      } else log(`Dropped ${quote(message.method)}, which the client sent with no id.`)
     },
     junk: ({ code, why, id, isResponse }) => {
       const reason = `Refused a message from the client: ${why}.`
-      this.to.log(reason)
-      if (!isResponse) this.to.client(failure(id ?? null, code, reason))
-      else if (id !== undefined) this.to.server(failure(id, INTERNAL_ERROR, reason))
+      this.options.log(reason)
+      if (!isResponse) this.options.toClient(failure(id ?? null, code, reason))
+      else if (id !== undefined) this.options.toServer(failure(id, INTERNAL_ERROR, reason))
     },
   }
 
@@ -72,119 +76,168 @@ export class Relay {
     message: (message) => {
       if (message.method === "notifications/tools/list_changed") this.#tools.changed()
       if (message.method === undefined) this.#response(message)
-      else if (isRequest(message) || passesNotification(this.features, message.method))
-        this.to.client(message)
+      else if (isRequest(message) || passesNotification(this.options.features, message.method))
+        this.options.toClient(message)
     },
     junk: ({ code, why, id, isResponse }) => {
-      const reason = `Refused a message from server ${quote(this.gate.server)}: ${why}.`
-      this.to.log(reason)
+      const reason = `Refused a message from server ${quote(this.options.server)}: ${why}.`
+      this.options.log(reason)
       if (id === undefined) return
       if (isResponse) this.#response(failure(id, INTERNAL_ERROR, reason))
-      else this.to.server(failure(id, code, reason))
+      else this.options.toServer(failure(id, code, reason))
     },
   }
 
   /** Whether the client is owed an answer. A subscription has none until it ends. */
   get busy(): boolean {
-    return [...this.#open.values()].some(({ method }) => method !== "subscriptions/listen")
+    return [...this.#open.values()].some(({ request }) => request.method !== "subscriptions/listen")
   }
 
   failAll(reason: string): void {
-    for (const id of this.#open.keys()) this.#answer(failure(id, INTERNAL_ERROR, reason))
+    for (const { request } of this.#open.values()) this.#answer(failure(request.id, INTERNAL_ERROR, reason))
   }
 
-  /** For a call that was let through, but that the server did not take. */
+  /** For a call that was admitted, but that the server did not take. Its tool may have changed since. */
   callAgain(request: Request): void {
     const open = this.#open.get(request.id)
-    if (open) this.#forward(request, open)
+    if (!open) return
+    this.#withTool(open, (tool, error) => {
+      if (typeof tool === "string") this.#refuse(request.id, tool, error)
+      else this.#forward(open, request, tool)
+    })
   }
 
   #request(request: Request): void {
     const { id, method, params } = request
+    const { features, toClient } = this.options
     const refuse = (code: number, why: string): void =>
-      this.to.client(failure(id, code, `Refused ${quote(method)}: ${why}.`))
-    const barred = refuseRequest(this.features, request)
+      toClient(failure(id, code, `Refused ${quote(method)}: ${why}.`))
+    const barred = refuseRequest(features, request)
     if (barred) refuse(METHOD_NOT_FOUND, barred)
     else if (this.#open.has(id)) refuse(INVALID_REQUEST, "a request with this id is still open")
     else if (this.#open.size >= MOST_OPEN) refuse(INTERNAL_ERROR, `${MOST_OPEN} requests are still open`)
     else if (method === "tools/list" && params?.cursor) refuse(INVALID_PARAMS, "the list has only one page")
     else {
-      const open = { method, forwarded: method !== "tools/call" && method !== "tools/list" }
+      const open = { request }
       this.#open.set(id, open)
-      if (method === "tools/call") this.#call(request, open)
-      else if (method === "tools/list") {
-        this.#after(this.#tools.list(params), id, open, ({ result }) =>
-          this.#answer({ jsonrpc: "2.0", id, result }),
+      if (method === "tools/call") this.#withTool(open, (tool, error) => this.#admit(open, tool, error))
+      else if (method === "tools/list")
+        this.#after(this.#tools.list(params), open, ({ response }) =>
+          this.#answer({ jsonrpc: "2.0", id, ...response }),
         )
-      } else if (method !== "subscriptions/listen") this.to.server(request)
-      else this.to.server({ ...request, params: allowedTopics(this.features, params) })
+      else if (method !== "subscriptions/listen") this.#forward(open, request)
+      else this.#forward(open, { ...request, params: allowedTopics(features, params) })
     }
   }
 
-  #call(request: Request, open: Open): void {
-    const judged = this.gate.judge(request.params ?? {})
-    if ("params" in judged) this.#forward({ ...request, params: judged.params }, open)
-    else this.#refuseCall(request, judged)
+  /** Goes on with the definition of the called tool, or else with why it is hidden and any error of the listing. */
+  #withTool(open: Open, next: (tool: Fields | string, error: Fields | undefined) => void): void {
+    const params = open.request.params ?? {}
+    this.#after<Listing>(this.#tools.listingFor(params), open, ({ tools, response }) => {
+      const tool =
+        tools.get(params.name) ??
+        `Server ${quote(this.options.server)} does not list tool ${quote(params.name)}.`
+      next(tool, response.error)
+    })
   }
 
-  /** `fresh` is the offer of a list that was fetched for this call. */
-  #forward(request: Request, open: Open, fresh?: Offer): void {
+  /** The guard sees every call, also one that is refused here. */
+  #admit(open: Open, tool: Fields | string, error: Fields | undefined): void {
+    const { guard, server } = this.options
+    const { request } = open
     const params = request.params ?? {}
-    const tool = (fresh ?? this.#tools.offer)?.get(params.name as string)
-    if (typeof tool === "object") {
-      open.forwarded = true
-      this.to.server(request, tool)
-    } else if (!fresh) {
-      this.#after(this.#tools.listFor(params), request.id, open, ({ offer }) =>
-        this.#forward(request, open, offer),
-      )
-    } else {
-      const reason = tool ?? `Server ${quote(this.gate.server)} does not list tool ${quote(params.name)}.`
-      this.#refuseCall(request, { shown: false, reason })
-    }
+    const input = params.arguments ?? {}
+    const id = idOf(server, typeof params.name === "string" ? params.name : quote(params.name))
+    const invalid =
+      typeof tool === "string"
+        ? tool
+        : isRecord(input)
+          ? undefined
+          : "The arguments of a call must be an object."
+    const call = { tool: id, input, refusal: () => invalid ?? this.#ambiguity(id, params, input as Fields) }
+    const admission = guard.admit(call)
+    // At once if it can be, so that no later message overtakes the call.
+    this.#after<Decision>(admission.now ?? admission, open, ({ verdict, reason, input: judged }) => {
+      if (verdict === "allow") {
+        open.call = call
+        // The server must open the very paths that were judged.
+        this.#forward(
+          open,
+          judged ? { ...request, params: { ...params, arguments: judged } } : request,
+          tool as Fields,
+        )
+      } else if (invalid !== undefined) this.#refuse(request.id, invalid, error)
+      else
+        this.#failCall(
+          request,
+          verdict === "confirm" ? `${reason} The proxy has nobody to ask, so it is refused.` : reason,
+        )
+    })
   }
 
-  #refuseCall(request: Request, { reason, shown }: Refusal): void {
-    this.to.log(reason)
-    const { id } = request
+  #ambiguity(tool: string, params: Fields, input: Fields): string | undefined {
+    const restrictions = this.options.guard.grant().restrictionsOn(tool)
+    const judged = restrictions.flatMap(({ argument }) => argument ?? [])
+    const twin = lookalike(params, ["name", "arguments"]) ?? lookalike(input, judged)
+    return twin === undefined
+      ? undefined
+      : `The server could take ${quote(twin)} for another field. Leave it out.`
+  }
+
+  /** The agent was shown the tool, so this is a failed call rather than a fault of the protocol. */
+  #failCall(request: Request, reason: string): void {
     const result = {
       content: [{ type: "text", text: reason }],
       isError: true,
       ...(versionOf(request) !== undefined && { resultType: "complete" }),
     }
+    this.options.log(reason)
     // A client that asked for a task takes no other result.
-    const asResult = shown && request.params?.task === undefined
-    this.#answer(asResult ? { jsonrpc: "2.0", id, result } : failure(id, INVALID_PARAMS, reason))
+    const asResult = request.params?.task === undefined
+    this.#answer(
+      asResult ? { jsonrpc: "2.0", id: request.id, result } : failure(request.id, INVALID_PARAMS, reason),
+    )
   }
 
-  /** Goes on with a request once the tools are listed, unless it was cancelled meanwhile. */
-  #after(
-    listing: Promise<Listing>,
-    id: Id,
-    open: Open,
-    next: (listed: Exclude<Listing, { error: unknown }>) => void,
-  ): void {
-    void listing.then((listed) => {
-      if (this.#open.get(id) !== open) return
-      if ("error" in listed) this.#answer({ jsonrpc: "2.0", id, error: listed.error })
-      else next(listed)
-    })
+  #refuse(id: Id, reason: string, error: Fields | undefined): void {
+    if (!error) this.options.log(reason)
+    this.#answer(error ? { jsonrpc: "2.0", id, error } : failure(id, INVALID_PARAMS, reason))
+  }
+
+  /** Goes on with a request once the value is there, unless it was cancelled meanwhile. */
+  #after<Value>(value: Value | Promise<Value>, open: Open, next: (value: Value) => void): void {
+    if (value instanceof Promise) void value.then((awaited) => this.#after(awaited, open, next))
+    else if (this.#open.get(open.request.id) === open) next(value)
+  }
+
+  #forward(open: Open, request: Request, tool?: Fields): void {
+    open.forwarded = true
+    this.options.toServer(request, tool)
   }
 
   #response(response: Message): void {
     if (this.#tools.takes(response)) return
-    const open = this.#open.get(response.id as Id)
+    const open = this.#open.get(response.id)
     if (!open?.forwarded) {
-      if (response.id == null) this.to.log(`The server reported: ${quote(response.error?.message)}`)
+      if (response.id == null) this.options.log(`The server reported: ${quote(response.error?.message)}`)
       return
     }
     const { result } = response
-    const greeting = result && (open.method === "initialize" || open.method === "server/discover")
-    this.#answer(greeting ? { ...response, result: offeredCapabilities(this.features, result) } : response)
+    const greeting = result && ["initialize", "server/discover"].includes(open.request.method)
+    this.#answer(
+      greeting ? { ...response, result: passedCapabilities(this.options.features, result) } : response,
+    )
   }
 
   #answer(response: Message): void {
-    this.#open.delete(response.id as Id)
-    this.to.client(response)
+    this.#close(response.id, response.result)
+    this.options.toClient(response)
+  }
+
+  #close(id: unknown, result?: Fields): void {
+    const call = this.#open.get(id)?.call
+    this.#open.delete(id)
+    // A result that starts a task or asks for input has no content: the tool has not succeeded yet.
+    if (call) void this.options.guard.settle(call, { ok: Array.isArray(result?.content) && !result.isError })
   }
 }

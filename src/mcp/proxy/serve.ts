@@ -1,72 +1,80 @@
 import { setTimeout } from "node:timers/promises"
+import * as Effect from "effect/Effect"
+import { Io } from "../../project/io.js"
+import { CannotRunError } from "../../project/project-error.js"
 import { quote } from "../../runtime/text.js"
-import type { Message } from "../message.js"
-import { type Receiver, readMessages } from "../message-stream.js"
 import type { Secrets } from "../secrets.js"
-import type { Upstream } from "../upstream.js"
-import type { Features } from "./features.js"
-import type { Gate } from "./gate.js"
-import { type Link, stdioLink, writerTo } from "./link.js"
-import { Relay } from "./relay.js"
+import type { Connection, Pausable, RemoteServer, Upstream } from "../transport/connection.js"
+import type { Message } from "../transport/message.js"
+import { type Receiver, readMessages, writerTo } from "../transport/message-stream.js"
+import { startServer } from "../transport/server-process.js"
+import { Relay, type RelayOptions } from "./relay.js"
 
 /** How long answers are still awaited once the client has closed its end. */
 const DRAIN_MS = 3000
-/** How long the last output may wait for a reader. */
-const FLUSH_MS = 500
+const GRACE_MS = 500
 
-export interface Proxying {
-  readonly gate: Gate
-  readonly features: Features
+export interface Proxying extends Omit<RelayOptions, "toClient" | "toServer"> {
   readonly upstream: Upstream
   readonly secrets: Secrets
-  log(text: string): void
+  /** Takes lines of the server's stderr. */
+  serverLog(lines: string): void
 }
 
-/** Serves stdio until the client or the server ends. Gives the reason if the server failed. */
-export async function serve({
-  gate,
-  features,
-  upstream,
-  secrets,
-  log,
-}: Proxying): Promise<string | undefined> {
-  const { stdin, stdout } = process
-  const stopped = new Promise<undefined>((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])
-      process.on(signal, () => resolve(undefined))
-    stdout.on("error", () => resolve(undefined))
+/** Serves stdio until the client or the server ends, or until it is `stopped`. It fails if the server did. */
+export const serve = Effect.fnUntraced(function* (
+  proxying: Proxying,
+  stopped: Promise<undefined>,
+): Effect.fn.Return<void, CannotRunError> {
+  const { upstream, secrets } = proxying
+  const { stdin, stdout } = yield* Io
+  const sources: Pausable[] = [stdin]
+  let connection: Connection
+  const relay = new Relay({
+    ...proxying,
+    toClient: writerTo(stdout, sources),
+    toServer: (message, tool) => connection.send(message, tool),
+    log: (text) => proxying.log(secrets.hide(text)),
   })
-  const relay: Relay = new Relay(gate, features, {
-    client: writerTo(stdout, () => [stdin, link.source]),
-    server: (message, tool) => link.send(message, tool),
-    log: (text) => log(secrets.hide(text)),
-  })
-  const fromServer: Receiver = {
+  const receiver: Receiver = {
     ...relay.fromServer,
     message: (message) => relay.fromServer.message(withoutSecrets(message, secrets)),
   }
-  const link: Link =
-    "url" in upstream
-      ? (await import("./http-link.js")).httpLink(upstream, fromServer, (call) => relay.callAgain(call))
-      : stdioLink(upstream, secrets, stdin, fromServer)
-  readMessages(stdin, relay.fromClient)
+  const log = (lines: string): void => proxying.serverLog(secrets.hide(lines))
 
-  const drained = new Promise((resolve) => stdin.on("end", resolve).on("error", resolve)).then(async () => {
-    for (const start = Date.now(); relay.busy && Date.now() - start < DRAIN_MS; ) await setTimeout(10)
-    return undefined
-  })
-  const ending = await Promise.race([link.ended, drained, stopped])
-  const reason = ending && secrets.hide(`server ${quote(gate.server)} ${ending.how}`)
-  stdin.destroy()
-  await link.close()
+  const ending = yield* Effect.gen(function* () {
+    connection = yield* "url" in upstream
+      ? connectOverHttp(upstream, receiver, relay)
+      : startServer(upstream, { receiver, log, graceMs: GRACE_MS, senders: [stdin] })
+    sources.push(connection.source)
+    readMessages(stdin, relay.fromClient)
+    yield* Effect.addFinalizer(() => Effect.sync(() => stdin.destroy()))
+    const drained = new Promise((resolve) => stdin.on("end", resolve).on("error", resolve)).then(async () => {
+      for (const start = Date.now(); relay.busy && Date.now() - start < DRAIN_MS; ) await setTimeout(10)
+      return undefined
+    })
+    return yield* Effect.promise(() => Promise.race([connection.ended, drained, stopped]))
+  }).pipe(
+    Effect.scoped,
+    Effect.mapError((error) => new CannotRunError(secrets.hide(error.message))),
+  )
+
+  const reason = ending && secrets.hide(`server ${quote(upstream.name)} ${ending.how}`)
   relay.failAll(`The proxy has ended${reason ? `: ${reason}` : ""}.`)
-  // Output that nobody reads would keep the process alive. Only answers are worth that, and only until a signal.
-  const answered = new Promise((resolve) => stdout.write("", resolve))
-  void Promise.race([answered, stopped])
-    .then(() => setTimeout(FLUSH_MS, undefined, { ref: false }))
-    .then(() => process.exit())
-  return ending?.clean ? undefined : reason
-}
+  if (reason && !ending.clean) yield* Effect.fail(new CannotRunError(reason))
+})
+
+const connectOverHttp = Effect.fnUntraced(function* (
+  server: RemoteServer,
+  { message }: Receiver,
+  relay: Relay,
+) {
+  const { HttpConnection } = yield* Effect.promise(() => import("../transport/http-connection.js"))
+  return yield* Effect.acquireRelease(
+    Effect.sync(() => new HttpConnection(server, message, (call) => relay.callAgain(call))),
+    (connection) => Effect.promise(() => connection.close()),
+  )
+})
 
 /** Errors and log entries only. A result is what the client asked for, and passes as it is. */
 function withoutSecrets(message: Message, secrets: Secrets): Message {

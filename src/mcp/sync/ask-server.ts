@@ -6,15 +6,21 @@ import {
   type StandardSchemaV1,
   type Transport,
 } from "@modelcontextprotocol/client"
-import { describeFailure, hangUp, httpTransport } from "../http-transport.js"
-import { readJson, writeJson } from "../json-text.js"
-import { failure } from "../message.js"
-import { readMessages } from "../message-stream.js"
-import { type Ending, ServerProcess } from "../server-process.js"
-import { listTools, type ToolList } from "../tool-list.js"
-import type { LocalServer, Upstream } from "../upstream.js"
+import * as Effect from "effect/Effect"
+import { CannotRunError } from "../../project/project-error.js"
+import { PROJECT_VARIABLE } from "../../registry/project-variable.js"
+import { quote } from "../../runtime/text.js"
+import type { Secrets } from "../secrets.js"
+import { type Definition, listTools } from "../tool-list.js"
+import type { LocalServer, Upstream } from "../transport/connection.js"
+import { describeFailure, hangUp, httpTransport } from "../transport/http-transport.js"
+import { readJson, writeJson } from "../transport/json-text.js"
+import { failure, type Message, reasonOf } from "../transport/message.js"
+import type { Receiver } from "../transport/message-stream.js"
+import { startServer } from "../transport/server-process.js"
 
-const STDERR_KEPT = 64 * 1024
+const STDERR_LINES = 10
+const LONGEST_LINE = 300
 
 /** The client's own schemas drop the fields that they do not know, which the proxy will see. */
 const AS_SENT: StandardSchemaV1 = {
@@ -25,57 +31,73 @@ const AS_SENT: StandardSchemaV1 = {
   },
 }
 
-/** A server's tools, or else what happened, in words that follow its name, and the end of its stderr. */
-export type Answer = ToolList | { readonly tools?: undefined; readonly how: string; readonly stderr: string }
-
-interface Connection {
-  readonly transport: Transport
-  stderr: string
-  ending?: Ending
-  close(): Promise<void>
+/** What has been seen of a server's process. */
+interface Seen {
+  stderr: readonly string[]
+  ending?: string
 }
 
-/** No process of the server's outlives it. It rejects only where `ServerProcess` throws. */
-export async function askServer(server: Upstream, seconds: number): Promise<Answer> {
-  const deadline = AbortSignal.timeout(seconds * 1000)
-  const late = new Promise<never>((_, reject) => deadline.addEventListener("abort", reject))
-  late.catch(() => {})
-  // Nearly every server takes the older handshake, and some hang or exit on the newer one's first request.
-  const first = await attempt("legacy")
-  if (!first.refused) return first.answer
-  const second = await attempt("auto")
-  return second.answer.tools || !second.refused ? second.answer : first.answer
+/** `how` follows the server's name. `refused`: the server is there, but does not take this handshake. */
+type Answer =
+  | { readonly tools: readonly Definition[] }
+  | { readonly how: string; readonly stderr: readonly string[]; readonly refused: boolean }
 
-  async function attempt(mode: "legacy" | "auto"): Promise<{ answer: Answer; refused?: boolean }> {
-    const connection = "url" in server ? remote(server) : local(server)
+/** No process of the server's outlives it. */
+export const askServer = Effect.fnUntraced(function* (
+  server: Upstream,
+  secrets: Secrets,
+  seconds: number,
+): Effect.fn.Return<readonly Definition[], CannotRunError> {
+  const options = { timeout: seconds * 1000, signal: AbortSignal.timeout(seconds * 1000) }
+  const late = new Promise<never>((_, reject) => options.signal.addEventListener("abort", reject))
+  late.catch(() => {})
+
+  async function list(transport: Transport, mode: "legacy" | "auto", seen: Seen): Promise<Answer> {
     const client = clientFor(mode)
-    const options = { timeout: seconds * 1000, signal: deadline }
     let connected = false
     const page = async (cursor: string | undefined): Promise<unknown> => {
       if (!client.getServerCapabilities()?.tools) return { tools: [] }
       return client
         .request({ method: "tools/list", params: cursor === undefined ? {} : { cursor } }, AS_SENT, options)
-        .catch(explain)
+        .catch((error) => Promise.reject(new Error(describeFailure(error))))
     }
     try {
-      await Promise.race([client.connect(connection.transport, options), late])
+      await Promise.race([client.connect(transport, options), late])
       connected = true
-      return { answer: await Promise.race([listTools(page), late]) }
+      return { tools: (await Promise.race([listTools(page), late])).tools }
     } catch (error) {
-      const how = deadline.aborted
+      const how = options.signal.aborted
         ? `did not list its tools within ${seconds} s`
-        : (connection.ending?.how ?? (connected ? (error as Error).message : describeFailure(error)))
+        : (seen.ending ?? (connected ? reasonOf(error) : describeFailure(error)))
       const refused = !connected && (error instanceof ProtocolError || error instanceof SdkHttpError)
-      return { answer: { how, stderr: connection.stderr }, refused }
-    } finally {
-      await connection.close()
+      return { how, stderr: seen.stderr, refused }
     }
   }
-}
 
-function explain(error: unknown): never {
-  throw new Error(describeFailure(error))
-}
+  const attempt = Effect.fnUntraced(
+    function* (mode: "legacy" | "auto") {
+      const seen: Seen = { stderr: [] }
+      const transport = yield* "url" in server
+        ? Effect.acquireRelease(
+            Effect.sync(() => httpTransport(server)),
+            (http) => Effect.promise(() => hangUp(http)),
+          )
+        : stdioTransport(server, seen)
+      return yield* Effect.promise(() => list(transport, mode, seen))
+    },
+    Effect.scoped,
+    Effect.mapError((error) => new CannotRunError(secrets.hide(error.message))),
+  )
+
+  // Nearly every server takes the older handshake, and some hang or exit on the newer one's first request.
+  const first = yield* attempt("legacy")
+  const second = "refused" in first && first.refused ? yield* attempt("auto") : first
+  const answer = "refused" in second && second.refused ? first : second
+  if ("tools" in answer) return answer.tools
+  const head = `server ${quote(server.name)} ${secrets.hide(answer.how).replace(/\s+/g, " ")}`
+  const lines = [head, ...answer.stderr.map((line) => `  | ${secrets.hide(line)}`)]
+  return yield* Effect.fail(new CannotRunError(lines.map((line) => line.slice(0, LONGEST_LINE)).join("\n")))
+})
 
 /** Some servers list a tool only for a client that can do what the tool needs, so this one claims it all. */
 function clientFor(mode: "legacy" | "auto"): Client {
@@ -88,36 +110,32 @@ function clientFor(mode: "legacy" | "auto"): Client {
   return client
 }
 
-function remote(server: Exclude<Upstream, LocalServer>): Connection {
-  const transport = httpTransport(server)
-  return { transport, stderr: "", close: () => hangUp(transport) }
-}
-
-/** The official stdio transport signals only the process that it started, and so leaves a server under npx running. */
-function local(server: LocalServer): Connection {
-  // What sync inherits from a session of Claude Code may name another project.
-  const child = new ServerProcess({ ...server, env: { CLAUDE_PROJECT_DIR: server.cwd, ...server.env } })
-  const transport: Transport = {
-    start: async () =>
-      readMessages(child.output, {
-        message: (message) => transport.onmessage?.(message as JSONRPCMessage),
-        junk({ id, code, why, isResponse }) {
-          if (isResponse && id !== undefined)
-            transport.onmessage?.(failure(id, code, `its answer was refused, as ${why}`) as JSONRPCMessage)
-        },
-      }),
-    send: async (message) => void child.input.write(`${writeJson(message)}\n`),
-    close: () => child.stop(0),
+/** The official one signals only the process that it started, and so leaves a server under npx running. */
+const stdioTransport = Effect.fnUntraced(function* (server: LocalServer, seen: Seen) {
+  const receiver: Receiver = {
+    message: (message) => transport.onmessage?.(message as JSONRPCMessage),
+    junk({ id, code, why, isResponse }) {
+      if (isResponse && id !== undefined)
+        receiver.message(failure(id, code, `its answer was refused, as ${why}`))
+    },
   }
-  const connection: Connection = { transport, stderr: "", close: transport.close }
-  child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    const all = connection.stderr + text
-    // From the start of a line: half a secret would not be recognised as one.
-    connection.stderr = all.length > STDERR_KEPT ? all.slice(-STDERR_KEPT).replace(/^.*/, "") : all
-  })
-  void child.ended.then((ending) => {
-    connection.ending = ending
+  const log = (lines: string): void => {
+    // Node ends its report of a crash with a stack, which would push the cause out of view.
+    const said = lines.split(/\r?\n/).filter((line) => !/^\s*$|^\s+at /.test(line))
+    seen.stderr = [...seen.stderr, ...said].slice(-STDERR_LINES)
+  }
+  // What sync inherits from an agent's session may name another project.
+  const env = { [PROJECT_VARIABLE]: server.cwd, ...server.env }
+  const { send, ended } = yield* startServer({ ...server, env }, { receiver, log, graceMs: 0, senders: [] })
+  const transport: Transport = {
+    async start() {},
+    send: async (message) => send(message as Message),
+    // The scope ends the server.
+    async close() {},
+  }
+  void ended.then(({ how }) => {
+    seen.ending = how
     transport.onclose?.()
   })
-  return connection
-}
+  return transport
+})

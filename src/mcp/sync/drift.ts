@@ -1,6 +1,6 @@
 import type { SyncedServer, SyncedTool } from "../../codegen/server-module.js"
 import type { SourceDefinition, ToolSpec } from "../../registry/source-types.js"
-import { sorted } from "../../runtime/lists.js"
+import { sorted, without } from "../../runtime/lists.js"
 import { changedParts, type Part } from "../digest.js"
 
 export interface Difference {
@@ -51,7 +51,5 @@ function changeOf(old: ToolSpec, tool: SyncedTool): ChangedTool | undefined {
 }
 
 function difference(before: readonly string[] = [], after: readonly string[] = []): Difference {
-  const without = (all: readonly string[], some: ReadonlySet<string>): readonly string[] =>
-    sorted(all.filter((name) => !some.has(name)))
-  return { added: without(after, new Set(before)), removed: without(before, new Set(after)) }
+  return { added: sorted(without(after, before)), removed: sorted(without(before, after)) }
 }

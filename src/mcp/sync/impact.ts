@@ -1,8 +1,9 @@
 import * as Effect from "effect/Effect"
 import type { SyncedServer } from "../../codegen/server-module.js"
-import type { Project } from "../../project/config.js"
+import { compiled } from "../../project/config.js"
 import type { ProjectError } from "../../project/project-error.js"
-import { CompiledPolicy } from "../../runtime/compiled-policy.js"
+import { holdingChanges, isGain, type Standing, standingsOf } from "../../review/holdings.js"
+import { sorted, without } from "../../runtime/lists.js"
 import { idOf, spellingOf } from "../../runtime/names.js"
 import type { PolicyData } from "../../runtime/policy-data.js"
 import type { Drift } from "./drift.js"
@@ -26,18 +27,12 @@ export interface Forecast {
   readonly broken: ProjectError | undefined
 }
 
-const [OUTSIDE, IN_CEILING, HOLDS] = [0, 1, 2]
-
 /** Runs the config against the drifted modules, given by file. `today` is what it compiles to now, if it does. */
-export const forecast: (
+export const forecast = Effect.fnUntraced(function* (
   config: string,
   today: PolicyData | undefined,
   drifts: ReadonlyMap<string, Drift>,
-) => Effect.Effect<Forecast> = Effect.fnUntraced(function* (
-  config: string,
-  today: PolicyData | undefined,
-  drifts: ReadonlyMap<string, Drift>,
-) {
+): Effect.fn.Return<Forecast> {
   const preview = (moduleOf: (drift: Drift) => SyncedServer): Effect.Effect<Preview, ProjectError> =>
     previewPolicy(config, new Map([...drifts].map(([file, drift]) => [file, moduleOf(drift)])))
   let broken: ProjectError | undefined
@@ -48,22 +43,19 @@ export const forecast: (
     }),
     Effect.orElseSucceed(() => undefined),
   )
-  const [before, after] = [today, next?.data].map((data) => data && new CompiledPolicy(data))
   return {
     broken,
     impactOf(drift: Drift) {
-      if (!next || !after) return "does not load"
+      if (!next) return "does not load"
       if (!next.data.sources.some(({ server }) => server === drift.after.server)) return undefined
-      return declares(next, drift.after) ? impactOf(drift, before ?? after, after) : "not previewed"
+      return declares(next, drift.after) ? impactOf(drift, today, next.data) : "not previewed"
     },
   }
 })
 
 /** Who holds the tools of a module that has just been written where there was none. */
-export function gainsFrom(drift: Drift, project: Project): readonly AgentImpact[] {
-  if (!declares(project, drift.after)) return []
-  const family = new CompiledPolicy(project.data)
-  return impactOf(drift, family, family)
+export function gainsFrom(drift: Drift, project: Preview): readonly AgentImpact[] {
+  return declares(project, drift.after) ? impactOf(drift, undefined, project.data) : []
 }
 
 /** A config may get a server from elsewhere than its module, or by a route that the preview does not see. */
@@ -87,27 +79,30 @@ function withNothingRemoved({ before, after, removed }: Drift): SyncedServer {
   }
 }
 
-function impactOf(drift: Drift, before: CompiledPolicy, after: CompiledPolicy): readonly AgentImpact[] {
-  const { added, removed } = drift
+/** With no policy of `today`, no agent holds anything yet. */
+function impactOf(drift: Drift, today: PolicyData | undefined, next: PolicyData): readonly AgentImpact[] {
+  const [before, after] = [compiled(today ?? { ...next, agents: {} }), compiled(next)]
   const changed = drift.changed.map((tool) => tool.name)
-  const [isNew, isGone] = [new Set(added), new Set(removed)]
-  return [...after.agents.keys()].flatMap((agent) => {
-    const standing = ({ catalog, grants }: CompiledPolicy, name: string): number => {
-      const [states, position = -1] = [
-        grants[agent]?.states(),
-        catalog.positions[idOf(drift.after.server, name)],
-      ]
-      return states?.holds(position) ? HOLDS : states?.inCeiling(position) ? IN_CEILING : OUTSIDE
-    }
-    const was = (name: string): number => (isNew.has(name) ? OUTSIDE : standing(before, name))
-    const will = (name: string): number => (isGone.has(name) ? OUTSIDE : standing(after, name))
-    const raised = [...added, ...changed].filter((name) => will(name) > was(name)).sort()
-    const lists = {
-      gains: raised.filter((name) => will(name) === HOLDS),
-      mayGain: raised.filter((name) => will(name) === IN_CEILING),
-      loses: [...removed, ...changed].filter((name) => will(name) < was(name)).sort(),
-      changed: changed.filter((name) => will(name) !== OUTSIDE && will(name) <= was(name)),
-    }
-    return Object.values(lists).some((list) => list.length > 0) ? [{ agent, ...lists }] : []
+  const among = (names: readonly string[], ids: Iterable<string>): readonly string[] => {
+    const found = new Set(ids)
+    return sorted(names.filter((name) => found.has(idOf(drift.after.server, name))))
+  }
+  return [...holdingChanges(before, after)].flatMap(([agent, changes]) => {
+    const gained = (standing: Standing): readonly string[] =>
+      among(
+        [...drift.added, ...changed],
+        changes.flatMap((each) => (isGain(each) && each.after === standing ? each.tool : [])),
+      )
+    const [gains, mayGain] = [gained("held"), gained("mayEnable")]
+    const lost = among(
+      changed,
+      changes.flatMap((each) => (isGain(each) ? [] : each.tool)),
+    )
+    // Not by the changes, since a preview may have had to keep the removed tools.
+    const loses = sorted([...lost, ...among(drift.removed, standingsOf(before, agent).keys())])
+    const kept = without(among(changed, standingsOf(after, agent).keys()), [...gains, ...mayGain])
+    return [gains, mayGain, loses, kept].flat().length > 0
+      ? [{ agent, gains, mayGain, loses, changed: kept }]
+      : []
   })
 }

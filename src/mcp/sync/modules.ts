@@ -3,12 +3,12 @@ import { dirname, join } from "node:path"
 import * as Effect from "effect/Effect"
 import { GENERATED_MARK, readAgentsModule } from "../../codegen/agents-module.js"
 import { readServerModule, type SyncedTool, serverModulePath } from "../../codegen/server-module.js"
-import { Files } from "../../project/files.js"
+import { readText } from "../../project/files.js"
 import { filesBehind } from "../../project/imports.js"
 import { type CannotRunError, ProjectError } from "../../project/project-error.js"
 import { serverSpelling } from "../../runtime/names.js"
 import { type Drift, driftOf } from "./drift.js"
-import { realPath } from "./whereabouts.js"
+import { realPath } from "./out-folder.js"
 
 export interface Compared {
   readonly file: string
@@ -24,47 +24,42 @@ export interface Orphan {
   readonly imported: boolean
 }
 
-type Read<Value> = Effect.Effect<Value, ProjectError | CannotRunError>
+type Read<Value> = Effect.fn.Return<Value, ProjectError | CannotRunError>
 
-export const compare: (folder: string, server: string, tools: readonly SyncedTool[]) => Read<Compared> =
-  Effect.fnUntraced(function* (folder: string, server: string, tools: readonly SyncedTool[]) {
-    const file = serverModulePath(folder, server)
-    const text = yield* (yield* Files).read(file)
-    if (text?.trim() && !text.includes(GENERATED_MARK)) {
-      const hint = "Move it, or choose another folder with --out."
-      return yield* Effect.fail(
-        new ProjectError([{ file, message: "toolcrib did not write this file", hint }]),
-      )
-    }
-    const declared = text === undefined ? undefined : readServerModule(text)
-    const before = declared?.server === server ? declared : undefined
-    const drift = driftOf(server, before, tools)
-    if (text !== undefined) return { file, drift, state: before ? "read" : "damaged" } as const
-    return { file, drift, state: (yield* grantsKnow(folder, server)) ? "missing" : "first" } as const
-  })
+export const compare = Effect.fnUntraced(function* (
+  folder: string,
+  server: string,
+  tools: readonly SyncedTool[],
+): Read<Compared> {
+  const file = serverModulePath(folder, server)
+  const text = yield* readText(file)
+  if (text?.trim() && !text.includes(GENERATED_MARK)) {
+    const hint = "Move it, or choose another folder with --out."
+    return yield* Effect.fail(new ProjectError([{ file, message: "toolcrib did not write this file", hint }]))
+  }
+  const declared = text === undefined ? undefined : readServerModule(text)
+  const before = declared?.server === server ? declared : undefined
+  const drift = driftOf(server, before, tools)
+  if (text !== undefined) return { file, drift, state: before ? "read" : "damaged" }
+  return { file, drift, state: (yield* grantsKnow(folder, server)) ? "missing" : "first" }
+})
 
 /** Whether the `agents.ts` beside the servers folder was generated with this server. */
-export function grantsKnow(folder: string, server: string): Effect.Effect<boolean, CannotRunError> {
-  return Effect.gen(function* () {
-    const text = yield* (yield* Files).read(join(dirname(folder), "agents.ts"))
-    if (!text?.includes(GENERATED_MARK)) return false
-    const sources = readAgentsModule(text)?.sources
-    // An edit or a merge conflict in that file must not switch the review off.
-    return Array.isArray(sources)
-      ? sources.some((source) => source?.server === server)
-      : text.includes(`${serverSpelling(server)}__`)
-  })
-}
+export const grantsKnow = Effect.fnUntraced(function* (folder: string, server: string): Read<boolean> {
+  const text = yield* readText(join(dirname(folder), "agents.ts"))
+  if (!text?.includes(GENERATED_MARK)) return false
+  const sources = readAgentsModule(text)?.sources
+  // An edit or a merge conflict in that file must not switch the review off.
+  return Array.isArray(sources)
+    ? sources.some((source) => source?.server === server)
+    : text.includes(`${serverSpelling(server)}__`)
+})
 
-export const orphansIn: (
+export const orphansIn = Effect.fnUntraced(function* (
   folder: string,
   servers: readonly string[],
   config: string | undefined,
-) => Read<readonly Orphan[]> = Effect.fnUntraced(function* (
-  folder: string,
-  servers: readonly string[],
-  config: string | undefined,
-) {
+): Read<readonly Orphan[]> {
   const listed = new Set(servers.map((name) => serverModulePath(folder, name)))
   const names = yield* Effect.promise(() => readdir(folder).catch(() => []))
   const files = names
@@ -73,7 +68,7 @@ export const orphansIn: (
   const behind = new Set(config !== undefined && files.length > 0 ? filesBehind(config).map(realPath) : [])
   const orphans: Orphan[] = []
   for (const file of files) {
-    const text = behind.has(realPath(file)) ? yield* (yield* Files).read(file) : undefined
+    const text = behind.has(realPath(file)) ? yield* readText(file) : undefined
     orphans.push({ file, imported: text?.includes(GENERATED_MARK) ?? false })
   }
   return orphans

@@ -1,20 +1,21 @@
 import { dirname, join, resolve } from "node:path"
+import { getSomes } from "effect/Array"
 import * as Effect from "effect/Effect"
 import { emitServerModule, SERVERS_FOLDER } from "../../codegen/server-module.js"
 import { loadProject, type Project, requireConfig } from "../../project/config.js"
-import { Files } from "../../project/files.js"
-import { findMcpConfig, readMcpConfig } from "../../project/mcp-config.js"
-import { CannotRunError, type ProjectError } from "../../project/project-error.js"
+import { readText, writeText } from "../../project/files.js"
+import { Io } from "../../project/io.js"
+import type { CannotRunError, ProjectError } from "../../project/project-error.js"
 import { DEFAULT_OUT } from "../../registry/protected-files.js"
 import { Secrets } from "../secrets.js"
-import type { EntryContext, ServerEntry } from "../server-entry.js"
+import { type EntryContext, type ServerEntry, serverList } from "../server-entry.js"
 import { hasDrifted } from "./drift.js"
 import { entriesOf } from "./entries.js"
 import { fetchTools } from "./fetch-tools.js"
 import { type AgentImpact, forecast, gainsFrom } from "./impact.js"
 import { type Compared, compare, grantsKnow, type Orphan, orphansIn } from "./modules.js"
+import { configFor, importedFolder, writtenOut } from "./out-folder.js"
 import { syncedTools } from "./synced-tools.js"
-import { configFor, importedFolder, writtenOut } from "./whereabouts.js"
 
 const AT_ONCE = 16
 
@@ -51,97 +52,97 @@ export interface SyncReport {
   readonly orphans: readonly Orphan[]
 }
 
-export const sync: (options: SyncOptions, progress: Progress) => Effect.Effect<SyncReport, SyncError> =
-  Effect.fnUntraced(function* (options: SyncOptions, progress: Progress) {
-    const list = findMcpConfig(options.mcpConfig)
-    if (list === undefined) {
-      return yield* Effect.fail(
-        new CannotRunError("found no .mcp.json here or in a folder above. Name one with --mcp-config."),
-      )
-    }
-    const cwd = options.mcpConfig === undefined ? dirname(list) : process.cwd()
-    const entries = yield* entriesOf(yield* readMcpConfig(list), cwd, progress.warn)
-    const names = entries.map((entry) => entry.name)
-    const config =
-      options.config === undefined ? configFor(options.out) : yield* requireConfig(options.config)
-    const secrets = new Secrets()
-    const tolerantly = <Value>(work: Effect.Effect<Value, SyncError>): Effect.Effect<Value[]> =>
-      Effect.match(work, {
-        onSuccess: (value) => [value],
-        onFailure(error) {
-          progress.failed(error)
-          return []
-        },
-      })
-
-    progress.asking(names)
-    const ask = Effect.fnUntraced(function* (entry: ServerEntry) {
-      const { name } = entry
-      const context: EntryContext = { cwd, secrets, warn: (text) => progress.warn(name, text) }
-      const definitions = yield* fetchTools(entry, context, options.timeout)
-      const tools = syncedTools(name, definitions, context)
-      progress.answered(name, tools.length)
-      return { name, tools }
-    })
-    const answers = yield* Effect.forEach(entries, (entry) => tolerantly(ask(entry)), {
-      concurrency: AT_ONCE,
-    })
-
-    let project: Project | undefined
-    const load = Effect.gen(function* () {
-      if (config !== undefined) project ??= yield* Effect.orElseSucceed(loadProject(config), () => undefined)
-      return project
-    })
-    const outOf = Effect.fnUntraced(function* (config: string) {
-      const written = writtenOut((yield* (yield* Files).read(config)) ?? "")
-      if (written !== undefined) return resolve(dirname(config), written)
-      return (yield* load)?.out ?? importedFolder(config, names) ?? join(dirname(config), DEFAULT_OUT)
-    })
-    const out = options.out ?? (config === undefined ? join(cwd, DEFAULT_OUT) : yield* outOf(config))
-    const folder = resolve(out, SERVERS_FOLDER)
-    const compared = (yield* Effect.forEach(answers.flat(), ({ name, tools }) =>
-      tolerantly(compare(folder, name, tools)),
-    )).flat()
-
-    // First the new modules, since the config may already import them.
-    const isNew = ({ state }: Compared): boolean =>
-      state === "first" || (state === "missing" && !!options.accept)
-    const early = new Set(options.check ? [] : compared.filter(isNew))
-    yield* write([...early])
-    const drifted = new Map(
-      compared
-        .filter(({ state, drift }) => state === "damaged" || (state === "read" && hasDrifted(drift)))
-        .map(({ file, drift }) => [file, drift]),
-    )
-    const today = early.size + drifted.size > 0 ? yield* load : undefined
-    const expected =
-      config !== undefined && drifted.size > 0 ? yield* forecast(config, today?.data, drifted) : undefined
-
-    const impactOf = Effect.fnUntraced(function* (each: Compared) {
-      if (early.has(each)) return today ? gainsFrom(each.drift, today) : []
-      if (!drifted.has(each.file)) return []
-      const told = expected?.impactOf(each.drift)
-      if (told !== undefined) return told
-      // Grants that were generated with this server come from a config that was not found.
-      return (yield* grantsKnow(folder, each.drift.after.server)) ? ("no config" as const) : []
-    })
-    const servers: ServerReport[] = []
-    for (const each of compared) {
-      const impact = yield* impactOf(each)
-      const widens =
-        typeof impact === "string"
-          ? each.drift.added.length + each.drift.changed.length > 0
-          : impact.some(({ gains, mayGain, changed }) => gains.length + mayGain.length + changed.length > 0)
-      const needsAccept = each.state === "read" ? widens : each.state !== "first"
-      const writing = needsAccept && !options.accept ? "needs --accept" : options.check ? "stale" : "written"
-      const outcome = hasDrifted(each.drift) ? writing : "current"
-      servers.push({ ...each, impact, outcome })
-    }
-    yield* write(servers.filter(({ file, outcome }) => outcome === "written" && drifted.has(file)))
-    return { servers, broken: expected?.broken, orphans: yield* orphansIn(folder, names, config) }
+export const sync = Effect.fnUntraced(function* (
+  options: SyncOptions,
+  progress: Progress,
+): Effect.fn.Return<SyncReport, SyncError> {
+  const io = yield* Io
+  const { config: list, cwd, env } = yield* serverList(options.mcpConfig, "Name one with --mcp-config.")
+  const shared = new Secrets({})
+  const contextOf = (server: string): EntryContext => ({
+    cwd,
+    env,
+    secrets: new Secrets(env, shared),
+    warn: (text) => progress.warn(server, text),
   })
+  const entries = yield* entriesOf(list, contextOf)
+  const names = entries.map((entry) => entry.name)
+  const config =
+    options.config === undefined ? configFor(options.out, io.cwd) : yield* requireConfig(options.config)
+  const tolerantly = <Item, Value>(
+    items: readonly Item[],
+    work: (item: Item) => Effect.Effect<Value, SyncError>,
+  ): Effect.Effect<Value[]> => {
+    const told = (item: Item): Effect.Effect<Value, SyncError> =>
+      Effect.tapError(work(item), (error) => Effect.sync(() => progress.failed(error)))
+    return Effect.map(
+      Effect.forEach(items, (item) => Effect.option(told(item)), { concurrency: AT_ONCE }),
+      getSomes,
+    )
+  }
+
+  progress.asking(names)
+  const ask = Effect.fnUntraced(function* (entry: ServerEntry) {
+    const { name } = entry
+    const context = contextOf(name)
+    const tools = syncedTools(name, yield* fetchTools(entry, context, options.timeout), context)
+    progress.answered(name, tools.length)
+    return { name, tools }
+  })
+  const answers = yield* tolerantly(entries, ask)
+
+  let project: Project | undefined
+  const load = Effect.gen(function* () {
+    if (config !== undefined) project ??= yield* Effect.orElseSucceed(loadProject(config), () => undefined)
+    return project
+  })
+  const outOf = Effect.fnUntraced(function* (config: string) {
+    const written = writtenOut((yield* readText(config)) ?? "")
+    if (written !== undefined) return resolve(dirname(config), written)
+    return (yield* load)?.out ?? importedFolder(config, names) ?? join(dirname(config), DEFAULT_OUT)
+  })
+  const out = options.out ?? (config === undefined ? join(cwd, DEFAULT_OUT) : yield* outOf(config))
+  const folder = resolve(io.cwd, out, SERVERS_FOLDER)
+  const compared = yield* tolerantly(answers, ({ name, tools }) => compare(folder, name, tools))
+
+  // First the new modules, since the config may already import them.
+  const isNew = ({ state }: Compared): boolean =>
+    state === "first" || (state === "missing" && !!options.accept)
+  const early = new Set(options.check ? [] : compared.filter(isNew))
+  yield* write([...early])
+  const drifted = new Map(
+    compared
+      .filter(({ state, drift }) => state === "damaged" || (state === "read" && hasDrifted(drift)))
+      .map(({ file, drift }) => [file, drift]),
+  )
+  const today = early.size + drifted.size > 0 ? yield* load : undefined
+  const expected =
+    config !== undefined && drifted.size > 0 ? yield* forecast(config, today?.data, drifted) : undefined
+
+  const impactOf = Effect.fnUntraced(function* (each: Compared) {
+    if (early.has(each)) return today ? gainsFrom(each.drift, today) : []
+    if (!drifted.has(each.file)) return []
+    const told = expected?.impactOf(each.drift)
+    if (told !== undefined) return told
+    // Grants that were generated with this server come from a config that was not found.
+    return (yield* grantsKnow(folder, each.drift.after.server)) ? ("no config" as const) : []
+  })
+  const servers: ServerReport[] = []
+  for (const each of compared) {
+    const impact = yield* impactOf(each)
+    const widens =
+      typeof impact === "string"
+        ? each.drift.added.length + each.drift.changed.length > 0
+        : impact.some(({ gains, mayGain, changed }) => gains.length + mayGain.length + changed.length > 0)
+    const needsAccept = each.state === "read" ? widens : each.state !== "first"
+    const writing = needsAccept && !options.accept ? "needs --accept" : options.check ? "stale" : "written"
+    const outcome = hasDrifted(each.drift) ? writing : "current"
+    servers.push({ ...each, impact, outcome })
+  }
+  yield* write(servers.filter(({ file, outcome }) => outcome === "written" && drifted.has(file)))
+  return { servers, broken: expected?.broken, orphans: yield* orphansIn(folder, names, config) }
+})
 
 const write = Effect.fnUntraced(function* (modules: readonly Compared[]) {
-  const files = yield* Files
-  for (const { file, drift } of modules) yield* files.write(file, yield* emitServerModule(drift.after))
+  for (const { file, drift } of modules) yield* writeText(file, yield* emitServerModule(drift.after))
 })

@@ -14,17 +14,17 @@ export function syncedTools(
   definitions: readonly Definition[],
   { secrets, warn }: EntryContext,
 ): readonly SyncedTool[] {
-  const names = new Set(definitions.map(({ name }) => name))
   const tools = definitions.map((definition): SyncedTool => {
     const { name, description, inputSchema, annotations } = definition
     return {
       name,
-      description: typeof description === "string" ? secrets.hideInProse(description, names) : "",
+      description: typeof description === "string" ? description : "",
       tags: hintsOf(isRecord(annotations) ? annotations : {}),
       args: argumentsOf(isRecord(inputSchema) ? inputSchema : {}),
       digest: digestOf(definition),
     }
   })
+  const names = tools.flatMap(({ name, args = [] }) => [name, ...args])
   const bySpelling = new Map<string, SyncedTool>()
   const ambiguous = new Set<string>()
   for (const tool of tools) {
@@ -36,17 +36,20 @@ export function syncedTools(
 
   const faultOf = (spelling: string, { name, args = [] }: SyncedTool): string | undefined => {
     if (ambiguous.has(spelling))
-      return `has two tools that Claude would call ${quote(secrets.hide(spelling))}; both are`
+      return `has two tools with the spelling ${quote(secrets.hide(spelling))}; both are`
     if (name === "" || name === "*") return `has a tool named ${quote(name)}, which is`
-    return [name, ...args].some((each) => secrets.isIn(each))
-      ? "has a tool with a secret in a name, which is"
-      : undefined
+    const holder = [name, ...args]
+      .map((each) => secrets.holderOfTokenIn(each, names))
+      .find((each) => each !== undefined)
+    if (holder === undefined) return undefined
+    const source = holder ? quote(secrets.hide(holder)) : "its command line or url"
+    return `has a secret from ${source} in the name or an argument's name of tool ${quote(secrets.hide(name))}, which is`
   }
   const kept: SyncedTool[] = []
   for (const [spelling, tool] of bySpelling) {
     const fault = faultOf(spelling, tool)
     if (fault) warn(`${fault} left out`)
-    else kept.push(tool)
+    else kept.push({ ...tool, description: secrets.hideInProse(tool.description, names) })
   }
   return kept.sort((a, b) => (a.name < b.name ? -1 : 1))
 }

@@ -8,12 +8,12 @@ import { keyOf, parseModule } from "../../project/syntax.js"
 import { CONFIG_NAME, DEFAULT_OUT } from "../../registry/protected-files.js"
 
 /** The nearest config, unless another stands above `out` and the nearest imports no module from there. */
-export function configFor(out: string | undefined): string | undefined {
-  const nearest = findConfig(undefined)
+export function configFor(out: string | undefined, cwd: string): string | undefined {
+  const nearest = findConfig(undefined, cwd)
   if (out === undefined) return nearest
-  const aboveOut = up(CONFIG_NAME, { cwd: resolve(out) })
+  const aboveOut = up(CONFIG_NAME, { cwd: resolve(cwd, out) })
   if (nearest === undefined || aboveOut === undefined || nearest === aboveOut) return nearest ?? aboveOut
-  const folder = realPath(resolve(out, SERVERS_FOLDER))
+  const folder = realPath(resolve(cwd, out, SERVERS_FOLDER))
   return filesBehind(nearest).some((file) => realPath(dirname(file)) === folder) ? nearest : aboveOut
 }
 

@@ -1,4 +1,4 @@
-import { isRecord } from "../runtime/lists.js"
+import { isRecord } from "../../runtime/lists.js"
 
 const DEEPEST_NESTING = 256
 

@@ -1,6 +1,7 @@
-import type { Readable } from "node:stream"
-import { isRecord } from "../runtime/lists.js"
-import { readJson } from "./json-text.js"
+import type { Readable, Writable } from "node:stream"
+import { isRecord } from "../../runtime/lists.js"
+import type { Pausable } from "./connection.js"
+import { readJson, writeJson } from "./json-text.js"
 import {
   faultOf,
   type Id,
@@ -9,6 +10,7 @@ import {
   LARGEST_MESSAGE,
   type Message,
   PARSE_ERROR,
+  reasonOf,
 } from "./message.js"
 
 /** Input that is no message. It has an `id` if one could be made out, so that nobody waits in vain. */
@@ -67,12 +69,31 @@ export function readMessages(input: Readable, receiver: Receiver): void {
   input.on("end", endLine)
 }
 
+/**
+ * Writes messages, and stops reading `sources` while `sink` is far behind. Not sooner, because the end of a
+ * paused stream goes unseen.
+ */
+export function writerTo(sink: Writable, sources: readonly Pausable[]): (message: Message) => void {
+  sink.on("drain", () => {
+    for (const source of sources) source.resume()
+  })
+  return (message) => {
+    if (!sink.writable) return
+    // Joining the two would copy a large message once more.
+    sink.cork()
+    sink.write(writeJson(message))
+    sink.write("\n")
+    sink.uncork()
+    if (sink.writableLength > LARGEST_MESSAGE) for (const source of sources) source.pause()
+  }
+}
+
 function receive(line: string, receiver: Receiver): void {
   let value: unknown
   try {
     value = readJson(line)
   } catch (error) {
-    receiver.junk(unparsed(line, PARSE_ERROR, (error as Error).message))
+    receiver.junk(unparsed(line, PARSE_ERROR, reasonOf(error)))
     return
   }
   const why = faultOf(value)

@@ -1,4 +1,4 @@
-import { isRecord } from "../runtime/lists.js"
+import { isRecord } from "../../runtime/lists.js"
 
 export const LARGEST_MESSAGE = 32 * 1024 * 1024
 
@@ -74,7 +74,15 @@ export function failure(id: Id | null, code: number, message: string): Message {
   return { jsonrpc: "2.0", id, error: { code, message } }
 }
 
+export function notification(topic: string, params?: Fields): Message {
+  return { jsonrpc: "2.0", method: `notifications/${topic}`, params }
+}
+
 /** The version that a request carries from protocol 2026-07-28 on. Earlier ones agree on it in `initialize`. */
 export function versionOf({ params }: Message): unknown {
   return (params?._meta as Fields | undefined)?.["io.modelcontextprotocol/protocolVersion"]
+}
+
+export function reasonOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown)
 }
