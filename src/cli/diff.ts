@@ -2,7 +2,6 @@ import * as Effect from "effect/Effect"
 import { compiled, loadProject } from "../project/config.js"
 import { readCommitted } from "../review/committed.js"
 import { changesBetween } from "../review/diff.js"
-import { Survey } from "../review/survey.js"
 import { stdout } from "./output.js"
 import { diffMarkdown, diffText } from "./reports/diff.js"
 import { asJson } from "./reports/json.js"
@@ -13,15 +12,12 @@ interface DiffOptions extends GlobalOptions {
 }
 
 export const diffCommand: (ref: string, options: DiffOptions) => Outcome = Effect.fnUntraced(function* (
-  ref: string,
-  { config, format }: DiffOptions,
+  ref,
+  { config, format },
 ) {
   const project = yield* loadProject(config)
   const { commit, file, data } = yield* readCommitted(project, ref)
-  const changes = changesBetween(
-    new Survey(compiled(data ?? { sources: [], agents: {} })),
-    new Survey(compiled(project.data)),
-  )
+  const changes = changesBetween(compiled(data ?? { sources: [], agents: {} }), compiled(project.data))
   const out = yield* stdout
   const print = { text: diffText, json: asJson, markdown: diffMarkdown }[format]
   out.say(print({ ref, commit, file, found: data !== undefined, ...changes }, out))

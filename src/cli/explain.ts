@@ -26,7 +26,7 @@ interface ExplainOptions extends GlobalOptions {
 }
 
 export const explainCommand: (agent: string, tool: string, options: ExplainOptions) => Outcome =
-  Effect.fnUntraced(function* (agent: string, tool: string, options: ExplainOptions) {
+  Effect.fnUntraced(function* (agent, tool, options) {
     const { policy, data } = yield* loadProject(options.config)
     const { catalog, grants } = compiled(data)
     const grant = yield* grantNamed(grants, agent)
@@ -34,11 +34,13 @@ export const explainCommand: (agent: string, tool: string, options: ExplainOptio
       grant,
       tool: yield* toolNamed(catalog, tool),
       input: options.input === undefined ? undefined : yield* readInput(options.input),
+      cwd: (yield* Io).cwd,
       levels: yield* Effect.forEach(options.level ?? [], (file) => readLevel(file, grants)),
       connections: (options.connected ?? []).map((app) => ({ app, status: "active" })),
     })
     const out = yield* stdout
-    out.say(options.format === "json" ? asJson(explanation) : explanationText(explanation, out))
+    const code = options.input === undefined ? null : explanation.code
+    out.say(options.format === "json" ? asJson(explanation) : explanationText({ ...explanation, code }, out))
     return 0 as const
   })
 
@@ -68,11 +70,11 @@ const readLevel: (name: string, grants: Grants) => Effect.Effect<ToolConfig, Can
     return { ...level, name: level.name || name }
   })
 
-function explanationText({ agent, tool, verdict, reason, chain }: Explanation, out: Output): string {
+function explanationText({ agent, tool, verdict, code, reason, chain }: Explanation, out: Output): string {
   const { bold, green, yellow, red } = out.colours
   const colour = { allow: green, confirm: yellow, limited: yellow, deny: red }[verdict]
   return [
-    `${bold(colour(verdict))}  ${printable(agent)} calls ${printable(tool)}`,
+    `${bold(colour(verdict))}  ${printable(agent)} calls ${printable(tool)}${code ? `  (code: ${code})` : ""}`,
     out.hanging("", reason),
     "",
     ...chain.map(({ kind, text }) => out.hanging(`  ${kind.padEnd(10)}`, text)),

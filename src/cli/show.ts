@@ -2,7 +2,6 @@ import * as Effect from "effect/Effect"
 import { compiled, loadProject } from "../project/config.js"
 import { grantNamed } from "../review/named.js"
 import { overviewOf } from "../review/show.js"
-import { Survey } from "../review/survey.js"
 import { stdout } from "./output.js"
 import { asJson } from "./reports/json.js"
 import { overviewHtml } from "./reports/show-html.js"
@@ -15,13 +14,13 @@ interface ShowOptions extends GlobalOptions {
 }
 
 export const showCommand: (agent: string | undefined, options: ShowOptions) => Outcome = Effect.fnUntraced(
-  function* (agent: string | undefined, { config, format }: ShowOptions) {
+  function* (agent, { config, format }) {
     const policy = compiled((yield* loadProject(config)).data)
     if (agent !== undefined) yield* grantNamed(policy.grants, agent)
     const out = yield* stdout
     const text = agent === undefined ? overviewText : agentText
     const print = { text, json: asJson, markdown: overviewMarkdown, html: overviewHtml }[format]
-    out.say(print(overviewOf(new Survey(policy), agent), out))
+    out.say(print(yield* overviewOf(policy, agent), out))
     return 0 as const
   },
 )

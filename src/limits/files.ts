@@ -12,10 +12,10 @@ import {
   type Widening,
   wideningsOf,
 } from "../runtime/restriction.js"
-import { quoteAll } from "../runtime/text.js"
+import { quote, quoteAll } from "../runtime/text.js"
 import { kindAt } from "./fs/folder.js"
 import { comparePaths } from "./fs/glob-cover.js"
-import { describePaths, type Paths, pathsCheck } from "./fs/paths-check.js"
+import { describePaths, type Paths, pathsCheck, WITH_CONTENTS } from "./fs/paths-check.js"
 import { anchored, readExceptions, readGlobs } from "./fs/read-globs.js"
 import { absoluteFor } from "./fs/real-path.js"
 import { splitGlob } from "./fs/split-glob.js"
@@ -83,12 +83,17 @@ function restriction(
   // A search with no folder is of the working directory.
   const orDefault = (value: unknown): unknown => (access === "searches" ? value || "." : value)
   const absolute = absoluteFor(tool)
+  const globs = (access === "searches" && tool.does.globs) || []
   return {
     field: "files",
     code: "files",
     argument,
     data: bounds,
     description: `files within ${describePaths(bounds)}`,
+    safeguards: [
+      ...(access === "reads" || tool.source.builtIn ? [] : [WITH_CONTENTS]),
+      ...globs.map((pattern) => `checked with the pattern in ${quote(pattern)}`),
+    ],
     check(value, call) {
       const refusal = check(orDefault(value), call)
       return refusal && `${argument} is refused, as ${refusal}. ${advice}`

@@ -1,7 +1,9 @@
+import type { CatalogTool } from "../runtime/catalog.js"
 import { shape } from "../runtime/readers.js"
 import type { LimitKind } from "../runtime/restriction.js"
+import { quote } from "../runtime/text.js"
 import { comparePaths } from "./fs/glob-cover.js"
-import { describePaths, type Paths, pathsCheck } from "./fs/paths-check.js"
+import { describePaths, type Paths, pathsCheck, WITH_CONTENTS } from "./fs/paths-check.js"
 import { anchored, readExceptions, readGlobs } from "./fs/read-globs.js"
 import { absoluteFor } from "./fs/real-path.js"
 import { onEach } from "./value-check.js"
@@ -19,12 +21,23 @@ export const pathsKind: LimitKind<Paths> = {
     const limit = readPaths(...given)
     return anchored(limit, limit.paths)
   },
-  check(limit, { does }, argument) {
-    const { reads = [], searches = [], writes = does.mayWrite ?? [] } = does
-    const onlyReads = reads.includes(argument) && ![...writes, ...searches].includes(argument)
-    return onEach(pathsCheck(limit, onlyReads ? "path" : "contents", writes.length > 1 ? writes : []))
-  },
+  check: (limit, tool, argument) => onEach(pathsCheck(limit, reachOf(tool, argument), movedBy(tool))),
   rewrite: absoluteFor,
+  safeguards: (tool, argument) => [
+    ...(reachOf(tool, argument) === "contents" ? [WITH_CONTENTS] : []),
+    ...movedBy(tool).map((other) => `checked for a folder that ${quote(other)} moves`),
+    ...(absoluteFor(tool) ? ["sent as the absolute path that was checked"] : []),
+  ],
   describe: (limit) => `paths within ${describePaths(limit)}`,
   compare: (narrow, wide) => comparePaths(narrow, wide),
+}
+
+function reachOf({ does }: CatalogTool, argument: string): "path" | "contents" {
+  const { reads = [], searches = [], writes = does.mayWrite ?? [] } = does
+  return reads.includes(argument) && ![...writes, ...searches].includes(argument) ? "path" : "contents"
+}
+
+function movedBy({ does }: CatalogTool): readonly string[] {
+  const { writes = does.mayWrite ?? [] } = does
+  return writes.length > 1 ? writes : []
 }

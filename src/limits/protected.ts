@@ -46,7 +46,7 @@ export function protectionsOn(
     code: "protected",
     argument,
     data: Boolean(writes),
-    description: `${quote(argument)} is no file that ${DECIDES}`,
+    description: `${quote(argument)} is none of the policy's own files`,
     standard: true,
     check(value, call) {
       const refusal = value === undefined ? undefined : check(value, call)

@@ -1,10 +1,10 @@
 import { execFile } from "node:child_process"
 import { readlink } from "node:fs/promises"
 import { dirname, isAbsolute, join, parse, relative, sep } from "node:path"
-import { promisify } from "node:util"
 import * as Effect from "effect/Effect"
 import { readAgentsModule } from "../codegen/agents-module.js"
 import type { Project } from "../project/config.js"
+import { Io } from "../project/io.js"
 import { CannotRunError } from "../project/project-error.js"
 import type { PolicyData } from "../runtime/policy-data.js"
 import { quote } from "../runtime/text.js"
@@ -24,7 +24,7 @@ export interface Committed {
 
 /** Reads the generated module out of git's objects. Nothing of that commit runs, and the work tree is left alone. */
 export const readCommitted: (project: Project, ref: string) => Effect.Effect<Committed, CannotRunError> =
-  Effect.fnUntraced(function* ({ config, agentsModule }: Project, ref: string) {
+  Effect.fnUntraced(function* ({ config, agentsModule }, ref) {
     const cwd = dirname(config)
     const file = relative(cwd, agentsModule)
     const unknown = `git has no commit ${quote(ref)}. Check the name; in a shallow clone, fetch it first.`
@@ -89,15 +89,17 @@ const blobAt = Effect.fnUntraced(function* (
 
 /** `silent` is the message for a failure that git does not explain. */
 function git(cwd: string, args: string[], silent?: string): Effect.Effect<string, CannotRunError> {
-  // A git hook may set these, and git would then take `cwd` for the top of the work tree.
-  const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined }
-  return Effect.tryPromise({
-    try: async () => (await promisify(execFile)("git", args, { cwd, env, maxBuffer: LARGEST_OUTPUT })).stdout,
-    catch: (cause) => {
-      const { code, stderr = "", message } = cause as Error & { code?: unknown; stderr?: string }
-      if (code === "ENOENT") return new CannotRunError("diff needs git, which is not on the PATH.", { cause })
-      const said = stderr.trim()
-      return new CannotRunError(said || !silent ? `git failed: ${said || message}` : silent, { cause })
-    },
-  })
+  return Io.use((io) =>
+    Effect.callback<string, CannotRunError>((resume, signal) => {
+      // A git hook may set these, and git would then take `cwd` for the top of the work tree.
+      const env = { ...io.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined }
+      execFile("git", args, { cwd, env, signal, maxBuffer: LARGEST_OUTPUT }, (cause, stdout, stderr) => {
+        if (!cause) return resume(Effect.succeed(stdout))
+        const said = stderr.trim()
+        const failed = said || !silent ? `git failed: ${said || cause.message}` : silent
+        const message = cause.code === "ENOENT" ? "diff needs git, which is not on the PATH." : failed
+        resume(Effect.fail(new CannotRunError(message, { cause })))
+      })
+    }),
+  )
 }

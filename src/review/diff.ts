@@ -1,20 +1,23 @@
 import { posix } from "node:path"
 import { connectedApps, missingApps } from "../hierarchy/apps.js"
 import type { Catalog } from "../runtime/catalog.js"
-import { groupBy, sorted } from "../runtime/lists.js"
+import type { CompiledPolicy } from "../runtime/compiled-policy.js"
+import { groupBy } from "../runtime/lists.js"
 import type { Widening } from "../runtime/restriction.js"
 import { quote, quoteAll } from "../runtime/text.js"
-import { describeWay } from "./access.js"
-import { covers, describeRoute, type Route, routeWidenings, type Survey } from "./survey.js"
-import { IN_SESSION } from "./way-terms.js"
+import { describeAccess } from "./access.js"
+import { type DelegationPath, describePath } from "./delegation.js"
+import { holdingChanges, isGain } from "./holdings.js"
+import { describeRoute, type Routes, routeWidenings } from "./routes.js"
+import { Survey } from "./survey.js"
+import { defaultsWidenings, NOW_HELD, restrictionWidenings } from "./widening.js"
 
-export interface Change {
+/** The path leads to the agent that has the tool. */
+export interface Change extends DelegationPath {
   /** `null` for a change to the required apps, which bind every agent and every tool. */
   readonly agent: string | null
   /** `null` also for a change to an agent's `agentFile`. */
   readonly tool: string | null
-  /** The agents on the way to the tool. Empty for the agent's own. */
-  readonly through: readonly string[]
   readonly what: string
 }
 
@@ -24,127 +27,123 @@ export interface Changes {
 }
 
 /** Who gains and loses what. A loss is what would be a gain if the change were undone. */
-export function changesBetween(before: Survey, after: Survey): Changes {
-  const [oldTools, newTools] = [before.policy.catalog, after.policy.catalog]
-  const gains = appsDropped(before, after, "gain")
-  const losses = appsDropped(after, before, "loss")
-  const wider = registryWidenings(oldTools, newTools, "gain")
-  const narrower = registryWidenings(newTools, oldTools, "loss")
-  for (const [tool, names] of strayNames(oldTools, newTools)) {
-    const gain = `a stored level that disables ${quoteAll(names)} no longer denies it`
-    wider.set(tool, [...(wider.get(tool) ?? []), gain])
+export function changesBetween(before: CompiledPolicy, after: CompiledPolicy): Changes {
+  const survey = new Survey()
+  return {
+    gains: [...excess(survey, before, after, "gain")],
+    losses: [...excess(survey, after, before, "loss")],
   }
-
-  for (const agent of sorted([...before.names, ...after.names])) {
-    gains.push(...fileReleased(agent, before, after, "gain"))
-    losses.push(...fileReleased(agent, after, before, "loss"))
-    const [old, now] = [before.routes(agent), after.routes(agent)]
-    for (const change of excess(agent, old, now, wider, "gain")) gains.push(change)
-    for (const change of excess(agent, now, old, narrower, "loss")) losses.push(change)
-  }
-  return { gains, losses }
 }
 
-type Routes = ReadonlyMap<string, readonly Route[]>
+export function describeChange(change: Change): string {
+  return change.through.length > 0 ? `${describePath(change)}, ${change.what}` : change.what
+}
 
-/** What the routes of `wide` allow beyond those of `narrow`. */
+type Found = readonly [tool: string, widenings: readonly Widening[], path?: DelegationPath]
+
+/** What `wide` allows beyond `narrow`. */
 function* excess(
-  agent: string,
-  narrow: Routes,
-  wide: Routes,
-  byRegistry: ReadonlyMap<string, readonly string[]>,
+  survey: Survey,
+  narrow: CompiledPolicy,
+  wide: CompiledPolicy,
   as: keyof Widening,
 ): Iterable<Change> {
-  for (const tool of [...wide.keys()].sort()) {
-    const known = narrow.get(tool) ?? []
-    for (const route of wide.get(tool) ?? []) {
-      const { way } = route
-      const own = way.length === 0
-      // To hold a tool is more than to reach it, so an agent's own is compared with its own alone.
-      if (!own && covers(known, route)) continue
-      const [closest] = known
-        .filter((each) => each.way.at(-1) === way.at(-1))
+  const kept = connectedApps((wide.data.requiredApps ?? []).map((app) => ({ app, status: "active" })))
+  for (const app of missingApps(narrow.data.requiredApps ?? [], kept))
+    yield { agent: null, tool: null, through: [], what: `a session ${connectionDropped(app)[as]}` }
+
+  const byRegistry = registryWidenings(narrow.catalog, wide.catalog, as)
+  for (const [agent, holdings] of holdingChanges(narrow, wide)) {
+    // An agent file that the policy lets go of still runs, with whatever tools are then written into it.
+    const file = agentFileOf(narrow, agent)
+    if (file !== undefined && file !== agentFileOf(wide, agent)) {
+      const what = `agentFile ${quote(file)} is ${as === "gain" ? "no longer" : "now"} held to this grant`
+      yield { agent, tool: null, through: [], what }
+    }
+
+    const [old, now] = [survey.routes(narrow.grants[agent]), survey.routes(wide.grants[agent])]
+    const raised = new Set(holdings.filter(isGain).map(({ tool }) => tool))
+    const found = [...ownExcess(old, now, raised, byRegistry), ...reachedExcess(old, now)]
+    for (const [tool, widenings, path = { through: [] }] of found.sort(([a], [b]) => (a < b ? -1 : +(a > b))))
+      for (const each of widenings) yield { agent, tool, ...path, what: each[as] }
+  }
+}
+
+/** To hold a tool is more than to reach it, so an agent's own is compared with its own alone. */
+function* ownExcess(
+  narrow: Routes,
+  wide: Routes,
+  raised: ReadonlySet<string>,
+  byRegistry: ReadonlyMap<string, readonly Widening[]>,
+): Iterable<Found> {
+  for (const { access } of wide.all.filter(({ path }) => path.through.length === 0)) {
+    const { tool } = access
+    const [nearest] = narrow.byTool.get(tool) ?? []
+    const old = nearest?.path.through.length === 0 ? nearest.access : undefined
+    if (raised.has(tool)) yield [tool, [old ? NOW_HELD : added(describeAccess(access))]]
+    else if (old) yield [tool, defaultsWidenings(old, access)]
+    if (old) yield [tool, [...restrictionWidenings(old, access), ...(byRegistry.get(tool) ?? [])]]
+  }
+}
+
+function* reachedExcess(narrow: Routes, wide: Routes): Iterable<Found> {
+  const looser = wide.all.filter((route) => route.path.through.length > 0 && !narrow.covers(route))
+  for (const [tool, routes] of groupBy(looser, ({ access }) => access.tool)) {
+    const known = narrow.byTool.get(tool) ?? []
+    const byHolder = groupBy(known, ({ path }) => path.through.at(-1))
+    const wasInSession = known.length > 0 && known.every(({ conditions }) => conditions.inSession)
+    for (const route of routes) {
+      const [closest] = (byHolder.get(route.path.through.at(-1)) ?? [])
         .map((each) => routeWidenings(each, route))
         .sort((a, b) => a.length - b.length)
-      const whats = closest
-        ? [...closest.map((each) => each[as]), ...((own && byRegistry.get(tool)) || [])]
-        : [`${as === "gain" ? "new" : "gone"}: ${describeRoute(route)}${escapeNote(known, route)}`]
-      for (const what of whats) yield { agent, tool, through: way, what }
+      // Says why a further path to a tool counts, where it looks the same as the old ones.
+      const note = wasInSession && !route.conditions.inSession ? "; not bound by the caller's session" : ""
+      yield [tool, closest ?? [added(describeRoute(route) + note)], route.path]
     }
   }
 }
 
-/** Says why a further way to a tool counts, where its terms look the same as the old ones. */
-function escapeNote(known: readonly Route[], { terms }: Route): string {
-  const escapes = known.length > 0 && known.every((each) => each.terms & ~terms & IN_SESSION)
-  return escapes ? "; not bound by the caller's session" : ""
+function added(what: string): Widening {
+  return { gain: `new: ${what}`, loss: `gone: ${what}` }
 }
 
-/** An agent file that the policy lets go of still runs, with whatever tools are then written into it. */
-function fileReleased(agent: string, narrow: Survey, wide: Survey, as: keyof Widening): Change[] {
-  const [file, other] = [narrow, wide].map(({ policy }) => {
-    const path = policy.agents.get(agent)?.data.agentFile
-    return path === undefined ? undefined : posix.normalize(path)
-  })
-  if (file === undefined || file === other) return []
-  const what = `agentFile ${quote(file)} is ${as === "gain" ? "no longer" : "now"} held to this grant`
-  return [{ agent, tool: null, through: [], what }]
+function connectionDropped(app: string): Widening {
+  const connection = `a connection to ${quote(app)}`
+  return { gain: `no longer needs ${connection}`, loss: `now needs ${connection}` }
 }
 
-function appsDropped(narrow: Survey, wide: Survey, as: keyof Widening): Change[] {
-  const kept = connectedApps((wide.policy.data.requiredApps ?? []).map((app) => ({ app, status: "active" })))
-  return missingApps(narrow.policy.data.requiredApps ?? [], kept).map((app) => ({
-    agent: null,
-    tool: null,
-    through: [],
-    what: `a session ${as === "gain" ? "no longer needs" : "now needs"} a connection to ${quote(app)}`,
-  }))
+function agentFileOf(policy: CompiledPolicy, agent: string): string | undefined {
+  const path = policy.agents.get(agent)?.data.agentFile
+  return path === undefined ? undefined : posix.normalize(path)
 }
 
-/** By tool that both have: the app that it needs in `narrow` alone, and the names that it has in `wide` alone. */
+/** By tool: the app that it needs in `narrow` alone, and the names that it has in only one of the two. */
 function registryWidenings(
   narrow: Catalog,
   wide: Catalog,
   as: keyof Widening,
-): Map<string, readonly string[]> {
-  const fresh = namesByTool(wide, (name, id) => idIn(narrow, name) !== id)
-  const found = new Map<string, readonly string[]>()
-  for (const { id, source } of wide.tools) {
-    if (idIn(narrow, id) !== id) continue
-    const { app } = narrow.toolAt(id).source
-    const names = quoteAll(fresh.get(id) ?? [])
-    const ways: Widening[] = []
-    if (app !== undefined && app.toLowerCase() !== source.app?.toLowerCase()) {
-      const connection = `a connection to ${quote(app)}`
-      ways.push({ gain: `no longer needs ${connection}`, loss: `now needs ${connection}` })
-    }
-    if (names) ways.push({ gain: `now also answers to ${names}`, loss: `no longer answers to ${names}` })
-    found.set(
-      id,
-      ways.map((each) => each[as]),
-    )
-  }
-  return found
+): Map<string, readonly Widening[]> {
+  const [fresh, former] = [namesOnlyIn(wide, narrow), namesOnlyIn(narrow, wide)]
+  return new Map(
+    wide.tools.map(({ id, source }) => {
+      const app = narrow.find(id)?.source.app
+      const isDropped = app !== undefined && app.toLowerCase() !== source.app?.toLowerCase()
+      const found = isDropped ? [connectionDropped(app)] : []
+      const names = quoteAll(fresh.get(id) ?? [])
+      if (names) found.push({ gain: `now also answers to ${names}`, loss: `no longer answers to ${names}` })
+      // Data may still use these, but they now stand for another tool or for none. That has no reverse.
+      const stray = quoteAll(former.get(id)?.filter((name) => wide.expand(name)) ?? [])
+      if (stray && as === "gain")
+        found.push({ gain: `a stored level that disables ${stray} no longer denies it`, loss: "" })
+      return [id, found]
+    }),
+  )
 }
 
-/** By tool: its former names that data may still use, but that now stand for another tool or for none. */
-function strayNames(before: Catalog, after: Catalog): ReadonlyMap<string, readonly string[]> {
-  return namesByTool(before, (name, id) => idIn(after, name) !== id && after.expand(name) !== undefined)
-}
-
-function namesByTool(
-  catalog: Catalog,
-  wanted: (name: string, id: string | undefined) => boolean,
-): ReadonlyMap<string, readonly string[]> {
-  const names = Object.keys(catalog.positions).filter((name) => wanted(name, idIn(catalog, name)))
-  return groupBy(names, (name) => idIn(catalog, name) ?? "")
-}
-
-function idIn(catalog: Catalog, name: string): string | undefined {
-  return catalog.ids[catalog.positions[name] ?? -1]
-}
-
-/** A change in words, with the way to it. */
-export function describeChange({ through, what }: Change): string {
-  return through.length > 0 ? `${describeWay(through)}, ${what}` : what
+/** By tool: the names that stand for it in `catalog` and not in `other`. */
+function namesOnlyIn(catalog: Catalog, other: Catalog): ReadonlyMap<string | undefined, readonly string[]> {
+  const names = Object.keys(catalog.positions).filter(
+    (name) => other.find(name)?.id !== catalog.find(name)?.id,
+  )
+  return groupBy(names, (name) => catalog.find(name)?.id)
 }

@@ -4,13 +4,12 @@ import type { AgentSpec, Policy } from "../dsl/policy.js"
 import { foldLevels, type LevelError } from "../hierarchy/levels.js"
 import type { ToolConfig } from "../hierarchy/tool-config.js"
 import { indexOf } from "../registry/registry-data.js"
-import { asGrant } from "../runtime/compiled-grant.js"
-import type { Grant } from "../runtime/grant.js"
+import type { CompiledGrant } from "../runtime/compiled-grant.js"
 import { levelWording } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
 
-/** One link in the chain behind a verdict. */
-export interface Step {
+/** One entry in the chain behind a verdict. */
+export interface Cause {
   readonly kind: "role" | "rule" | "level" | "app" | "limit" | "approval" | "path"
   readonly text: string
 }
@@ -23,29 +22,24 @@ const SOURCES = {
 }
 
 /** What the agent's declaration, the rules, the policy's levels and then `further` levels say of one tool. */
-export const ceilingSteps: (
+export const ceilingCauses: (
   policy: Policy,
-  grant: Grant,
+  grant: CompiledGrant,
   id: string,
   further: readonly ToolConfig[],
-) => Effect.Effect<Step[], LevelError> = Effect.fnUntraced(function* (
-  policy: Policy,
-  grant: Grant,
-  id: string,
-  further: readonly ToolConfig[],
-) {
-  const { catalog } = asGrant(grant)
+) => Effect.Effect<Cause[], LevelError> = Effect.fnUntraced(function* (policy, grant, id, further) {
+  const { catalog } = grant
   const source =
     grantingField(policy.agents[grant.name] as AgentSpec, id, indexOf(policy.registry).starters) ?? "none"
-  const steps: Step[] = [{ kind: "role", text: SOURCES[source] }]
+  const causes: Cause[] = [{ kind: "role", text: SOURCES[source] }]
   for (const [at, { never, for: bound, because }] of policy.rules.entries()) {
     if (!never?.has(id) || (bound && !bound.includes(grant.name))) continue
-    steps.push({ kind: "rule", text: `rule ${at + 1} forbids it${because ? `: ${quote(because)}` : ""}` })
+    causes.push({ kind: "rule", text: `rule ${at + 1} forbids it${because ? `: ${quote(because)}` : ""}` })
   }
 
   const levels = [...policy.levels, ...further]
   const position = catalog.positions[id] as number
-  const markOf = (some: readonly ToolConfig[]): Effect.Effect<boolean, LevelError> =>
+  const affects = (some: readonly ToolConfig[]): Effect.Effect<boolean, LevelError> =>
     Effect.map(
       foldLevels(catalog, { levels: some }),
       ({ filter }) => filter.enables(position) || filter.denies(position),
@@ -56,13 +50,13 @@ export const ceilingSteps: (
 
   for (const [at, level] of levels.entries()) {
     const says = (what: string): number =>
-      steps.push({ kind: "level", text: `${levelWording(level, at).where} ${what}` })
-    if (yield* markOf([{ enabled: level.enabled }])) says(`enables it${futile}`)
-    if (yield* markOf([{ disabled: level.disabled }])) says("disables it")
-    if (yield* markOf([{ only: level.only }])) says("leaves it out of only")
+      causes.push({ kind: "level", text: `${levelWording(level, at).where} ${what}` })
+    if (yield* affects([{ enabled: level.enabled }])) says(`enables it${futile}`)
+    if (yield* affects([{ disabled: level.disabled }])) says("disables it")
+    if (yield* affects([{ only: level.only }])) says("leaves it out of only")
     if (level.includeDefaults == null || source === "none" || source === "mayEnable") continue
     const overruled = filter.includeDefaults ? ", to no effect: another level includes them" : ""
     says(level.includeDefaults ? "includes the role's tools" : `leaves out the role's tools${overruled}`)
   }
-  return steps
+  return causes
 })

@@ -6,18 +6,22 @@ import type { Connection } from "../hierarchy/session-options.js"
 import { openSession } from "../hierarchy/sessions.js"
 import type { ToolConfig } from "../hierarchy/tool-config.js"
 import type { CatalogTool } from "../runtime/catalog.js"
-import { asGrant } from "../runtime/compiled-grant.js"
+import { asGrant, type CompiledGrant } from "../runtime/compiled-grant.js"
 import { MissingAppsError } from "../runtime/errors.js"
-import type { Decision, Grant } from "../runtime/grant.js"
+import type { Decision } from "../runtime/grant.js"
 import { quote, quoteAll } from "../runtime/text.js"
-import { describeLimits, describeWay, needsApproval } from "./access.js"
-import { ceilingSteps, type Step } from "./explain-ceiling.js"
-import { describeRoute, Survey } from "./survey.js"
+import { asksApproval, describeLimits } from "./access.js"
+import { describePath } from "./delegation.js"
+import { type Cause, ceilingCauses } from "./explain-ceiling.js"
+import { describeRoute } from "./routes.js"
+import { Survey } from "./survey.js"
 
 export interface Question {
-  readonly grant: Grant
+  readonly grant: CompiledGrant
   readonly tool: CatalogTool
   readonly input: Readonly<Record<string, unknown>> | undefined
+  /** Paths and globs start from here. */
+  readonly cwd: string
   readonly levels: readonly ToolConfig[]
   readonly connections: readonly Connection[]
 }
@@ -27,15 +31,22 @@ export interface Explanation {
   readonly tool: string
   /** `limited`: the tool is held, and the answer depends on an input that was not given. */
   readonly verdict: Decision["verdict"] | "limited"
+  /** `null` if no call was judged. */
+  readonly code: Decision["code"] | null
   readonly reason: string
-  readonly chain: readonly Step[]
+  readonly chain: readonly Cause[]
 }
+
+const UNDECIDED = {
+  verdict: "limited",
+  code: null,
+  reason: "It depends on the call. Give one with --input.",
+} as const
 
 /** The verdict is the grant's own or, given levels or connections, that of a session opened with them. */
 export const explain: (policy: Policy, question: Question) => Effect.Effect<Explanation, LevelError> =
-  Effect.fnUntraced(function* (policy: Policy, question: Question) {
-    const { grant, tool, input, levels, connections } = question
-    const own = asGrant(grant)
+  Effect.fnUntraced(function* (policy, question) {
+    const { grant, tool, input, cwd, levels, connections } = question
     const inSession = levels.length + connections.length > 0
     const judge = inSession
       ? yield* Effect.catchTag(
@@ -45,38 +56,44 @@ export const explain: (policy: Policy, question: Question) => Effect.Effect<Expl
         )
       : grant
     const chain = [
-      ...(yield* ceilingSteps(policy, grant, tool.id, levels)),
-      ...appSteps(own.requiredApps, question, inSession),
+      ...(yield* ceilingCauses(policy, grant, tool.id, levels)),
+      ...appCauses(grant.requiredApps, question, inSession),
     ]
     const asked = { agent: grant.name, tool: tool.id }
     if (judge instanceof MissingAppsError) {
       const text = `no session opens without a connection to ${quoteAll(judge.missingApps)}`
-      return { ...asked, verdict: "deny", reason: judge.message, chain: [...chain, { kind: "app", text }] }
+      return {
+        ...asked,
+        verdict: "deny",
+        code: null,
+        reason: judge.message,
+        chain: [...chain, { kind: "app", text }],
+      }
     }
 
-    const restrictions = judge.can(tool.id) ? own.restrictionsOn(tool.id) : []
-    const limits = describeLimits({ restrictions })
+    const restrictions = judge.can(tool.id) ? grant.restrictionsOn(tool.id) : []
+    const limits = describeLimits(restrictions)
+    const { verdict, code, reason } =
+      limits.length > 0 && input === undefined ? UNDECIDED : judge.decide(tool.id, input, { cwd })
     for (const text of limits) chain.push({ kind: "limit", text })
-    if (needsApproval({ restrictions })) {
+    // What binds every agent is listed only where it refuses the call.
+    for (const { description } of restrictions.filter((each) => each.standard && each.code === code))
+      chain.push({ kind: "limit", text: `for every agent, ${description}` })
+    if (restrictions.some(asksApproval)) {
       chain.push({ kind: "approval", text: "each call needs approval, and is refused if nobody can give it" })
     }
-    const session = inSession ? new Survey(own.agent.policy, asGrant(judge)) : undefined
-    for (const route of new Survey(own.agent.policy).routes(grant.name, session).get(tool.id) ?? []) {
-      if (route.way.length === 0) continue
-      chain.push({ kind: "path", text: `${describeWay(route.way)}: ${describeRoute(route)}` })
+    for (const route of new Survey().routes(asGrant(judge)).byTool.get(tool.id) ?? []) {
+      if (route.path.through.length === 0) continue
+      chain.push({ kind: "path", text: `${describePath(route.path)}: ${describeRoute(route)}` })
     }
-    const open = limits.length > 0 && input === undefined
-    const decision = open
-      ? ({ verdict: "limited", reason: "It depends on the call. Give one with --input." } as const)
-      : judge.decide(tool.id, input)
-    return { ...asked, verdict: decision.verdict, reason: decision.reason, chain }
+    return { ...asked, verdict, code, reason, chain }
   })
 
-function appSteps(
+function appCauses(
   requiredApps: readonly string[],
   { tool, connections }: Question,
   inSession: boolean,
-): Step[] {
+): Cause[] {
   const { app } = tool.source
   if (!inSession) {
     const apps = distinctApps([...requiredApps, ...(app === undefined ? [] : [app])])

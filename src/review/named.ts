@@ -13,9 +13,10 @@ export function grantNamed<Grant>(
   return grant ? Effect.succeed(grant) : unknown("agent", name, Object.keys(grants))
 }
 
-/** The tool of an id, Claude's spelling or an alias that was given on the command line. */
+/** The tool of an id, a spelling or an alias that was given on the command line. */
 export function toolNamed(catalog: Catalog, name: string): Effect.Effect<CatalogTool, CannotRunError> {
-  if (catalog.positions[name] !== undefined) return Effect.succeed(catalog.toolAt(name))
+  const tool = catalog.find(name)
+  if (tool) return Effect.succeed(tool)
   const group = catalog.expand(name)
   if (!group) return unknown("tool", name, Object.keys(catalog.positions))
   const what = group.length === 0 ? "is retired, so no agent holds it." : "is a whole server. Name one tool."

@@ -1,7 +1,15 @@
-import { reachOf } from "../dsl/ceiling.js"
-import { groupBy } from "../runtime/lists.js"
-import { describeLimits, needsApproval } from "./access.js"
-import type { Survey } from "./survey.js"
+import * as Effect from "effect/Effect"
+import { CannotRunError } from "../project/project-error.js"
+import type { CompiledGrant } from "../runtime/compiled-grant.js"
+import type { CompiledPolicy } from "../runtime/compiled-policy.js"
+import { groupBy, reachable, sorted } from "../runtime/lists.js"
+import { asksApproval, describeLimits } from "./access.js"
+import type { DelegationPath } from "./delegation.js"
+import { Survey } from "./survey.js"
+
+/** The overview of all agents grows with the square of their number. Within these it fits in 1 GB. */
+const MOST_AGENTS = 1000
+const MOST_REACHED = 500_000
 
 /** A tool in an agent's ceiling. */
 export interface Holding {
@@ -15,8 +23,8 @@ export interface Holding {
 export interface AgentOverview {
   readonly name: string
   readonly tools: readonly Holding[]
-  /** What other agents add to that. `through` ends with the one that has the tools. */
-  readonly reached: readonly { readonly through: readonly string[]; readonly tools: readonly string[] }[]
+  /** What other agents add to that. Each path ends with the one that has the tools. */
+  readonly reached: readonly (DelegationPath & { readonly tools: readonly string[] })[]
 }
 
 export interface ToolOverview {
@@ -26,7 +34,8 @@ export interface ToolOverview {
   readonly app: string | undefined
 }
 
-export interface Link {
+/** One agent sets another to work. */
+export interface Edge {
   readonly from: string
   readonly to: string
   readonly by: "subagents" | "reaches"
@@ -37,43 +46,64 @@ export interface Overview {
   readonly requiredApps: readonly string[]
   readonly tools: readonly ToolOverview[]
   readonly agents: readonly AgentOverview[]
-  readonly links: readonly Link[]
+  readonly links: readonly Edge[]
 }
 
 /** Of every agent, or of `only` one. */
-export function overviewOf(survey: Survey, only: string | undefined): Overview {
-  const {
-    catalog,
-    data: { requiredApps = [] },
-  } = survey.policy
-  const linksFrom = (from: string): Link[] =>
-    (["subagents", "reaches"] as const).flatMap((by) =>
-      (survey.links[from]?.[by] ?? []).map((to) => ({ from, to, by })),
-    )
-  const linked = only === undefined ? survey.names : [...reachOf(survey.links, only).keys()]
-  return {
-    requiredApps,
-    tools: catalog.tools.map(({ id, spelling, source: { server, app } }) => ({ id, spelling, server, app })),
-    agents: (only === undefined ? survey.names : [only]).map((name) => agentOverview(survey, name)),
-    links: linked.flatMap(linksFrom),
+export function overviewOf(
+  { catalog, data, grants }: CompiledPolicy,
+  only: string | undefined,
+): Effect.Effect<Overview, CannotRunError> {
+  const names = only === undefined ? sorted(Object.keys(grants)) : [only]
+  if (names.length > MOST_AGENTS) return tooLarge(MOST_AGENTS, "agents")
+  const survey = new Survey()
+  const agents: AgentOverview[] = []
+  let reached = 0
+  for (const name of names) {
+    const agent = agentOverview(survey, grants[name] as CompiledGrant)
+    agents.push(agent)
+    for (const { tools } of agent.reached) reached += tools.length
+    if (only === undefined && reached > MOST_REACHED)
+      return tooLarge(MOST_REACHED, "tools reached through other agents")
   }
+
+  const linksFrom = (from: string): Edge[] =>
+    (["subagents", "reaches"] as const).flatMap((by) => {
+      const { delegations } = survey.of(grants[from] as CompiledGrant)
+      return sorted(delegations.flatMap((each) => (each.by === by ? each.agents : []))).map((to) => ({
+        from,
+        to,
+        by,
+      }))
+    })
+  const linked =
+    only === undefined ? names : [...reachable(only, (from) => linksFrom(from).map(({ to }) => to)).keys()]
+  return Effect.succeed({
+    requiredApps: data.requiredApps ?? [],
+    tools: catalog.tools.map(({ id, spelling, source: { server, app } }) => ({ id, spelling, server, app })),
+    agents,
+    links: linked.flatMap(linksFrom),
+  })
 }
 
-function agentOverview(survey: Survey, name: string): AgentOverview {
-  const reached = [...survey.routes(name)].flatMap(([tool, routes]) =>
-    routes.filter(({ way }) => way.length > 0).map(({ way }) => ({ tool, way })),
-  )
+function tooLarge(most: number, what: string): Effect.Effect<never, CannotRunError> {
+  const message = `show lists at most ${most.toLocaleString("en")} ${what}, and this policy has more.`
+  return Effect.fail(new CannotRunError(`${message} Name one agent: toolcrib show <agent>.`))
+}
+
+function agentOverview(survey: Survey, grant: CompiledGrant): AgentOverview {
+  const reached = survey.routes(grant).all.filter(({ path }) => path.through.length > 0)
   return {
-    name,
-    tools: Array.from(survey.own(name), ([tool, access]) => ({
+    name: grant.name,
+    tools: survey.of(grant).ceiling.map(({ tool, standing, restrictions }) => ({
       tool,
-      held: access.held,
-      confirm: needsApproval(access),
-      limits: describeLimits(access),
+      held: standing === "held",
+      confirm: restrictions.some(asksApproval),
+      limits: describeLimits(restrictions),
     })),
     reached: Array.from(
-      groupBy(reached, ({ way }) => way),
-      ([through, found]) => ({ through, tools: found.map(({ tool }) => tool).sort() }),
+      groupBy(reached, ({ path }) => path),
+      ([path, routes]) => ({ ...path, tools: routes.map(({ access }) => access.tool) }),
     ),
   }
 }

@@ -1,157 +1,103 @@
+import type { CatalogTool } from "../runtime/catalog.js"
 import type { CompiledGrant } from "../runtime/compiled-grant.js"
-import type { CompiledPolicy } from "../runtime/compiled-policy.js"
-import { dictionary, sorted } from "../runtime/lists.js"
-import type { Widening } from "../runtime/restriction.js"
+import { CompiledAgent } from "../runtime/compiled-policy.js"
 import { ToolFilter } from "../runtime/tool-states.js"
-import { type Access, describeAccess, startable, withStartable } from "./access.js"
-import { describeTerms, IN_SESSION, type Terms, termsDropped, termsOfStarting } from "./way-terms.js"
-import { widenings } from "./widening.js"
+import { type Access, asksApproval, isLimit } from "./access.js"
+import { type Conditions, DIRECT, extendPath, joinConditions } from "./delegation.js"
+import { standingAt } from "./holdings.js"
+import { AccessIndex, type Route, Routes } from "./routes.js"
 
-/** The agents that one agent sets to work. */
-export interface Links {
-  readonly subagents: readonly string[]
-  readonly reaches: readonly string[]
+/** Agents that one agent sets to work on the same conditions. */
+interface Delegation {
+  readonly by: "subagents" | "reaches"
+  readonly agents: readonly string[]
+  readonly conditions: Conditions
 }
 
-/** One way to a tool. */
-export interface Route {
-  /** The agents after the first, ending with the one that has the tool. Empty for the agent's own. */
-  readonly way: readonly string[]
-  readonly terms: Terms
-  readonly access: Access
+interface Surveyed {
+  /** In the order of the tools. */
+  readonly ceiling: readonly Access[]
+  readonly delegations: readonly Delegation[]
 }
 
-/** An agent, as another gets to it. */
-interface Stop extends Omit<Route, "access"> {
-  readonly holder: string
-}
-
-type Entry = readonly [tool: string, access: Access]
-
-/** Reads off the flags that grants decide by: who has which tool, and who gets to whom. */
+/** Who has which tool, and who gets to whom. The grants may be of several policies, or of sessions. */
 export class Survey {
-  readonly names: readonly string[]
-  readonly links: Readonly<Record<string, Links>>
-  /** Each access to a tool once, however many agents have it. */
-  readonly #entries: Entry[] = []
-  /** Each agent's ceiling, as positions in `#entries`. */
-  readonly #ceilings = new Map<string, readonly number[]>()
-  /** For each agent with `Agent` in its ceiling, the terms on which it starts subagents. */
-  readonly #starting = new Map<string, Terms>()
+  readonly #index = new AccessIndex()
+  readonly #surveyed = new Map<CompiledGrant, Surveyed>()
 
-  /** With `session`, the agents that it binds stand as they do in it. */
-  constructor(
-    readonly policy: CompiledPolicy,
-    session?: CompiledGrant,
-  ) {
-    const { catalog, grants } = policy
-    this.names = sorted(Object.keys(grants))
-    const [on, off] = [true, false].map((includeDefaults) =>
-      Object.assign(new ToolFilter(catalog), { includeDefaults }),
-    )
-    const numbers = new Map<number | string, number>()
-    const links = Object.values(grants).map((own): [string, Links] => {
-      const grant = session?.relative(own.name) ?? own
-      const [states, withDefaults, withoutDefaults] = [grant.states(), grant.states(on), grant.states(off)]
-      const ceiling: number[] = []
-      const subagents: string[] = []
-      for (const [position, tool] of catalog.tools.entries()) {
-        if (!states.inCeiling(position)) continue
-        const access: Access = {
-          held: states.holds(position),
-          withDefaults: withDefaults.holds(position),
-          withoutDefaults: withoutDefaults.holds(position),
-          restrictions: tool.does.starts ? withStartable(grant, tool) : grant.agent.restrictionsOn(tool),
-        }
-        if (tool.does.starts) {
-          this.#starting.set(
-            grant.name,
-            termsOfStarting(access, tool.does.starts) & (this.#starting.get(grant.name) ?? -1),
-          )
-          subagents.push(...startable(grant, tool.id))
-        }
-        const key = keyOf(position, access)
-        if (!numbers.has(key)) numbers.set(key, this.#entries.push([tool.id, access]) - 1)
-        ceiling.push(numbers.get(key) as number)
-      }
-      this.#ceilings.set(grant.name, ceiling)
-      const reaches = (grant.agent.data.reaches ?? []).filter((name) => name in grants)
-      return [grant.name, { subagents: sorted(subagents), reaches }]
-    })
-    this.links = dictionary(links)
+  of(grant: CompiledGrant): Surveyed {
+    const surveyed = this.#surveyed.get(grant) ?? surveyGrant(grant, this.#index)
+    this.#surveyed.set(grant, surveyed)
+    return surveyed
   }
 
-  /** An agent's ceiling, in the order of the tools. Empty for a name that is no agent's. */
-  own(name: string): readonly Entry[] {
-    return (this.#ceilings.get(name) ?? []).map((number) => this.#entries[number] as Entry)
-  }
-
-  /**
-   * The ways from an agent to each tool, nearest first. A way that adds nothing to a nearer one is left out.
-   * `session` surveys a session of that agent, and stands in as far as that session binds.
-   */
-  routes(name: string, session: Survey = this): ReadonlyMap<string, readonly Route[]> {
-    const routes = new Map<string, Route[]>()
-    // Where many agents get to many others, nearly every entry comes up again and again.
-    const seenOn: Uint8Array[] = []
-    for (const { holder, way, terms } of this.#stops(name, session)) {
-      const survey = terms & IN_SESSION ? session : this
-      seenOn[terms] ??= new Uint8Array(survey.#entries.length)
-      const seen = seenOn[terms]
-      for (const number of survey.#ceilings.get(holder) ?? []) {
-        if (seen[number]) continue
-        seen[number] = 1
-        const [tool, access] = survey.#entries[number] as Entry
-        const route = { way, terms, access }
-        const nearer = routes.get(tool)
-        if (!nearer) routes.set(tool, [route])
-        else if (!covers(nearer, route)) nearer.push(route)
+  /** The routes from an agent to each tool, nearest first. A session stands in as far as it binds. */
+  routes(start: CompiledGrant | undefined): Routes {
+    const routes = new Routes(this.#index)
+    const queue: [CompiledGrant | undefined, Omit<Route, "access">][] = [
+      [start, { path: { through: [] }, conditions: DIRECT }],
+    ]
+    // An agent is visited once for each set of conditions, by a shortest path.
+    const visited = new Map([[JSON.stringify(DIRECT), new Set([start?.name])]])
+    for (const [grant, { path, conditions }] of queue) {
+      if (!grant) continue
+      const { ceiling, delegations } = this.of(grant)
+      for (const access of ceiling) routes.add({ path, conditions, access })
+      for (const delegation of delegations) {
+        const next = joinConditions(conditions, delegation.conditions)
+        const met = visited.get(JSON.stringify(next)) ?? new Set()
+        visited.set(JSON.stringify(next), met)
+        for (const name of delegation.agents.filter((name) => !met.has(name))) {
+          met.add(name)
+          const other = next.inSession ? grant.relative(name) : grant.agent.policy.grants[name]
+          queue.push([other, { path: extendPath(path, name), conditions: next }])
+        }
       }
     }
     return routes
   }
+}
 
-  /** Every agent that `name` gets to, itself first, by a shortest way for each set of terms. */
-  #stops(name: string, session: Survey): readonly Stop[] {
-    const stops: Stop[] = [{ holder: name, way: [], terms: IN_SESSION }]
-    /** By agent, one bit for each set of terms. */
-    const met = new Map([[name, 1 << IN_SESSION]])
-    const follow = ({ way }: Stop, holders: readonly string[], terms: Terms): void => {
-      for (const holder of holders) {
-        const before = met.get(holder) ?? 0
-        if (before & (1 << terms)) continue
-        met.set(holder, before | (1 << terms))
-        stops.push({ holder, way: [...way, holder], terms })
-      }
+function surveyGrant(grant: CompiledGrant, index: AccessIndex): Surveyed {
+  const { catalog, agent } = grant
+  const under = (includeDefaults: boolean) =>
+    grant.states(Object.assign(new ToolFilter(catalog), { includeDefaults }))
+  const [states, withDefaults, withoutDefaults] = [grant.states(), under(true), under(false)]
+  // The looser link goes first, so that an agent both reached and started is listed once.
+  const delegations: Delegation[] = [
+    { by: "reaches", agents: agent.data.reaches ?? [], conditions: { ...DIRECT, inSession: false } },
+  ]
+  const ceiling = states.pick(catalog.tools, "ceiling").map((tool) => {
+    const position = catalog.positions[tool.id] as number
+    const standing = standingAt(states, position)
+    let restrictions = agent.restrictionsOn(tool)
+    const { starts } = tool.does
+    if (starts) {
+      const agents = startable(grant, tool)
+      const approval = restrictions.some(asksApproval)
+      const limited = restrictions.some((each) => isLimit(each) && !starts.includes(each.argument ?? ""))
+      const conditions = { inSession: true, approval, enabling: standing !== "held", limited }
+      delegations.push({ by: "subagents", agents, conditions })
+      // As if the subagents that this tool cannot start were not declared.
+      const data = { ...agent.data, subagents: agent.data.subagents && agents }
+      restrictions = new CompiledAgent(agent.policy, agent.name, data).restrictionsOn(tool)
     }
-    for (const stop of stops) {
-      const survey = stop.terms & IN_SESSION ? session : this
-      const links = survey.links[stop.holder]
-      // The looser link goes first, so that an agent both reached and started is listed once.
-      follow(stop, links?.reaches ?? [], stop.terms & ~IN_SESSION)
-      follow(stop, links?.subagents ?? [], stop.terms | (survey.#starting.get(stop.holder) ?? 0))
-    }
-    return stops
-  }
+    return index.intern({
+      tool: tool.id,
+      standing,
+      withDefaults: withDefaults.holds(position),
+      withoutDefaults: withoutDefaults.holds(position),
+      restrictions,
+    })
+  })
+  return { ceiling, delegations: delegations.filter(({ agents }) => agents.length > 0) }
 }
 
-function keyOf(
-  position: number,
-  { held, withDefaults, withoutDefaults, restrictions }: Access,
-): number | string {
-  const bits = [held, withDefaults, withoutDefaults].reduce((sum, bit) => sum * 2 + Number(bit), position)
-  return restrictions.length === 0 ? bits : `${bits}${JSON.stringify(restrictions)}`
-}
-
-export function covers(routes: readonly Route[], { terms, access }: Route): boolean {
-  return routes.some((route) => (route.terms & ~terms) === 0 && widenings(route.access, access).length === 0)
-}
-
-/** Every way in which `wide` is looser than `narrow`, on the way or at its end. */
-export function routeWidenings(narrow: Route, wide: Route): readonly Widening[] {
-  return [...termsDropped(narrow.terms, wide.terms), ...widenings(narrow.access, wide.access)]
-}
-
-export function describeRoute({ terms, access }: Route): string {
-  return [describeAccess(access), ...describeTerms(terms)].join("; ")
+/** The subagents that pass the restrictions on the arguments that name one. */
+function startable(grant: CompiledGrant, { id, does }: CatalogTool): readonly string[] {
+  const call = { input: {}, grant, cwd: undefined, onOwnHost: true }
+  const checks = grant.restrictionsOn(id).filter(({ argument = "" }) => does.starts?.includes(argument))
+  return Object.keys(grant.subagents).filter((name) =>
+    checks.every(({ check }) => check(name, call) === undefined),
+  )
 }

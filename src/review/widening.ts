@@ -1,37 +1,22 @@
+import { without } from "../runtime/lists.js"
 import type { Restriction, Widening } from "../runtime/restriction.js"
-import type { Access } from "./access.js"
+import { quote } from "../runtime/text.js"
+import { type Access, asksApproval } from "./access.js"
+import { isGain } from "./holdings.js"
 
-/** Every way in which `wide` may allow a call that `narrow` does not. What is not provably within counts. */
-export function widenings(narrow: Access, wide: Access): readonly Widening[] {
+export const NOW_HELD: Widening = {
+  gain: "now held without being enabled",
+  loss: "now held only if a level enables it",
+}
+
+/** Every respect in which `wide` may allow a call that `narrow` does not. What is not provably within counts. */
+export function accessWidenings(narrow: Access, wide: Access): readonly Widening[] {
   if (narrow === wide) return []
-  const twins = (of: Restriction, among: Access): readonly Restriction[] =>
-    among.restrictions.filter(({ field, argument }) => field === of.field && argument === of.argument)
-  const found = [
-    ...standing(narrow, wide),
-    ...narrow.restrictions.flatMap(
-      (each) =>
-        twins(each, wide)
-          .map(({ data }) => each.widenedBy(data))
-          .find(Boolean) ?? dropped(each),
-    ),
-    ...wide.restrictions.flatMap((each) =>
-      twins(each, narrow).length > 0 ? [] : (each.beyondDefault?.() ?? []),
-    ),
-  ]
-  // A tool's arguments often have the same restriction on each.
-  return [...new Map(found.map((each) => [each.gain, each])).values()]
+  const raised = isGain({ before: narrow.standing, after: wide.standing })
+  return [...(raised ? [NOW_HELD] : defaultsWidenings(narrow, wide)), ...restrictionWidenings(narrow, wide)]
 }
 
-function dropped({ code, description }: Restriction): Widening {
-  return code === "needs-approval"
-    ? { gain: `no longer ${description}`, loss: `now ${description}` }
-    : { gain: `limit dropped: ${description}`, loss: `limit added: ${description}` }
-}
-
-function standing(narrow: Access, wide: Access): Widening[] {
-  if (wide.held && !narrow.held) {
-    return [{ gain: "now held without being enabled", loss: "now held only if a level enables it" }]
-  }
+export function defaultsWidenings(narrow: Access, wide: Access): readonly Widening[] {
   const under = (value: boolean): Widening => ({
     gain: `now held under a level with includeDefaults: ${value}`,
     loss: `no longer held under a level with includeDefaults: ${value}`,
@@ -40,4 +25,33 @@ function standing(narrow: Access, wide: Access): Widening[] {
     ...(wide.withDefaults && !narrow.withDefaults ? [under(true)] : []),
     ...(wide.withoutDefaults && !narrow.withoutDefaults ? [under(false)] : []),
   ]
+}
+
+export function restrictionWidenings(narrow: Access, wide: Access): readonly Widening[] {
+  const twins = (of: Restriction, among: Access): readonly Restriction[] =>
+    among.restrictions.filter(({ field, argument }) => field === of.field && argument === of.argument)
+  const found = [
+    ...narrow.restrictions.flatMap((each) => widenedTo(each, twins(each, wide))),
+    ...wide.restrictions.flatMap((each) =>
+      twins(each, narrow).length > 0 ? [] : (each.beyondDefault?.() ?? []),
+    ),
+  ]
+  // A tool's arguments often have the same restriction on each.
+  return [...new Map(found.map((each) => [each.gain, each])).values()]
+}
+
+/** By the first of `twins` that it can be compared with. If there is none, it was dropped. */
+function widenedTo(narrow: Restriction, twins: readonly Restriction[]): readonly Widening[] {
+  const { argument, description, safeguards = [] } = narrow
+  for (const wide of twins) {
+    const found = narrow.widenedBy(wide.data)
+    const lost = without(safeguards, wide.safeguards ?? []).map((what) => ({
+      gain: `${quote(argument)} is no longer ${what}`,
+      loss: `${quote(argument)} is now ${what}`,
+    }))
+    if (found) return [...found, ...lost]
+  }
+  return asksApproval(narrow)
+    ? [{ gain: `no longer ${description}`, loss: `now ${description}` }]
+    : [{ gain: `limit dropped: ${description}`, loss: `limit added: ${description}` }]
 }

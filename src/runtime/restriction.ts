@@ -37,11 +37,13 @@ export interface Restriction<Data = unknown> {
   readonly code: DecisionCode
   /** The argument whose value `check` gets. */
   readonly argument?: string
-  /** Plain data. Two restrictions of one field and argument with equal data allow the same. */
+  /** Plain data. Two restrictions of one field and argument with equal data and safeguards allow the same. */
   readonly data: Data
   readonly description: string
   /** It binds every agent unasked, so reports do not list it. */
   readonly standard?: boolean
+  /** What the check does beyond `data`, because of what the tool does. Each ends "the argument is ...". */
+  readonly safeguards?: readonly string[] | undefined
   readonly check: Check
   readonly rewrite?: Rewrite | undefined
   /** How another of its field and argument allows more, or `undefined` if the two cannot be compared. */
@@ -66,6 +68,7 @@ export interface LimitKind<Limit = never> {
   readonly holdsShell?: "any" | "bash"
   check(limit: Limit, tool: CatalogTool, argument: string): Check
   rewrite?(tool: CatalogTool): Rewrite | undefined
+  safeguards?(tool: CatalogTool, argument: string): readonly string[]
   /** What it allows, as a noun phrase. */
   describe(limit: Limit): string
   /** What `wide` may allow and `narrow` does not. What is not provably within counts. */

@@ -8,7 +8,6 @@ import { expect, test } from "vitest"
 import { compileData } from "../../dist/hierarchy/compile.js"
 import { changesBetween, describeChange } from "../../dist/review/diff.js"
 import { holdingChanges } from "../../dist/review/holdings.js"
-import { Survey } from "../../dist/review/survey.js"
 import { CompiledPolicy } from "../../dist/runtime/compiled-policy.js"
 
 // These call the comparison itself: through the command, each case would cost two processes and a commit.
@@ -33,8 +32,8 @@ function policy({ others = {}, levels, server, ...a }) {
 }
 
 const dataOf = (spec) => runSync(compileData(policy(spec)))
-const surveyOf = (data) => new Survey(new CompiledPolicy(data, limiter))
-const compare = (before, after) => changesBetween(surveyOf(dataOf(before)), surveyOf(dataOf(after)))
+const compiled = (data) => new CompiledPolicy(data, limiter)
+const compare = (before, after) => changesBetween(compiled(dataOf(before)), compiled(dataOf(after)))
 const lines = (changes) => changes.map((each) => `${each.agent} ${each.tool}: ${describeChange(each)}`)
 
 const t = { role: ["s.t"] }
@@ -122,7 +121,7 @@ test.each([
     { ...team({ mayEnable: ["s.t"] }, t), levels: [{ includeDefaults: false }] },
     ["b s.t: now held under a level with includeDefaults: true"],
   ],
-  ["a way to a tool", team({}, t), team({ reaches: ["b"] }, t), ['a s.t: through "b", new: held']],
+  ["a path to a tool", team({}, t), team({ reaches: ["b"] }, t), ['a s.t: through "b", new: held']],
   [
     "a tool two agents away",
     team({ subagents: ["b"] }, { reaches: ["c"] }),
@@ -130,7 +129,7 @@ test.each([
     ['a s.t: through "b" -> "c", new', 'b s.t: through "c", new', "c s.t: new"],
   ],
   [
-    "a way around a limit",
+    "a path around a limit",
     team(limited(oneOf([1])), t),
     team({ ...limited(oneOf([1])), reaches: ["b"] }, t),
     ['a s.t: through "b", new: held'],
@@ -161,33 +160,36 @@ test.each([
     ["b null: agentFile"],
   ],
   [
-    "a way around the approval of Agent",
+    "a path around the approval of Agent",
     team({ subagents: ["b"], confirm: ["Agent"] }, t),
     team({ subagents: ["b"], confirm: ["Agent"], reaches: ["b"] }, t),
-    ['a s.t: through "b", no longer bound by the caller\'s session', "the way no longer needs approval"],
+    [
+      'a s.t: through "b", no longer bound by the caller\'s session',
+      "the delegation path no longer needs approval",
+    ],
   ],
   [
-    "a way out of the session to a tool that it holds",
+    "a path out of the session to a tool that it holds",
     team(t, t),
     team({ ...t, reaches: ["b"] }, t),
     ['a s.t: through "b", new: held; not bound by the caller\'s session'],
   ],
   [
-    "a way around the limit on Agent",
+    "a path around the limit on Agent",
     team(onlyB, {}, t),
     team({ ...onlyB, reaches: ["c"] }, {}, t),
     ['a s.t: through "c", new: held'],
   ],
-  ["a way around a later approval", ...shortcut({ confirm: ["Agent"] }), ["no longer needs approval"]],
+  ["a path around a later approval", ...shortcut({ confirm: ["Agent"] }), ["no longer needs approval"]],
   [
-    "a way around a later limit",
+    "a path around a later limit",
     ...shortcut({ limits: { Agent: { prompt: oneOf(["go"]) } } }),
-    ["no longer needs a call within the limits on Agent"],
+    ["no longer needs a call within the limits on starting subagents"],
   ],
   [
-    "a way around an Agent that is not enabled",
+    "a path around an Agent that is not enabled",
     ...shortcut({}, { levels: [{ includeDefaults: false }] }),
-    ["no longer needs a level to enable Agent"],
+    ["no longer needs a level that enables starting subagents"],
   ],
   ["any child", team({ subagents: ["b"] }, {}), team({ role: ["Agent"] }, {}), ["a Agent: limit dropped"]],
 ])("%s is a gain, and undoing it is a loss", (_, before, after, expected) => {
@@ -265,7 +267,7 @@ test.each([
     team({ ...onlyB, subagents: ["b"] }, {}, t),
     team(onlyB, {}, t),
   ],
-  ["another way to the same tool", team({ reaches: ["b"] }, t, t), team({ reaches: ["c"] }, t, t)],
+  ["another path to the same tool", team({ reaches: ["b"] }, t, t), team({ reaches: ["c"] }, t, t)],
 ])("%s is no change", (_, before, after) => {
   expect(compare(before, after)).toEqual({ gains: [], losses: [] })
 })
@@ -274,7 +276,7 @@ test("holdingChanges lists each tool whose standing differs, for the agents of b
   const [before, after] = [
     { role: ["Read", "s.t"], mayEnable: ["s.u"], others: { b: t, same: t } },
     { role: ["Read", "s.u"], others: { c: { mayEnable: ["s.t"] }, same: t } },
-  ].map((spec) => new CompiledPolicy(dataOf(spec), limiter))
+  ].map((spec) => compiled(dataOf(spec)))
   expect(Object.fromEntries(holdingChanges(before, after))).toEqual({
     a: [
       { tool: "s.t", before: "held", after: "none" },
@@ -450,7 +452,7 @@ test("damaged data is either refused or compared without a fault", () => {
     const data = structuredClone(whole)
     path.slice(0, -1).reduce((outer, key) => outer[key], data)[path.at(-1)] = value
     outcomes.add(isPolicyData(data))
-    if (isPolicyData(data)) changesBetween(surveyOf(data), surveyOf(whole))
+    if (isPolicyData(data)) changesBetween(compiled(data), compiled(whole))
   })
   fc.assert(property, { seed: 7, numRuns: 3000 })
   expect(outcomes.size).toBe(2)

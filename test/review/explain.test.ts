@@ -61,16 +61,18 @@ test.each([
   )
 })
 
-test("an agent that is both started and reached keeps its tools by the second way", async () => {
+test("an agent that is both started and reached keeps its tools by the second path", async () => {
   const agents = `a: { role: r(), subagents: ["b"], reaches: ["b"] }, b: { role: r("Bash") }`
   expect((await explain("a Bash --level only.json", config({ agents }))).stdout).toContain(
     'through "b": held',
   )
 })
 
-test("a path says what stands on the way", async () => {
+test("a path says what stands on it", async () => {
   const agents = `a: { role: r(), subagents: ["b"], confirm: r("Agent") }, b: { role: r("Bash") }`
-  expect((await explain("a Bash", config({ agents }))).stdout).toContain("held; the way needs approval")
+  expect((await explain("a Bash", config({ agents }))).stdout).toContain(
+    "held; the delegation path needs approval",
+  )
 })
 
 test("the text has the verdict, the grant's reason and the chain", async () => {

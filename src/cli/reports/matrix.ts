@@ -1,11 +1,11 @@
-import { describeWay } from "../../review/access.js"
+import { type DelegationPath, describePath } from "../../review/delegation.js"
 import type { Holding, Overview, ToolOverview } from "../../review/show.js"
 import { groupBy } from "../../runtime/lists.js"
 import { quote, quoteAll } from "../../runtime/text.js"
 import { count } from "../output.js"
 
-/** A tool of the agent's own, or else the way to an agent that has it. */
-export type Cell = Holding | { readonly through: readonly string[] }
+/** A tool of the agent's own, or else the path to an agent that has it. */
+export type Cell = Holding | DelegationPath
 
 export interface Row {
   readonly tool: ToolOverview
@@ -37,7 +37,7 @@ export function signsOf(cell: Cell): string {
 }
 
 export function describeCell(cell: Cell): string {
-  if ("through" in cell) return describeWay(cell.through)
+  if ("through" in cell) return describePath(cell)
   return [MARKS[cell.held ? "held" : "enable"].meaning, ...conditionsOf(cell)].join("; ")
 }
 
@@ -54,7 +54,7 @@ export function rowsOf({ tools, agents }: Overview): readonly Row[] {
       cells[at] ??= cell
     }
     for (const holding of agent.tools) put(holding.tool, holding)
-    for (const way of agent.reached) for (const id of way.tools) put(id, way)
+    for (const path of agent.reached) for (const id of path.tools) put(id, path)
   }
   const bare = (row: Row): number => Number(row.tool.server === undefined)
   return [...rows.values()].sort((a, b) => bare(b) - bare(a))

@@ -1,4 +1,4 @@
-import { describeWay } from "../../review/access.js"
+import { describePath } from "../../review/delegation.js"
 import type { AgentOverview, Holding, Overview } from "../../review/show.js"
 import { groupBy } from "../../runtime/lists.js"
 import { printable, quote } from "../../runtime/text.js"
@@ -62,7 +62,7 @@ export function agentText(overview: Overview, out: Output): string {
     ...section(
       out,
       "Through other agents",
-      reached.map((way) => `${describeWay(way.through)}: ${way.tools.join(", ")}`),
+      reached.map((path) => `${describePath(path)}: ${path.tools.join(", ")}`),
     ),
     ...section(out, "Who reaches whom", linkSentences(overview)),
     ...section(out, "A session needs a connection to", overview.requiredApps),

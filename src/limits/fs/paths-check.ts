@@ -11,6 +11,9 @@ export interface Paths {
   readonly except?: readonly string[]
 }
 
+/** The safeguard of a check with `"contents"`. */
+export const WITH_CONTENTS = "checked with all that a folder holds"
+
 export function describePaths({ paths, except = [] }: Paths): string {
   return `${quoteAll(paths) || "no paths"}${except.length > 0 ? `, except ${quoteAll(except)}` : ""}`
 }

@@ -17,6 +17,7 @@ export const limitsKind: RestrictionKind = {
         argument,
         data,
         description: `${quote(argument)} takes ${allowed}`,
+        safeguards: kind?.safeguards?.(tool, argument),
         check(value, call) {
           const refusal = value === undefined ? "it is missing" : check(value, call)
           return refusal && `${argument} is refused, as ${refusal}. Allowed: ${allowed}.`
