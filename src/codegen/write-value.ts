@@ -12,21 +12,29 @@ export function propertyKey(key: string): string {
   return /^[A-Za-z_$][\w$]*$/.test(key) ? key : literal(key)
 }
 
-/** Writes JSON-like data with one item to a line, so that a diff shows each gain and loss alone. */
-export function writeValue(writer: CodeBlockWriter, value: unknown): void {
-  const lines: string[] = []
-  const add = (indent: string, label: string, item: unknown, end: string): void => {
-    if (typeof item !== "object" || item === null) {
-      lines.push(`${indent}${label}${typeof item === "string" ? literal(item) : String(item)}${end}`)
-      return
-    }
-    const list = Array.isArray(item)
-    const [open, close] = list ? "[]" : "{}"
-    const entries = Object.entries(item)
-    lines.push(`${indent}${label}${open}${entries.length === 0 ? close + end : ""}`)
-    for (const [key, child] of entries) add(`${indent}  `, list ? "" : `${propertyKey(key)}: `, child, ",")
-    if (entries.length > 0) lines.push(`${indent}${close}${end}`)
+/**
+ * Writes JSON-like data with one item to a line, so that a diff shows each gain and loss alone. ts-morph's
+ * `Writers.object` puts no comma after the last.
+ */
+export function writeValue(writer: CodeBlockWriter, value: unknown): CodeBlockWriter {
+  if (typeof value === "string") return writer.write(literal(value))
+  if (typeof value !== "object" || value === null) return writer.write(String(value))
+  const isList = Array.isArray(value)
+  return writeEntries(writer, isList ? "[]" : "{}", Object.entries(value), ([key, item]) =>
+    writeValue(isList ? writer : writer.write(`${propertyKey(key)}: `), item),
+  )
+}
+
+/** Writes each entry on a line of its own, between the two `brackets`. */
+export function writeEntries<Entry>(
+  writer: CodeBlockWriter,
+  brackets: "[]" | "{}",
+  entries: readonly Entry[],
+  write: (entry: Entry) => CodeBlockWriter,
+): CodeBlockWriter {
+  if (entries.length === 0) return writer.write(brackets)
+  const writeAll = (): void => {
+    for (const entry of entries) write(entry).write(",").newLine()
   }
-  add("", "", value, "")
-  writer.write(lines.join("\n"))
+  return writer.write(brackets.charAt(0)).indent(writeAll).write(brackets.charAt(1))
 }
