@@ -2,7 +2,6 @@ import { resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import { parseJson } from "../hierarchy/json.js"
 import { parseToolConfig } from "../hierarchy/resolve.js"
-import type { ToolConfig } from "../hierarchy/tool-config.js"
 import { compiled, loadProject } from "../project/config.js"
 import { readText } from "../project/files.js"
 import { Io } from "../project/io.js"
@@ -55,20 +54,19 @@ function readInput(text: string): Effect.Effect<Question["input"], CannotRunErro
 }
 
 /** A level with no name goes by that of its file. */
-const readLevel: (name: string, grants: Grants) => Effect.Effect<ToolConfig, CannotRunError | ProjectError> =
-  Effect.fnUntraced(function* (name: string, grants: Grants) {
-    const file = resolve((yield* Io).cwd, name)
-    const text = yield* readText(file)
-    if (text === undefined) return yield* Effect.fail(new CannotRunError(`found no level file ${name}.`))
-    const level = yield* Effect.mapError(
-      parseToolConfig(text, grants),
-      ({ problems }) =>
-        new ProjectError(
-          problems.slice(0, PROBLEMS_SHOWN).map(({ message, hint }) => ({ file, message, hint })),
-        ),
-    )
-    return { ...level, name: level.name || name }
-  })
+const readLevel = Effect.fnUntraced(function* (name: string, grants: Grants) {
+  const file = resolve((yield* Io).cwd, name)
+  const text = yield* readText(file)
+  if (text === undefined) return yield* Effect.fail(new CannotRunError(`found no level file ${name}.`))
+  const level = yield* Effect.mapError(
+    parseToolConfig(text, grants),
+    ({ problems }) =>
+      new ProjectError(
+        problems.slice(0, PROBLEMS_SHOWN).map(({ message, hint }) => ({ file, message, hint })),
+      ),
+  )
+  return { ...level, name: level.name || name }
+})
 
 function explanationText({ agent, tool, verdict, code, reason, chain }: Explanation, out: Output): string {
   const { bold, green, yellow, red } = out.colours

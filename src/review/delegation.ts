@@ -44,6 +44,15 @@ export function joinConditions(first: Conditions, next: Conditions): Conditions 
   }
 }
 
+export function isNoStricter(one: Conditions, other: Conditions): boolean {
+  return (
+    one.inSession <= other.inSession &&
+    one.approval <= other.approval &&
+    one.enabling <= other.enabling &&
+    one.limited <= other.limited
+  )
+}
+
 const NEEDS = [
   ["approval", "approval"],
   ["enabling", "a level that enables starting subagents"],

@@ -7,7 +7,7 @@ import type { Widening } from "../runtime/restriction.js"
 import { quote, quoteAll } from "../runtime/text.js"
 import { describeAccess } from "./access.js"
 import { type DelegationPath, describePath } from "./delegation.js"
-import { holdingChanges, isGain } from "./holdings.js"
+import { type HoldingChange, holdingChanges, isGain } from "./holdings.js"
 import { describeRoute, type Routes, routeWidenings } from "./routes.js"
 import { Survey } from "./survey.js"
 import { defaultsWidenings, NOW_HELD, restrictionWidenings } from "./widening.js"
@@ -29,10 +29,14 @@ export interface Changes {
 /** Who gains and loses what. A loss is what would be a gain if the change were undone. */
 export function changesBetween(before: CompiledPolicy, after: CompiledPolicy): Changes {
   const survey = new Survey()
-  return {
-    gains: [...excess(survey, before, after, "gain")],
-    losses: [...excess(survey, after, before, "loss")],
+  const [gained, lost] = [new Excess(before, after, "gain"), new Excess(after, before, "loss")]
+  for (const [agent, holdings] of holdingChanges(before, after)) {
+    const [old, now] = [survey.routes(before.grants[agent]), survey.routes(after.grants[agent])]
+    const byDirection = groupBy(holdings, isGain)
+    gained.addAgent(agent, old, now, byDirection.get(true))
+    lost.addAgent(agent, now, old, byDirection.get(false))
   }
+  return { gains: gained.changes, losses: lost.changes }
 }
 
 export function describeChange(change: Change): string {
@@ -41,31 +45,39 @@ export function describeChange(change: Change): string {
 
 type Found = readonly [tool: string, widenings: readonly Widening[], path?: DelegationPath]
 
-/** What `wide` allows beyond `narrow`. */
-function* excess(
-  survey: Survey,
-  narrow: CompiledPolicy,
-  wide: CompiledPolicy,
-  as: keyof Widening,
-): Iterable<Change> {
-  const kept = connectedApps((wide.data.requiredApps ?? []).map((app) => ({ app, status: "active" })))
-  for (const app of missingApps(narrow.data.requiredApps ?? [], kept))
-    yield { agent: null, tool: null, through: [], what: `a session ${connectionDropped(app)[as]}` }
+/** What `wide` allows beyond `narrow`, worded `as` gains or losses. */
+class Excess {
+  readonly changes: Change[] = []
+  readonly #byRegistry: ReadonlyMap<string, readonly Widening[]>
 
-  const byRegistry = registryWidenings(narrow.catalog, wide.catalog, as)
-  for (const [agent, holdings] of holdingChanges(narrow, wide)) {
+  constructor(
+    private readonly narrow: CompiledPolicy,
+    private readonly wide: CompiledPolicy,
+    private readonly as: keyof Widening,
+  ) {
+    this.#byRegistry = registryWidenings(narrow.catalog, wide.catalog, as)
+    const kept = connectedApps((wide.data.requiredApps ?? []).map((app) => ({ app, status: "active" })))
+    for (const app of missingApps(narrow.data.requiredApps ?? [], kept))
+      this.changes.push({
+        agent: null,
+        tool: null,
+        through: [],
+        what: `a session ${connectionDropped(app)[as]}`,
+      })
+  }
+
+  /** `raised` has the tools with which the agent stands higher in `wide`. */
+  addAgent(agent: string, narrow: Routes, wide: Routes, raised: readonly HoldingChange[] = []): void {
     // An agent file that the policy lets go of still runs, with whatever tools are then written into it.
-    const file = agentFileOf(narrow, agent)
-    if (file !== undefined && file !== agentFileOf(wide, agent)) {
-      const what = `agentFile ${quote(file)} is ${as === "gain" ? "no longer" : "now"} held to this grant`
-      yield { agent, tool: null, through: [], what }
+    const file = agentFileOf(this.narrow, agent)
+    if (file !== undefined && file !== agentFileOf(this.wide, agent)) {
+      const what = `agentFile ${quote(file)} is ${this.as === "gain" ? "no longer" : "now"} held to this grant`
+      this.changes.push({ agent, tool: null, through: [], what })
     }
-
-    const [old, now] = [survey.routes(narrow.grants[agent]), survey.routes(wide.grants[agent])]
-    const raised = new Set(holdings.filter(isGain).map(({ tool }) => tool))
-    const found = [...ownExcess(old, now, raised, byRegistry), ...reachedExcess(old, now)]
-    for (const [tool, widenings, path = { through: [] }] of found.sort(([a], [b]) => (a < b ? -1 : +(a > b))))
-      for (const each of widenings) yield { agent, tool, ...path, what: each[as] }
+    const own = ownExcess(narrow, wide, new Set(raised.map(({ tool }) => tool)), this.#byRegistry)
+    const found = [...own, ...reachedExcess(narrow, wide)].sort(([a], [b]) => (a < b ? -1 : Number(a > b)))
+    for (const [tool, widenings, path = { through: [] }] of found)
+      for (const each of widenings) this.changes.push({ agent, tool, ...path, what: each[this.as] })
   }
 }
 
@@ -80,9 +92,11 @@ function* ownExcess(
     const { tool } = access
     const [nearest] = narrow.byTool.get(tool) ?? []
     const old = nearest?.path.through.length === 0 ? nearest.access : undefined
+    const found = byRegistry.get(tool) ?? []
+    if (old === access && found.length === 0) continue
     if (raised.has(tool)) yield [tool, [old ? NOW_HELD : added(describeAccess(access))]]
     else if (old) yield [tool, defaultsWidenings(old, access)]
-    if (old) yield [tool, [...restrictionWidenings(old, access), ...(byRegistry.get(tool) ?? [])]]
+    if (old) yield [tool, [...restrictionWidenings(old, access), ...found]]
   }
 }
 

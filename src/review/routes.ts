@@ -1,6 +1,12 @@
 import type { Widening } from "../runtime/restriction.js"
 import { type Access, describeAccess } from "./access.js"
-import { type Conditions, conditionsDropped, type DelegationPath, describeConditions } from "./delegation.js"
+import {
+  type Conditions,
+  conditionsDropped,
+  type DelegationPath,
+  describeConditions,
+  isNoStricter,
+} from "./delegation.js"
 import { accessWidenings } from "./widening.js"
 
 /** Up to this many routes to a tool, to compare with each is cheaper than to ask the index. */
@@ -27,17 +33,24 @@ export function routeWidenings(narrow: Route, wide: Route): readonly Widening[] 
 
 /** Keeps equal accesses as one object, so that two are compared once, however many agents get to them. */
 export class AccessIndex {
-  readonly #byValue = new Map<string, Access>()
+  readonly #byValue = new Map<string, Access[]>()
   readonly #byTool = new Map<string, Access[]>()
   readonly #covering = new Map<Access, { readonly found: readonly Access[]; readonly compared: number }>()
 
   intern(access: Access): Access {
-    const key = JSON.stringify(access)
-    if (!this.#byValue.has(key)) {
-      this.#byValue.set(key, access)
-      append(this.#byTool, access.tool, access)
-    }
-    return this.#byValue.get(key) as Access
+    const { tool, standing, withDefaults, withoutDefaults, restrictions } = access
+    // Most have no restriction, and are found without making a key.
+    const key = restrictions.length > 0 ? JSON.stringify(access) : tool
+    const isSame = (other: Access): boolean =>
+      other.tool === tool &&
+      other.standing === standing &&
+      other.withDefaults === withDefaults &&
+      other.withoutDefaults === withoutDefaults
+    const known = this.#byValue.get(key)?.find(isSame)
+    if (known) return known
+    append(this.#byValue, key, access)
+    append(this.#byTool, tool, access)
+    return access
   }
 
   /** The accesses that allow all that this one does. */
@@ -45,7 +58,7 @@ export class AccessIndex {
     const all = this.#byTool.get(access.tool) ?? []
     const { found = [], compared = 0 } = this.#covering.get(access) ?? {}
     if (compared === all.length) return found
-    const more = all.slice(compared).filter((other) => accessWidenings(other, access).length === 0)
+    const more = all.slice(compared).filter((other) => allowsAll(other, access))
     this.#covering.set(access, { found: [...found, ...more], compared: all.length })
     return this.covering(access)
   }
@@ -68,12 +81,16 @@ export class Routes {
 
   /** Does one of these allow all that `route` does? */
   covers(route: Route): boolean {
-    const covers = (known: Route): boolean => routeWidenings(known, route).length === 0
-    const coversBy = (access: Access): boolean => this.#byAccess.get(access)?.some(covers) ?? false
-    if (coversBy(route.access)) return true
-    const known = this.byTool.get(route.access.tool) ?? []
-    return known.length <= FEW ? known.some(covers) : this.index.covering(route.access).some(coversBy)
+    const { access, conditions } = route
+    const known = this.byTool.get(access.tool) ?? []
+    const isOpen = (other: Route): boolean => isNoStricter(other.conditions, conditions)
+    if (known.length <= FEW) return known.some((other) => isOpen(other) && allowsAll(other.access, access))
+    return this.index.covering(access).some((other) => this.#byAccess.get(other)?.some(isOpen))
   }
+}
+
+function allowsAll(access: Access, of: Access): boolean {
+  return accessWidenings(access, of).length === 0
 }
 
 function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {

@@ -3,9 +3,9 @@ import type { CompiledGrant } from "../runtime/compiled-grant.js"
 import { CompiledAgent } from "../runtime/compiled-policy.js"
 import { ToolFilter } from "../runtime/tool-states.js"
 import { type Access, asksApproval, isLimit } from "./access.js"
-import { type Conditions, DIRECT, extendPath, joinConditions } from "./delegation.js"
+import { type Conditions, type DelegationPath, DIRECT, extendPath, joinConditions } from "./delegation.js"
 import { standingAt } from "./holdings.js"
-import { AccessIndex, type Route, Routes } from "./routes.js"
+import { AccessIndex, Routes } from "./routes.js"
 
 /** Agents that one agent sets to work on the same conditions. */
 interface Delegation {
@@ -34,23 +34,27 @@ export class Survey {
   /** The routes from an agent to each tool, nearest first. A session stands in as far as it binds. */
   routes(start: CompiledGrant | undefined): Routes {
     const routes = new Routes(this.#index)
-    const queue: [CompiledGrant | undefined, Omit<Route, "access">][] = [
-      [start, { path: { through: [] }, conditions: DIRECT }],
-    ]
-    // An agent is visited once for each set of conditions, by a shortest path.
-    const visited = new Map([[JSON.stringify(DIRECT), new Set([start?.name])]])
-    for (const [grant, { path, conditions }] of queue) {
+    // Each agent and each access is met once for each set of conditions, by a shortest path.
+    const first = new Set<unknown>([start?.name])
+    const metUnder = new Map([[JSON.stringify(DIRECT), first]])
+    const queue = [{ grant: start, path: { through: [] } as DelegationPath, conditions: DIRECT, met: first }]
+    for (const { grant, path, conditions, met } of queue) {
       if (!grant) continue
       const { ceiling, delegations } = this.of(grant)
-      for (const access of ceiling) routes.add({ path, conditions, access })
+      for (const access of ceiling) {
+        if (met.has(access)) continue
+        met.add(access)
+        routes.add({ path, conditions, access })
+      }
       for (const delegation of delegations) {
         const next = joinConditions(conditions, delegation.conditions)
-        const met = visited.get(JSON.stringify(next)) ?? new Set()
-        visited.set(JSON.stringify(next), met)
+        const key = JSON.stringify(next)
+        const met = metUnder.get(key) ?? new Set()
+        metUnder.set(key, met)
         for (const name of delegation.agents.filter((name) => !met.has(name))) {
           met.add(name)
           const other = next.inSession ? grant.relative(name) : grant.agent.policy.grants[name]
-          queue.push([other, { path: extendPath(path, name), conditions: next }])
+          queue.push({ grant: other, path: extendPath(path, name), conditions: next, met })
         }
       }
     }

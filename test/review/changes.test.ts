@@ -288,6 +288,111 @@ test("holdingChanges lists each tool whose standing differs, for the agents of b
   })
 })
 
+/** An agent with these fields that holds `s.t`, as `source` describes it, beside one that it may start. */
+function holding(fields, { does, tags, ...source }) {
+  const args = ["path", "to", "pattern", "agent"]
+  const tools = registry([claudeCode, mcpServer("s", { t: { args, does, tags } }, source)])
+  const agents = { a: { role: tools.role(["Read", "s.t"]), ...fields }, b: { role: tools.role([]) } }
+  return compiled(runSync(compileData(definePolicy({ registry: tools, agents }))))
+}
+
+const files = { files: { except: [".env"] } }
+const within = { limits: { "s.t": { path: paths(["a/**"], { except: [".env"] }) } } }
+const [reads, writes, searches] = ["reads", "writes", "searches"].map((action) => ({
+  does: { [action]: "path" },
+}))
+const moves = { does: { writes: ["path", "to"] } }
+const remote = (source) => ({ ...source, local: false })
+const OWN = `limit dropped: "path" is none of the policy's own files`
+
+test.each([
+  ["files", "does is emptied", files, reads, { does: {} }, "limit dropped: files"],
+  ["files", "writes becomes reads", files, writes, reads, "limit dropped: files"],
+  ["files", "searches becomes reads", files, searches, reads, "limit dropped: files"],
+  ["files", "an argument is left out", files, moves, writes, "limit dropped: files"],
+  [
+    "files",
+    "globs is dropped",
+    files,
+    { does: { searches: "path", globs: "pattern" } },
+    searches,
+    'in "pattern"',
+  ],
+  [
+    "files",
+    "a tool is called built in",
+    files,
+    searches,
+    { ...searches, builtIn: true },
+    "all that a folder holds",
+  ],
+  ["files", "local is false", files, reads, remote(reads), "limit dropped: files"],
+  [
+    "subagents",
+    "starts is dropped",
+    { subagents: ["b"] },
+    { does: { starts: "agent" } },
+    { does: {} },
+    'dropped: starts "b"',
+  ],
+  [
+    "subagents",
+    "starts names another argument",
+    { subagents: ["b"] },
+    { does: { starts: "agent" } },
+    { does: { starts: "to" } },
+    'dropped: starts "b"',
+  ],
+  ["paths", "searches becomes reads", within, searches, reads, "all that a folder holds"],
+  [
+    "paths",
+    "a read-only tool says that it reads",
+    within,
+    { tags: ["read"] },
+    reads,
+    "all that a folder holds",
+  ],
+  ["paths", "a move becomes a write", within, moves, writes, 'a folder that "to" moves'],
+  ["paths", "local is false", within, reads, remote(reads), "no longer sent as the absolute path"],
+  ["protection", "does is dropped", {}, writes, {}, OWN],
+  ["protection", "does is emptied", {}, writes, { does: {} }, OWN],
+  ["protection", "writes becomes reads", {}, writes, reads, OWN],
+  ["protection", "local is false", {}, writes, remote(writes), OWN],
+  ["protection", "an undeclared tool gets an empty does", {}, {}, { does: {} }, OWN],
+  ["protection", "an undeclared tool is tagged read", {}, {}, { tags: ["read"] }, OWN],
+  ["protection", "an undeclared tool is not local", {}, {}, remote({}), OWN],
+])("it is a gain that %s binds less because %s", (_, __, fields, narrow, wide, part) => {
+  const [before, after] = [holding(fields, narrow), holding(fields, wide)]
+  const { gains } = changesBetween(before, after)
+  expect(lines(gains)).toContainEqual(expect.stringContaining(part))
+  expect(changesBetween(after, before).losses).toHaveLength(gains.length)
+})
+
+test.each([
+  ["does, where nothing is bound by it", {}, reads, { does: {} }],
+  [
+    "local, where a tool still starts only its subagents",
+    { subagents: ["b"] },
+    { does: { starts: "agent" } },
+    remote({ does: { starts: "agent" } }),
+  ],
+])("a change of %s, is no change", (_, fields, before, after) => {
+  expect(changesBetween(holding(fields, before), holding(fields, after))).toEqual({ gains: [], losses: [] })
+})
+
+test("among many routes to a tool, a further one is a gain only if none covers it", () => {
+  const others = Object.fromEntries(
+    Array.from({ length: 20 }, (_, at) => [`b${at}`, limited(oneOf([at, at + 100]))]),
+  )
+  const reaching = (more, value) => ({
+    reaches: [...Object.keys(others), ...more],
+    others: { ...others, c: limited(oneOf([value])) },
+  })
+  const gains = (value) => lines(compare(reaching([], value), reaching(["c"], value)).gains)
+  expect(gains(119)).toEqual([])
+  expect(gains(120)).toEqual(['a s.t: through "c", new: held; "x" takes one of 120'])
+})
+
 const excepting = (...except) => filed({ except })
 const reading = (read, except = [".env", "/key"]) => filed({ read, except })
 

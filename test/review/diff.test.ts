@@ -198,6 +198,8 @@ test("a commit with no generated module granted nothing, and odd names stay text
 
 test.each([
   ["code", (text) => `import { writeFileSync } from "node:fs"\nwriteFileSync("ran", "")\n${text}`],
+  ["its function from elsewhere", (text) => `import { defineGrants } from "./other.js"\n${text}`],
+  ["a further argument", (text) => text.replace("]);", "], other);")],
   ["a merge conflict", (text) => `<<<<<<< ours\n${text}`],
   ["a wrong shape", (text) => text.replace(/confirm: \[[^\]]*\]/, "confirm: 1")],
   ["a field of a later version", (text) => text.replace("confirm:", "quota:")],

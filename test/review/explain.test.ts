@@ -75,6 +75,33 @@ test("a path says what stands on it", async () => {
   )
 })
 
+test.each([
+  ['a Write --input {"file_path":"notes.md"}', "granted", []],
+  ['a Write --input {"file_path":"toolcrib.config.ts"}', "protected", ["is none of the policy's own files"]],
+  [
+    'b Write --input {"file_path":"generated/agents.ts"}',
+    "protected",
+    ["files within", "the policy's own files"],
+  ],
+  ['b Write --input {"file_path":"../x"}', "files", ["files within"]],
+  ["a Read --input {}", "not-granted", []],
+])("%s has the code %s", async (line, code, limits) => {
+  const text = config({ agents: `a: { role: r("Write") }, b: { role: r("Write"), files: {} }` })
+  const answer = JSON.parse((await explain(`${line} --format json`, text)).stdout)
+  expect(answer.code).toBe(code)
+  expect(answer.chain.slice(1).map((cause) => cause.text)).toEqual(
+    limits.map((part) => expect.stringContaining(part)),
+  )
+  expect((await explain(line, text)).stdout.split("\n")[0]).toContain(`(code: ${code})`)
+})
+
+test.each(["implementer Bash", "librarian notes.search --level apps.json"])(
+  "%s judges no call, and has no code",
+  async (line) => {
+    expect(JSON.parse((await explain(`${line} --format json`)).stdout).code).toBeNull()
+  },
+)
+
 test("the text has the verdict, the grant's reason and the chain", async () => {
   expect((await explain("librarian mcp__notes__create --level on.json")).stdout).toBe(
     `allow  librarian calls notes.create

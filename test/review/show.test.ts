@@ -56,7 +56,7 @@ test("one agent is shown in full", async () => {
   expect(stdout).toContain('through "librarian": notes.create, notes.search')
 })
 
-test("JSON has each agent's tools, and the ways to those of others", async () => {
+test("JSON has each agent's tools, and the paths to those of others", async () => {
   const { agents, links, tools } = await json(TEAM, "lead")
   expect(agents).toEqual([
     {
@@ -84,6 +84,42 @@ test("subagents are out of reach once a level denies Agent", async () => {
   const agents = `a: { role: r(), subagents: ["b"] }, b: { role: r("Bash") }`
   const overview = await json(config({ agents, more: `levels: [{ disabled: ["Agent"] }]` }), "a")
   expect(overview).toMatchObject({ agents: [{ tools: [], reached: [] }], links: [] })
+})
+
+/** Each of `size` agents starts the next, and holds `each` tools of its own. */
+const chain = (size, each) =>
+  config({
+    sources: `claudeCode, mcpServer("s", Array.from({ length: ${size * each} }, (_, at) => "t" + at))`,
+    agents: `...Object.fromEntries(Array.from({ length: ${size} }, (_, at) => ["a" + at, {
+      role: r(...Array.from({ length: ${each} }, (_, tool) => "s.t" + (at * ${each} + tool))),
+      subagents: at + 1 < ${size} ? ["a" + (at + 1)] : [],
+    }]))`,
+  })
+
+test("a long delegation path names its first agents and its last", async () => {
+  const first = ["a1", "a2", "a3", "a4", "a5", "a6", "a7"]
+  const { reached } = (await json(chain(12, 1), "a0")).agents[0]
+  expect(reached[7]).toEqual({ through: [...first, "a8"], tools: ["Agent", "s.t8"] })
+  expect(reached[10]).toEqual({ through: [...first, "a11"], omitted: 3, tools: ["s.t11"] })
+  expect((await show(chain(12, 1), "a0")).stdout.replace(/\s+/g, " ")).toContain('"a7" -> 3 more -> "a11"')
+})
+
+test.each([
+  [1001, 1, "1,000 agents"],
+  [200, 30, "500,000 tools reached through other agents"],
+])("a chain of %i agents with %i tools each is shown one agent at a time", async (size, each, limit) => {
+  const stderr = `error: show lists at most ${limit}, and this policy has more. Name one agent: toolcrib show <agent>.\n`
+  expect(await show(chain(size, each))).toEqual({ code: 2, stdout: "", stderr })
+  expect((await json(chain(size, each), `a${size - 3}`)).agents[0].reached).toHaveLength(2)
+})
+
+test("each tool that starts subagents leads only to its own, on its own conditions", async () => {
+  const sources = `claudeCode, toolset({ ask: { does: { starts: "agent" } } })`
+  const agents = `a: { role: r(), subagents: ["b", "c"], confirm: r("Agent"), limits: { ask: { agent: oneOf(["b"]) } } },
+    b: { role: r("Read") }, c: { role: r("Bash") }`
+  const user = project({ "toolcrib.config.ts": config({ sources, agents }) })
+  expect((await user.toolcrib(["explain", "a", "Bash"])).stdout).toContain("path needs approval")
+  expect((await user.toolcrib(["explain", "a", "Read"])).stdout).toMatch(/through "b": held\n/)
 })
 
 test("Markdown has the matrix and the limits", async () => {

@@ -47,17 +47,14 @@ export function conditionsOf({ confirm, limits }: Holding): readonly string[] {
 
 /** One row for each tool. Those with no server come first. */
 export function rowsOf({ tools, agents }: Overview): readonly Row[] {
-  const rows = new Map(tools.map((tool) => [tool.id, { tool, cells: [] as Cell[] }]))
+  const cells = new Map(tools.map(({ id }): [string, Cell[]] => [id, []]))
+  const cellsOf = (id: string): Cell[] => cells.get(id) as Cell[]
   for (const [at, agent] of agents.entries()) {
-    const put = (id: string, cell: Cell): void => {
-      const { cells } = rows.get(id) as { cells: Cell[] }
-      cells[at] ??= cell
-    }
-    for (const holding of agent.tools) put(holding.tool, holding)
-    for (const path of agent.reached) for (const id of path.tools) put(id, path)
+    for (const holding of agent.tools) cellsOf(holding.tool)[at] = holding
+    for (const path of agent.reached) for (const id of path.tools) cellsOf(id)[at] ??= path
   }
   const bare = (row: Row): number => Number(row.tool.server === undefined)
-  return [...rows.values()].sort((a, b) => bare(b) - bare(a))
+  return tools.map((tool) => ({ tool, cells: cellsOf(tool.id) })).sort((a, b) => bare(b) - bare(a))
 }
 
 export function isUsed(row: Row): boolean {

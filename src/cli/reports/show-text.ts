@@ -37,12 +37,7 @@ export function overviewText(overview: Overview, out: Output): string {
     `${legend.slice(0, 3).join("   ")}\n${legend.slice(3).join("   ")}`,
     ...pagesOf(names, out).flatMap((columns) => page(columns, rows, out)),
     ...section(out, "Who reaches whom", linkSentences(overview)),
-    ...section(
-      out,
-      `Granted to nobody (${unused.length})`,
-      unused.length > 0 ? [unused.join(", ")] : [],
-      "  ",
-    ),
+    ...section(out, `Granted to nobody (${unused.length})`, [unused.join(", ")].filter(Boolean), "  "),
   ].join("\n\n")
 }
 
@@ -70,9 +65,8 @@ export function agentText(overview: Overview, out: Output): string {
 }
 
 function section(out: Output, title: string, lines: readonly string[], lead = "  - "): string[] {
-  return lines.length > 0
-    ? [[out.colours.bold(title), ...lines.map((line) => out.hanging(lead, line))].join("\n")]
-    : []
+  if (lines.length === 0) return []
+  return [[out.colours.bold(title), ...lines.map((line) => out.hanging(lead, line))].join("\n")]
 }
 
 /** Agents head their columns by name if all fit, and else by letter, as many to a page as fit. */
