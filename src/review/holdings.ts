@@ -23,7 +23,7 @@ export function isGain({ before, after }: Omit<HoldingChange, "tool">): boolean 
 }
 
 /** An agent's ceiling, by tool id. Empty for a name that is no agent's. */
-function standingsOf(policy: CompiledPolicy, agent: string): ReadonlyMap<string, Standing> {
+export function standingsOf(policy: CompiledPolicy, agent: string): ReadonlyMap<string, Standing> {
   const states = policy.grants[agent]?.states()
   const { ids, positions } = policy.catalog
   return new Map(states?.pick(ids, "ceiling").map((id) => [id, standingAt(states, positions[id] as number)]))
