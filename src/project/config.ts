@@ -27,8 +27,8 @@ export interface Project {
   readonly agentsModule: string
 }
 
-/** The config that was named, or else the nearest one from the working directory upward, if there is any. */
-export function findConfig(named: string | undefined, cwd: string = process.cwd()): string | undefined {
+/** The config that was named, or else the nearest one from `cwd` upward, if there is any. */
+export function findConfig(named: string | undefined, cwd: string): string | undefined {
   return named === undefined ? up(CONFIG_NAME, { cwd }) : resolve(cwd, named)
 }
 

@@ -53,6 +53,3 @@ export function writeText(path: string, text: string): Effect.Effect<void, Canno
     await writeFile(path, text, { timeout: 1000 })
   })
 }
-
-/** @deprecated Call `readText` and `writeText`. */
-export const Files = Effect.succeed({ read: readText, write: writeText })

@@ -28,7 +28,7 @@ export interface McpConfig {
 }
 
 /** The file that was named, or else the nearest `.mcp.json` from `cwd` upward, if there is any. */
-export function findMcpConfig(named: string | undefined, cwd: string = process.cwd()): string | undefined {
+export function findMcpConfig(named: string | undefined, cwd: string): string | undefined {
   return named === undefined ? up(MCP_CONFIG_NAME, { cwd }) : resolve(cwd, named)
 }
 

@@ -56,10 +56,6 @@ async function runMain(args, { cwd, env }) {
   return { code, stdout, stderr }
 }
 
-/** `sync` and `proxy` take over signals, and these variables act on a process as it starts. */
-const needsProcess = (args, env) =>
-  args.includes("sync") || args.includes("proxy") || "NODE_OPTIONS" in env || "PATH" in env
-
 /** A user's project with toolcrib installed, removed when the test ends. */
 export function project(files = {}) {
   const root = temporaryFolder()
@@ -77,7 +73,7 @@ export function project(files = {}) {
     write,
     read: (name) => readFileSync(join(root, name), "utf8"),
     /** Give `spawn: true` if the config uses `process`, or imports JavaScript that the test rewrites. */
-    toolcrib(args, { cwd = ".", env = {}, spawn = needsProcess(args, env) } = {}) {
+    toolcrib(args, { cwd = ".", env = {}, spawn = "NODE_OPTIONS" in env } = {}) {
       const options = { cwd: join(root, cwd), env: cleanEnv(root, env) }
       return spawn ? exec(process.execPath, [CLI, ...args], options) : runMain(args, options)
     },
