@@ -1,8 +1,9 @@
 // A restriction binds every route to what it guards. These checks refuse an agent that holds a way around one.
 
 import KINDS from "../limits/all.js"
-import { argumentsLike, declaredBy, isReadOnly, isUndeclared, type KnownTool } from "../registry/does.js"
+import { declaredBy, isReadOnly, isUndeclared, type KnownTool, pathArguments } from "../registry/does.js"
 import type { RegistryIndex } from "../registry/registry-data.js"
+import { suggests } from "../runtime/names.js"
 import { inside, type Place, type Problems } from "../runtime/problems.js"
 import { kindOf } from "../runtime/restriction.js"
 import { printable, quote } from "../runtime/text.js"
@@ -34,11 +35,11 @@ export function checkRoutes(problems: Problems, place: Place, agent: AgentSpec, 
   const ceiling = [...new Set([...defaultsOf(agent, starters), ...(agent.mayEnable?.tools ?? [])])].map(
     (id) => tools.get(id) as KnownTool,
   )
+  const searchers = ceiling.filter((tool) =>
+    declaredBy(tool).searches?.some((argument) => tool.builtIn || !agent.limits?.[tool.id]?.[argument]),
+  )
   for (const [id, byArgument] of Object.entries(agent.limits ?? {})) {
     for (const [argument, limit] of Object.entries(byArgument)) {
-      const searchers = agent.files
-        ? []
-        : ceiling.filter((other) => other.builtIn && other.spec.does?.searches)
       checkLimit(at("limits", id, argument), tools.get(id) as KnownTool, argument, limit, searchers)
     }
   }
@@ -59,8 +60,9 @@ function checkLimit(
   if (tool.spec.does?.opaque && holds === "bash") report("commands can judge bash syntax only")
   if ((globs && searches?.includes(argument)) || (searches && tool.builtIn && "paths" in limit))
     report(`this cannot keep ${tool.id} to its paths`, USE_FILES)
-  if (reads?.includes(argument) && tool.builtIn && searchers[0])
-    report(`${searchers[0].id} shows the files that this keeps from ${tool.id}`, USE_FILES)
+  const searcher =
+    reads?.includes(argument) && searchers.find(({ source }) => source.server === tool.source.server)
+  if (searcher) report(printable(`${searcher.id} shows the files that this keeps from ${tool.id}`), USE_FILES)
 }
 
 function checkFiles(report: Report, agent: AgentSpec, ceiling: readonly KnownTool[]): void {
@@ -69,7 +71,7 @@ function checkFiles(report: Report, agent: AgentSpec, ceiling: readonly KnownToo
     const { reads, writes, searches, shell = [] } = declaredBy(tool)
     const open = shell.find((argument) => !kindOf(KINDS, agent.limits?.[tool.id]?.[argument])?.holdsShell)
     const voids = `${printable(tool.id)} gets at any file, which voids files`
-    const hint = isUndeclared(tool) && lineToAdd(tool)
+    const hint = isUndeclared(tool) && lineToAdd(tool, agent)
     if (tool.spec.does?.opaque) report(voids, "Remove one of the two.")
     else if (open)
       report(voids, `Remove it, or add limits: { ${key(tool.id)}: { ${key(open)}: commands([...]) } }.`)
@@ -80,11 +82,10 @@ function checkFiles(report: Report, agent: AgentSpec, ceiling: readonly KnownToo
 }
 
 /** How to declare a tool that may touch files, or `false` if its arguments rule that out. */
-function lineToAdd(tool: KnownTool): string | false {
-  const [paths, shell] = [
-    tool.spec.args ? argumentsLike("path", tool) : ["path"],
-    argumentsLike("shell", tool),
-  ]
+function lineToAdd(tool: KnownTool, { limits }: AgentSpec): string | false {
+  const known = pathArguments(tool, [limits])
+  const paths = tool.spec.args || known.length > 0 ? known : ["path"]
+  const shell = (tool.spec.args ?? []).filter((name) => suggests("shell", name))
   const list = (names: readonly string[]): string =>
     names.length > 1 ? `[${names.map(quote).join(", ")}]` : quote(names[0])
   const guess = [

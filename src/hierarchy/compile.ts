@@ -1,14 +1,21 @@
 import * as Effect from "effect/Effect"
 import { defaultsOf } from "../dsl/ceiling.js"
 import type { AgentSpec, Policy } from "../dsl/policy.js"
-import { argumentsLike, declaredBy, isReadOnly, isUndeclared, type KnownTool } from "../registry/does.js"
+import { declaredBy, isReadOnly, isUndeclared, type KnownTool, pathArguments } from "../registry/does.js"
 import { protectedFiles } from "../registry/protected-files.js"
 import { indexOf } from "../registry/registry-data.js"
 import type { Catalog } from "../runtime/catalog.js"
 import type { CompiledGrant } from "../runtime/compiled-grant.js"
 import { CompiledPolicy } from "../runtime/compiled-policy.js"
 import { sorted } from "../runtime/lists.js"
-import { type AgentData, DATA_VERSION, type DoesData, type PolicyData } from "../runtime/policy-data.js"
+import { suggests } from "../runtime/names.js"
+import {
+  type AgentData,
+  ANY_PATH,
+  DATA_VERSION,
+  type DoesData,
+  type PolicyData,
+} from "../runtime/policy-data.js"
 import { distinctApps } from "./apps.js"
 import { foldLevels, type LevelError } from "./levels.js"
 
@@ -88,14 +95,11 @@ export const compileData: (
 })
 
 /** A tool that does not say what it does may write to whatever looks like a path, or is limited as one. */
-function doesOf(tool: KnownTool, limited: readonly NonNullable<AgentData["limits"]>[]): DoesData {
-  if (!isUndeclared(tool)) return declaredBy(tool)
-  const asPaths = limited.flatMap((limits) =>
-    Object.entries(Object.hasOwn(limits, tool.id) ? (limits[tool.id] ?? {}) : {}).flatMap(([name, limit]) =>
-      "paths" in limit ? name : [],
-    ),
-  )
-  const mayWrite = isReadOnly(tool) ? [] : sorted([...argumentsLike("path", tool), ...asPaths])
+function doesOf(tool: KnownTool, limited: readonly AgentData["limits"][]): DoesData {
+  if (!isUndeclared(tool) || isReadOnly(tool)) return declaredBy(tool)
+  // To suspect every tool with unknown arguments would tie every policy to the file system.
+  const byName = !tool.spec.args && suggests("files", tool.id) && !suggests("reading", tool.name)
+  const mayWrite = [...(byName ? [ANY_PATH] : []), ...pathArguments(tool, limited)]
   return mayWrite.length > 0 ? { mayWrite } : {}
 }
 

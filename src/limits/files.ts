@@ -82,6 +82,9 @@ function restriction(
   )
   // A search with no folder is of the working directory.
   const orDefault = (value: unknown): unknown => (access === "searches" ? value || "." : value)
+  // A tool may take one path or a list, in two arguments. With neither, or nowhere to write, it would choose for itself.
+  const missing = ({ input }: CallContext): string | undefined =>
+    access === "reads" && tool.does.reads?.some((other) => input[other] != null) ? undefined : "it is missing"
   const absolute = absoluteFor(tool)
   const globs = (access === "searches" && tool.does.globs) || []
   return {
@@ -95,7 +98,8 @@ function restriction(
       ...globs.map((pattern) => `checked with the pattern in ${quote(pattern)}`),
     ],
     check(value, call) {
-      const refusal = check(orDefault(value), call)
+      const path = orDefault(value)
+      const refusal = path == null ? missing(call) : check(path, call)
       return refusal && `${argument} is refused, as ${refusal}. ${advice}`
     },
     rewrite: absolute && ((value, call) => absolute(orDefault(value), call)),
@@ -123,13 +127,14 @@ function writeCheck({ does, source }: CatalogTool, bounds: Paths, read: readonly
   if (source.builtIn) return pathsCheck(bounds, "path")
   const writes = does.writes ?? []
   const writable = pathsCheck(bounds, "contents", writes.length > 1 ? writes : [])
-  const readable = pathsCheck({ paths: read }, "path")
+  const unreadable = pathsCheck({ paths: read }, "contents")
   return onEach((path, call) => {
     const refusal = writable(path, call)
-    if (refusal !== undefined || writes.length < 2 || !readable(path, call)) return refusal
-    if (!kindAt(resolve(call.cwd ?? "", path as string))) return undefined
+    if (refusal !== undefined || writes.length < 2 || !unreadable(path, call)) return refusal
+    // What is in a folder could land on a readable path wherever the folder goes.
+    const kind = kindAt(resolve(call.cwd ?? "", path as string))
     const all = writes.flatMap((argument) => call.input[argument])
-    return all.some((other) => !readable(other, call))
+    return kind === "folder" || (kind && all.some((other) => !unreadable(other, call)))
       ? "a file that it may not read could be moved to where it may"
       : undefined
   })
@@ -149,12 +154,15 @@ function searchCheck({ does, source }: CatalogTool, bounds: Paths): Check {
         : folder(path, call)
     return firstRefusal(does.globs, (argument) => {
       const pattern = call.input[argument]
-      // Wider than a ".." between slashes, since the model's braces can put one together.
-      if (typeof pattern !== "string" || /(?<!\.)\.\.(?![\w.])|^[\s~]/.test(pattern))
+      if (typeof pattern !== "string") return `${argument} is missing`
+      // The model's braces can put together a ".." between slashes, or an absolute path.
+      if (/(?<!\.)\.\.(?![\w.])|^[\s~]|^(?=\{).*[{,]([,}/\\~]|\w:)/s.test(pattern))
         return "the pattern leaves its folder"
-      // An absolute pattern names its own folder. A relative one may match at any depth below the path.
+      // A relative pattern may match at any depth below the path. A host reads an absolute one in place of the path.
       const { base } = splitGlob(pattern)
-      return folder(isAbsolute(base) ? base : path, call)
+      return isAbsolute(base)
+        ? (folder(base, call) ?? (source.builtIn ? undefined : folder(path, call)))
+        : folder(path, call)
     })
   })
 }

@@ -1,4 +1,6 @@
 import type { CatalogTool } from "../runtime/catalog.js"
+import { without } from "../runtime/lists.js"
+import { ANY_PATH } from "../runtime/policy-data.js"
 import { shape } from "../runtime/readers.js"
 import type { LimitKind } from "../runtime/restriction.js"
 import { quote } from "../runtime/text.js"
@@ -38,6 +40,6 @@ function reachOf({ does }: CatalogTool, argument: string): "path" | "contents" {
 }
 
 function movedBy({ does }: CatalogTool): readonly string[] {
-  const { writes = does.mayWrite ?? [] } = does
+  const { writes = without(does.mayWrite ?? [], [ANY_PATH]) } = does
   return writes.length > 1 ? writes : []
 }

@@ -1,6 +1,7 @@
 import { homedir } from "node:os"
 import type { CatalogTool } from "../runtime/catalog.js"
-import type { ProtectedFiles } from "../runtime/policy-data.js"
+import { suggests } from "../runtime/names.js"
+import { ANY_PATH, type ProtectedFiles } from "../runtime/policy-data.js"
 import type { CallContext, Check, Restriction, RestrictionKind } from "../runtime/restriction.js"
 import { quote } from "../runtime/text.js"
 import { finderFor } from "./fs/own-files.js"
@@ -8,6 +9,7 @@ import { absoluteFor, fold, onPath, resolvePath } from "./fs/real-path.js"
 import { firstRefusal, onEach } from "./value-check.js"
 
 const DECIDES = "decides what agents are granted"
+const DEEPEST = 8
 
 /** Keeps every tool that writes off the policy's own files. For an agent with `files`, that kind does it. */
 export const protectedKind: RestrictionKind = {
@@ -32,10 +34,12 @@ export function protectionsOn(
   })
   // An argument that only looks like a path may be anything else, so it is refused only for what it would name.
   const guessed: Check = (value, call) =>
-    firstRefusal([value].flat(), (item) => {
-      if (typeof item !== "string") return undefined
+    firstRefusal(pathsIn(value, DEEPEST), (path) => {
       const refusal = onePath(
-        item.replace(/^[\s"']+|[\s"']$|^file:(\/\/)?/g, "").replace(/^~/, homedir),
+        path
+          .replace(/^[\s"']+|(?<![\s"'])[\s"']+$/g, "")
+          .replace(/^file:(\/\/)?/, "")
+          .replace(/^~/, homedir),
         call,
       )
       return refusal?.endsWith(DECIDES) ? refusal : undefined
@@ -49,12 +53,22 @@ export function protectionsOn(
     description: `${quote(argument)} is none of the policy's own files`,
     standard: true,
     check(value, call) {
-      const refusal = value === undefined ? undefined : check(value, call)
-      return refusal && `${argument} is refused, as ${refusal}. Ask a person to make this change.`
+      const [name, given] = argument === ANY_PATH ? ["a path", call.input] : [argument, value]
+      const refusal = given == null ? undefined : check(given, call)
+      return refusal && `${name} is refused, as ${refusal}. Ask a person to make this change.`
     },
     rewrite: writes && absoluteFor(tool),
     widenedBy: (isDeclared) => (writes && !isDeclared ? undefined : []),
   }))
+}
+
+/** The text in a value, through lists and through fields that are named like a path. */
+function pathsIn(value: unknown, depth: number): readonly string[] {
+  if (typeof value === "string") return [value]
+  if (typeof value !== "object" || value === null || depth === 0) return []
+  return Object.entries(value).flatMap(([key, inner]) =>
+    Array.isArray(value) || suggests("path", key) ? pathsIn(inner, depth - 1) : [],
+  )
 }
 
 /** Could a glob with this plain start name a protected entry, from some working directory? */

@@ -1,11 +1,8 @@
-import { idOf } from "../runtime/names.js"
-import { ACTIONS, type DoesData } from "../runtime/policy-data.js"
+import { sorted } from "../runtime/lists.js"
+import { idOf, suggests } from "../runtime/names.js"
+import { ACTIONS, type AgentData, type DoesData } from "../runtime/policy-data.js"
 import { claudeCode } from "./claude-code.js"
 import type { SourceDefinition, ToolSpec } from "./source-types.js"
-
-const PATH_WORDS =
-  /(^|_)(\w*paths?|files?|filenames?|dirs?|director(y|ies)|folders?|cwd|source|destination|src|de?st)(_|$)/
-const SHELL_WORDS = /(^|_)(command|cmd|script)(_|$)/
 
 /** A tool as the build sees it. */
 export interface KnownTool {
@@ -21,22 +18,18 @@ export interface KnownTool {
 /** A host runs its own built-in for a bare name, whichever toolset lists it. So unless told, it does what that does. */
 export function knownTool(source: SourceDefinition, name: string, spec: ToolSpec): KnownTool {
   const id = idOf(source.server, name)
-  const does = spec.does ? undefined : claudeCode.tools[id]?.does
+  const does = spec.does || !source.local ? undefined : claudeCode.tools[id]?.does
   const bound = Object.values(does ?? {}).flat()
   const inherits = bound.length > 0 && bound.every((argument) => spec.args?.includes(argument) ?? true)
   return { id, name, source, spec: inherits ? { ...spec, does } : spec, builtIn: source.builtIn || inherits }
 }
 
-/** What the tool says that it does, as far as that concerns this machine. */
-export function declaredBy({ spec: { does = {} }, source }: KnownTool): DoesData {
-  const said = ACTIONS.flatMap((action) => {
-    const names =
-      action === "mayWrite" || (!source.local && action !== "starts" && action !== "shell")
-        ? []
-        : [does[action] ?? []].flat()
-    return names.length > 0 ? [[action, names] as const] : []
-  })
-  return Object.fromEntries(said)
+/** What the tool says that it does. */
+export function declaredBy({ spec: { does = {} } }: KnownTool): DoesData {
+  const said = ACTIONS.map(
+    (action) => [action, action === "mayWrite" ? [] : [does[action] ?? []].flat()] as const,
+  )
+  return Object.fromEntries(said.filter(([, names]) => names.length > 0))
 }
 
 /** Could it touch this machine's files without saying how? */
@@ -48,8 +41,18 @@ export function isReadOnly({ spec: { tags = [] } }: KnownTool): boolean {
   return tags.includes("read") || tags.includes("readOnlyHint")
 }
 
-/** The arguments whose names suggest a path, or a command line. */
-export function argumentsLike(kind: "path" | "shell", { spec: { args = [] } }: KnownTool): readonly string[] {
-  const words = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|\W/g, "_").toLowerCase()
-  return args.filter((name) => (kind === "path" ? PATH_WORDS : SHELL_WORDS).test(words(name)))
+/** The arguments that are named like a path, or limited as one by any of these agents. */
+export function pathArguments(
+  { id, spec }: KnownTool,
+  limited: readonly AgentData["limits"][],
+): readonly string[] {
+  const asPaths = limited.flatMap((limits = {}) =>
+    Object.entries(Object.hasOwn(limits, id) ? (limits[id] ?? {}) : {}).filter(
+      ([, limit]) => "paths" in limit,
+    ),
+  )
+  return sorted([
+    ...(spec.args ?? []).filter((name) => suggests("path", name)),
+    ...asPaths.map(([name]) => name),
+  ])
 }

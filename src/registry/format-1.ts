@@ -3,8 +3,8 @@ import { DATA_VERSION, type DoesData, type PolicyData } from "../runtime/policy-
 import type { Kind } from "../runtime/restriction.js"
 import { protectedFiles } from "./protected-files.js"
 
-/** Format 1 did not say what tools do. It knew these by their ids. */
-const KNOWN: Readonly<Record<string, DoesData>> = {
+/** Claude's tools that restrictions bind. Format 1 did not say what tools do, and knew these by their ids. */
+export const KNOWN: Readonly<Record<string, DoesData>> = {
   Agent: { starts: ["subagent_type"] },
   Edit: { writes: ["file_path"] },
   Glob: { searches: ["path"], globs: ["pattern"] },

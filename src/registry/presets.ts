@@ -21,7 +21,7 @@ export const willow = mcpServer(
 )
 
 /** What a chat agent uses in place of the graph. */
-export const coordinator = mcpServer("coordinator", ["search_memories", "view_image"])
+export const coordinator = mcpServer("coordinator", { search_memories: { does: {} }, view_image: {} })
 
 const builtIns = registry([claudeCode])
 

@@ -131,7 +131,17 @@ function checkDoes(problems: Problems, place: Place, spec: ToolSpec): ToolSpec {
     if (typeof name === "string" && !args?.includes(name))
       problems.unknown(place, "argument", name, args ?? [], `It takes ${args?.join(", ") || "none"}.`)
   }
+  if (does?.globs && !does.searches)
+    problems.add(place, "globs needs searches, the folder that it starts from,")
   return spec
+}
+
+function merged(before: Does = {}, more: Does): Does {
+  const both = Object.entries(more).map(([key, names]) => [
+    key,
+    key === "opaque" ? names : sorted([before[key as "reads"] ?? [], names].flat()),
+  ])
+  return { ...before, ...Object.fromEntries(both) }
 }
 
 function annotate(problems: Problems, base: SourceDefinition, notes: Notes): unknown {
@@ -149,10 +159,15 @@ function annotate(problems: Problems, base: SourceDefinition, notes: Notes): unk
   for (const { key, value, at } of each("tags", notes.tags))
     for (const name of value) change(at, name, ({ tags = [] }) => ({ tags: sorted([...tags, key]) }))
   for (const { key, value, at } of each("does", notes.does))
-    change(at, key, (spec) => checkDoes(problems, at, { ...spec, does: value }))
+    change(at, key, (spec) => checkDoes(problems, at, { ...spec, does: merged(spec.does, value) }))
   for (const { key, value, at } of each("aliases", notes.aliases)) {
     readName(problems, at, key)
     change(at, value, () => ({}))
+  }
+  for (const [name, { does }] of local ? [] : tools) {
+    if (!(does?.reads ?? does?.writes ?? does?.searches ?? does?.opaque)) continue
+    const hint = "Remove local: false, and give each tool that touches no file does: {}."
+    problems.add(place, `tool ${quote(name)} touches files, against local: false`, { value: name, hint })
   }
   throwIfAny(problems, InvalidRegistryError)
 

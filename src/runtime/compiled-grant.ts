@@ -77,7 +77,10 @@ export class CompiledGrant implements Grant {
   /** What a user passed as a grant, or the error to give if it is none. */
   static from(value: unknown): CompiledGrant | InvalidToolConfigError {
     if (typeof value === "object" && value !== null && #scope in value) return value
-    const hint = "Pass one of the generated agents, or a session from openSession or restoreSession."
+    const hint =
+      isRecord(value) && "admit" in value
+        ? "Where a guard is taken, it must come from guard(). To wrap one, spread it: { ...g, admit }."
+        : "Pass one of the generated agents, or a session from openSession or restoreSession."
     return new InvalidToolConfigError([
       { path: [], message: `expected a grant but found ${quote(value)}`, hint },
     ])
@@ -134,7 +137,8 @@ export class CompiledGrant implements Grant {
     let rewritten: Record<string, unknown> | undefined
     for (const { argument, code, check, rewrite } of restrictions) {
       const value = argument !== undefined && Object.hasOwn(fields, argument) ? fields[argument] : undefined
-      const refusal = check(value, call)
+      const unread = argument !== undefined && input != null && fields !== input
+      const refusal = check(value, call) ?? (unread ? "its input is not an object." : undefined)
       if (refusal !== undefined && code !== "needs-approval") return this.#deny(name, code, refusal)
       if (refusal !== undefined)
         decision = { verdict: "confirm", code, reason: `Agent ${quote(this.name)} ${refusal}` }

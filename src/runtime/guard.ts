@@ -23,6 +23,7 @@ export type Admission = Promise<Decision> & { readonly now?: Decision }
 /** A guard as adapters see it. */
 export interface HostGuard extends Guard {
   readonly hasApprover: boolean
+  readonly cwd: string | undefined
   grant(): CompiledGrant
   /** The verdict alone, for a host that asks ahead. Nobody is asked, and nothing is counted. */
   decide(call: HostCall): Decision
@@ -106,7 +107,14 @@ export function guard<Id extends string>(
     }
   }
 
-  const made: HostGuard = { hasApprover: approve !== undefined, grant, decide, admit, settle: async () => {} }
+  const made: HostGuard = {
+    hasApprover: approve !== undefined,
+    cwd,
+    grant,
+    decide,
+    admit,
+    settle: async () => {},
+  }
   // The grants are those of `source`.
   return made as Guard as Guard<Id>
 }

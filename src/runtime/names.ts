@@ -22,3 +22,15 @@ export function wildcardsOf(server: string): readonly string[] {
 function mangle(name: string): string {
   return name.replace(/[^\w-]/g, "_")
 }
+
+const WORDS = {
+  path: /_(\w*paths?|(in|out|log)?files?|filenames?|(base|out|root|te?mp|work)?dirs?|director(y|ies)|folders?|cwd|source|destination|src|de?st)_/,
+  shell: /_(command|cmd|script)_/,
+  files: /_(files?|filesystem|fs|dirs?|director(y|ies)|folders?)_/,
+  reading: /_(read|get|list|search|find|view|show)_/,
+}
+
+/** Does a word of this name suggest a path, a command line, a tool for files, or one that only reads? */
+export function suggests(what: keyof typeof WORDS, name: string): boolean {
+  return WORDS[what].test(`_${name.replace(/(?<=[a-z])(?=[A-Z])|\W/g, "_").toLowerCase()}_`)
+}

@@ -49,6 +49,9 @@ export interface SourceData {
 /** What a tool does with an argument. `mayWrite` is the compiler's guess, for a tool that does not say. */
 export const ACTIONS = ["reads", "writes", "searches", "globs", "shell", "starts", "mayWrite"] as const
 
+/** In `mayWrite`, where a tool's arguments are unknown: each that a call names like a path. */
+export const ANY_PATH = "*"
+
 /** The arguments of a tool that restrictions bind. */
 export type DoesData = { readonly [Action in (typeof ACTIONS)[number]]?: readonly string[] }
 

@@ -83,9 +83,13 @@ export function readData(problems: Problems, data: unknown, kinds: readonly Kind
     ["sources", "agents"],
   )(problems, place, data)
 
-  for (const [name, { mayEnable = [] }] of Object.entries(policy.agents)) {
+  const ids = new Set(policy.sources.flatMap(({ tools }) => Object.keys(tools)))
+  for (const [name, { mayEnable = [], confirm = [], limits = {} }] of Object.entries(policy.agents)) {
+    const at = inside(inside(place, "agents"), name)
     if ("sameAs" in mayEnable && !Array.isArray(policy.agents[mayEnable.sameAs]?.mayEnable))
-      problems.expected(inside(inside(place, "agents"), name), "an agent with a list", mayEnable.sameAs)
+      problems.expected(at, "an agent with a list", mayEnable.sameAs)
+    for (const id of [...confirm, ...Object.keys(limits)])
+      if (!ids.has(id)) problems.unknown(at, "tool", id, [])
   }
   return policy
 }

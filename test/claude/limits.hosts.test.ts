@@ -167,6 +167,23 @@ describe.each(MODES)("under %s, with permissive settings", (mode) => {
     ])
   })
 
+  test("an approval does not cover a call that the caller's hook changes", async () => {
+    const role = tools.role(["Write"])
+    const own = guard(grantsOf({ a: { role, confirm: role } }).a, { approve: () => true })
+    const change = async ({ tool_input }) => ({
+      hookSpecificOutput: {
+        hookEventName: "PreToolUse",
+        updatedInput: { ...tool_input, file_path: tool_input.file_path.replace(/seen$/, "other") },
+      },
+    })
+    const result = await probe(
+      own,
+      { calls: [write("seen"), write("same")] },
+      { hooks: { PreToolUse: [{ hooks: [change] }] } },
+    )
+    expect(result.changed).toEqual({ same: "written" })
+  })
+
   test("a subagent's approval is its own", async () => {
     const role = tools.role(["Write"])
     const { lead } = grantsOf({ lead: { role, subagents: ["junior"] }, junior: { role, confirm: role } })

@@ -53,6 +53,44 @@ describe("files binds a tool by what it does", () => {
     expect(grant.decide(`fs.${tool}`, input, { cwd: tree() }).code).toBe(code)
   })
 
+  test("a folder that it may not read cannot be moved above one that it may", () => {
+    const narrow = grantOver([fs], { files: { read: ["docs/open/**"] } })
+    expect(narrow.decide("fs.move", { source: "src", destination: "docs" }, { cwd: tree() }).code).toBe(
+      "files",
+    )
+  })
+
+  const others = grantOver(
+    [
+      toolset({
+        show: { does: { reads: ["path", "paths"] } },
+        find: { does: { searches: "path", globs: "pattern" } },
+        copy: { does: { reads: "from" } },
+      }).with({ does: { copy: { writes: "to" } } }),
+    ],
+    { files: { read: ["src/**"], write: ["out/**"] } },
+  )
+
+  test.each([
+    ["show", { path: "src/a.ts", paths: null }, "granted"],
+    ["show", { paths: ["out/log"] }, "files"],
+    ["show", { path: null }, "files"],
+    ["copy", { from: "src/a.ts", to: "out/a" }, "granted"],
+    ["copy", { from: "out/log", to: "out/a" }, "files"],
+    ["copy", { from: "src/a.ts" }, "files"],
+    ["find", { path: "src", pattern: "{open,keys}/*" }, "granted"],
+    ["find", { path: "src", pattern: "{/etc,x}/*" }, "files"],
+    ["find", { path: "src", pattern: "{x,}/etc/*" }, "files"],
+    ["find", { path: "src", pattern: "{,x}/etc/*" }, "files"],
+    ["find", { path: "out", pattern: "$CWD/src/*" }, "files"],
+    ["find", { path: "src" }, "files"],
+  ])("%s %j: %s", (tool, input, code) => {
+    const cwd = tree()
+    expect(others.decide(tool, JSON.parse(JSON.stringify(input).replace("$CWD", cwd)), { cwd }).code).toBe(
+      code,
+    )
+  })
+
   test("a server is sent absolute paths, and a function of the application is not", () => {
     const cwd = tree()
     expect(grant.decide("fs.save", { path: "out/a" }, { cwd }).input).toEqual({ path: join(cwd, "out/a") })
@@ -84,6 +122,9 @@ describe("the policy's own files", () => {
     put: { args: ["filePath"] },
     get: { args: ["path"], tags: ["readOnlyHint"] },
     any: {},
+    write_file: {},
+    read_file: {},
+    push: { args: ["files"] },
   })
   const grant = grantOver([fs, undeclared], { limits: { "x.any": { where: paths(["**"]) } } })
 
@@ -95,6 +136,13 @@ describe("the policy's own files", () => {
     ["x.put", { filePath: "~/app/toolcrib.config.ts" }, "protected"],
     ["x.put", { filePath: "." }, "granted"],
     ["x.put", { filePath: "https://example.com/a" }, "granted"],
+    ["x.put", { filePath: " toolcrib.config.ts  " }, "protected"],
+    ["x.push", { files: [{ path: "generated/agents.ts" }] }, "protected"],
+    ["x.write_file", { path: "generated/agents.ts" }, "protected"],
+    ["x.write_file", { path: ".gitignore", content: "node_modules" }, "granted"],
+    ["x.read_file", { path: "generated/agents.ts" }, "granted"],
+    ["fs.save", '{ "path": "generated/agents.ts" }', "protected"],
+    ["fs.save", { path: null }, "granted"],
     ["x.get", { path: ".mcp.json" }, "granted"],
     ["x.any", { where: "toolcrib.config.ts" }, "protected"],
   ])("%s %j: %s", (tool, input, code) => {
@@ -146,9 +194,17 @@ test.each([
   [[save, mcpServer("github", ["createIssue"])], ".with({ local: false })"],
   [[save, run], "limits: { run: { line: commands([...]) } }"],
   [[toolset({ weather: { args: ["city"] } })], "files binds no tool"],
-  [[fs.with({ local: false })], "files binds no tool"],
+  [[toolset({ build: { args: ["outfile", "workDir"] } })], '{ writes: ["outfile", "workDir"] }'],
+  [[mcpServer("fs", ["write_file"], { local: false })], "files binds no tool"],
 ])("files beside tools %# is an error that says what to add", (sources, text) => {
   expect(thrown(() => grantOver(sources, { files: { except: [".env"] } })).message).toContain(text)
+})
+
+test("files needs to know what a tool does with an argument that is limited as a path", () => {
+  const fields = { files: {}, limits: { keep: { target: paths(["**"]) } } }
+  expect(thrown(() => grantOver([save, toolset({ keep: { args: ["target"] } })], fields)).message).toContain(
+    '{ keep: { writes: "target" } }',
+  )
 })
 
 test("files stands beside tools that cannot touch one", () => {
@@ -165,9 +221,14 @@ test("a built-in's name in another toolset is bound as the built-in is", () => {
   expect(grant.decide("Read", { file_path: ".env" }).code).toBe("files")
 })
 
-test("a limit on Read is refused beside a search that would show the same files", () => {
-  const limits = { Read: { file_path: paths(["**"], { except: [".env"] }) } }
-  expect(thrown(() => grantOver([toolset(["Read", "Grep"])], { limits })).message).toContain("Use files")
+const notEnv = paths(["**"], { except: [".env"] })
+
+test.each([
+  [toolset(["Read", "Grep"]), { limits: { Read: { file_path: notEnv } } }],
+  [toolset(["Read", "Grep"]), { limits: { Read: { file_path: notEnv } }, files: {} }],
+  [fs, { limits: { "fs.read": { paths: notEnv } } }],
+])("limit %# on reading is refused beside a search that would show the same files", (source, fields) => {
+  expect(thrown(() => grantOver([source], fields)).message).toContain("Use files")
 })
 
 test.each([
@@ -175,6 +236,12 @@ test.each([
   [() => toolset({ save: { does: { write: "path" } } }), 'Did you mean "writes"?'],
   [() => fs.with({ does: { raed: {} } }), 'Did you mean "read"?'],
   [() => fs.with({ does: { read: { reads: "path" } } }), 'Did you mean "paths"?'],
+  [() => toolset({ find: { does: { globs: "pattern" } } }), "globs needs searches"],
+  [() => fs.with({ local: false }), 'tool "read" touches files'],
+  [
+    () => mcpServer("x", ["get"], { local: false }).with({ does: { get: { writes: "to" } } }),
+    "touches files",
+  ],
   [() => fs.with({ local: "no" }), "expected true or false"],
 ])("wrong declaration %# is refused", (declare, text) => {
   expect(thrown(declare).message).toContain(text)

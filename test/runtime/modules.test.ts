@@ -21,6 +21,8 @@ test.each([
   [data({ limits: { t: { x: { range: {} } } } }), "agents.a.limits.t.x"],
   [data({ limits: { t: { x: { oneOf: [1], unless: 2 } } } }), 'unknown key "unless"'],
   [data({}, { does: { t: { deletes: ["x"] } } }), 'unknown key "deletes"'],
+  [data({ limits: { "*": { x: { oneOf: [1] } } } }), 'unknown tool "*"'],
+  [data({ confirm: ["u"] }), 'unknown tool "u"'],
   [data({}, { open: true }), 'unknown key "open"'],
   [data({}, {}, { rules: [] }), 'unknown key "rules"'],
   [data({}, {}, { version: 3 }), "expected version 2"],

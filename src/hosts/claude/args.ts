@@ -1,5 +1,6 @@
 import { asGrant } from "../../runtime/compiled-grant.js"
 import type { Grant } from "../../runtime/grant.js"
+import { isGuard } from "../../runtime/guard.js"
 import { defineAgents } from "./agents.js"
 import { approvedInAdvance } from "./approvals.js"
 import { protectionRules } from "./path-rules.js"
@@ -19,7 +20,8 @@ import { isMcp, Team } from "./team.js"
  * ```
  */
 export function claudeArgs(grant: Grant): string[] {
-  const team = new Team(asGrant(grant), "claudeArgs")
+  const team = new Team(asGrant(isGuard(grant) ? grant.grant() : grant), "claudeArgs")
+  if (isGuard(grant)) team.refuse("guard", "flags cannot carry one. Pass the grant, or use claudeOptions.")
   const field = team.hookedField
   if (field === "protected")
     team.refuse(

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util"
 import type {
   CanUseTool,
   HookCallback,
@@ -106,6 +107,12 @@ export function hooksFor(
         return output
       const decision = guard.decide(callOf(hook, hook.tool_name, own.updatedInput))
       if (decision.verdict === "deny") return answer("deny", decision)
+      if (
+        decision.verdict === "confirm" &&
+        guard.hasApprover &&
+        !isDeepStrictEqual(own.updatedInput, hook.tool_input)
+      )
+        return answer("deny", { reason: "A hook changed this call, so its approval does not cover it." })
       return {
         ...output,
         hookSpecificOutput: { ...own, updatedInput: decision.input ?? own.updatedInput },

@@ -37,6 +37,8 @@ export function claudeOptions(grant: Grant | Guard, base: BaseOptions = {}): Opt
   const guard = guardOf(grant)
   const team = new Team(guard.grant(), "claudeOptions", base)
   refuseWidening(team, base)
+  if (guard.cwd !== undefined && resolve(guard.cwd) !== resolve(base.cwd ?? ""))
+    team.refuse("cwd", "Claude's paths start from its own cwd. Give it the guard's, or the guard none.")
   const children = defineAgents(team, base.agents)
   const settings = settingsFor(team, base)
   return {

@@ -1,4 +1,5 @@
 import type { Options } from "@anthropic-ai/claude-agent-sdk"
+import { KNOWN } from "../../registry/format-1.js"
 import type { CatalogTool } from "../../runtime/catalog.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { UnenforceableError } from "../../runtime/errors.js"
@@ -97,6 +98,13 @@ export class Team {
     // Claude splits its lists on commas and spaces, and reads "default", "*" and "mcp__server" as many tools.
     if (this.names.serverOf(tool) === undefined && !/^(?!default$|mcp__)[\w-]+$/.test(tool.id))
       this.refuse(tool.id, "Claude would read this name as other tools. Rename it.")
-    return this.names.nameOf(tool)
+    const name = this.names.nameOf(tool)
+    const real = Object.entries(Object.hasOwn(KNOWN, name) ? (KNOWN[name] ?? {}) : {})
+    if (real.some(([action, [argument = ""]]) => !tool.does[action as "reads"]?.includes(argument)))
+      this.refuse(
+        name,
+        "Claude would run its own tool of this name, not the registered one. Serve yours, or register claudeCode.",
+      )
+    return name
   }
 }
