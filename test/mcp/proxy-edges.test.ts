@@ -3,6 +3,7 @@ import { once } from "node:events"
 import { join } from "node:path"
 import { json } from "node:stream/consumers"
 import { setTimeout } from "node:timers/promises"
+import { pathToFileURL } from "node:url"
 import { expect, onTestFinished, test } from "vitest"
 import { CLI, cleanEnv, REPOSITORY } from "../support/project.js"
 import {
@@ -12,6 +13,7 @@ import {
   mcpProject,
   rawProxy,
   scripted,
+  sideBySide,
   spawnedProxy,
   tool,
 } from "./support.js"
@@ -19,10 +21,10 @@ import {
 const LEAKY = join(REPOSITORY, "test/mcp/servers/leaky.js")
 const TOKEN = "made-up-0123456789"
 
-function launch(user, args, env = {}) {
+function launch(user, args) {
   const child = spawn(process.execPath, [CLI, ...args], {
     cwd: user.root,
-    env: { ...cleanEnv(user.root), ...env },
+    env: cleanEnv(user.root),
   })
   onTestFinished(() => void child.kill())
   let stderr = ""
@@ -30,6 +32,13 @@ function launch(user, args, env = {}) {
     stderr += text
   })
   return { child, ended: once(child, "close").then(([code]) => ({ code, stderr })) }
+}
+
+/** In this process. The proxy's client keeps its end open, so that it ends with its server. */
+async function run(user, args, env = {}) {
+  if (args[0] !== "proxy") return user.toolcrib(args, { env })
+  const proxy = rawProxy(user, args.slice(1), env)
+  return { code: await proxy.exited, stderr: proxy.stderr }
 }
 
 test.each([
@@ -51,35 +60,46 @@ test("generate --watch ends at its next output once its reader has gone", async 
   expect(await ended).toEqual({ code: 0, stderr: "" })
 })
 
-test.each([
-  ["its reader goes", 0, (proxy) => proxy.child.stdout.destroy() && proxy.write({ id: 1, method: "ping" })],
-  ["it gets SIGQUIT", 0, (proxy) => proxy.child.kill("SIGQUIT")],
-  ["it gets SIGALRM", 142, (proxy) => proxy.child.kill("SIGALRM")],
-])("the proxy ends with its stubborn server when %s", async (_, code, end) => {
-  const user = handDeclared(scripted(), { stubborn: true })
-  const proxy = spawnedProxy(user, ["a", "s"])
-  await proxy.request("ping")
-  end(proxy)
-  expect(await proxy.exited).toBe(code)
-  await eventually(() => expect(user.running()).toEqual([]))
-})
+sideBySide(
+  "the proxy ends with its stubborn server",
+  [
+    ["its reader goes", 0, (proxy) => proxy.child.stdout.destroy() && proxy.write({ id: 1, method: "ping" })],
+    ["it gets SIGQUIT", 0, (proxy) => proxy.child.kill("SIGQUIT")],
+    ["it gets SIGTERM", 0, (proxy) => proxy.child.kill()],
+    ["its client closes its end", 0, (proxy) => proxy.child.stdin.end()],
+    ["it gets SIGALRM", 142, (proxy) => proxy.child.kill("SIGALRM")],
+  ],
+  async (code, end) => {
+    const user = handDeclared(scripted(), { stubborn: true })
+    const proxy = spawnedProxy(user, ["a", "s"])
+    await proxy.request("ping")
+    expect(user.running()).toHaveLength(2)
+    end(proxy)
+    expect(await proxy.exited).toBe(code)
+    await eventually(() => expect(user.running()).toEqual([]))
+  },
+)
 
-test.each([
-  ["stderr", "its client closes its end", (child) => child.stdin.end()],
-  ["stderr", "it gets SIGTERM", (child) => child.kill()],
-  ["stdout", "it gets SIGTERM", (child) => child.kill()],
-])("with %s full and unread, the proxy ends when %s", async (stream, _, end) => {
-  const user = handDeclared(scripted())
-  const proxy = spawnedProxy(user, ["a", "s"])
-  onTestFinished(() => void proxy.child.kill("SIGKILL"))
-  proxy.child[stream].removeAllListeners("data").pause()
-  // Each is answered on stdout and logged on stderr.
-  proxy.write("junk\n".repeat(20_000))
-  proxy.write({ id: 1, method: "ping" })
-  await eventually(() => expect(user.received()).toHaveLength(1))
-  end(proxy.child)
-  await eventually(() => expect(proxy.child.exitCode).toBe(0))
-})
+sideBySide(
+  "with its output full and unread, the proxy ends",
+  [
+    ["stderr, and its client closes its end", "stderr", (child) => child.stdin.end()],
+    ["stderr, and SIGTERM", "stderr", (child) => child.kill()],
+    ["stdout, and SIGTERM", "stdout", (child) => child.kill()],
+  ],
+  async (stream, end) => {
+    const user = handDeclared(scripted())
+    const proxy = spawnedProxy(user, ["a", "s"])
+    onTestFinished(() => void proxy.child.kill("SIGKILL"))
+    proxy.child[stream].removeAllListeners("data").pause()
+    // Each is answered on stdout and logged on stderr.
+    proxy.write("junk\n".repeat(20_000))
+    proxy.write({ id: 1, method: "ping" })
+    await eventually(() => expect(user.received()).toHaveLength(1))
+    end(proxy.child)
+    await eventually(() => expect(proxy.child.exitCode).toBe(0))
+  },
+)
 
 test("a client that closes its end and reads late gets the whole answer", async () => {
   const user = handDeclared(scripted())
@@ -104,7 +124,7 @@ test.each([
   ["the proxy, started by Claude,", ["proxy", "a", "s"], {}, "/claude", "/claude"],
 ])("%s gives a server CLAUDE_PROJECT_DIR as Claude would", async (_, args, env, inherited, told) => {
   const user = handDeclared({ command: "sh", args: TELLS, env })
-  await launch(user, args, { CLAUDE_PROJECT_DIR: inherited }).ended
+  await run(user, args, { CLAUDE_PROJECT_DIR: inherited })
   expect(user.read("told")).toBe(`${told ?? user.root}\n`)
 })
 
@@ -144,7 +164,7 @@ test.each([
 ])("%s prints no secret that a server logs", async (_, args, env) => {
   const user = handDeclared({ command: process.execPath, args: [LEAKY, ...ARGS], env: ENV })
   user.write({ "said.json": JSON.stringify(["--verbose\n", ...SAID.map((secret) => ` ${secret}`)]) })
-  const { stderr } = await launch(user, args, { ...INHERITED, ...env }).ended
+  const { stderr } = await run(user, args, { ...INHERITED, ...env })
   expect(stderr).toContain("--verbose\n")
   expect(stderr).toContain(`${" [hidden]".repeat(SAID.length)}\n`)
 })
@@ -152,7 +172,7 @@ test.each([
 test("the proxy leaves out an endless line of a log, and goes on with the next", async () => {
   const user = handDeclared({ command: process.execPath, args: [LEAKY] })
   user.write({ "said.json": JSON.stringify(["x".repeat(3_000_000), "\nnext line\n"]) })
-  const { stderr } = await launch(user, ["proxy", "a", "s"]).ended
+  const { stderr } = await run(user, ["proxy", "a", "s"])
   expect(stderr).toMatch(/^toolcrib: Left out a line .*\nnext line\n/)
 })
 
@@ -224,19 +244,25 @@ test("an HTTP answer that is no message is told in a line", async () => {
   expect((await proxy.request("ping")).error.message).toBe('Server "s" gave an answer that is not valid MCP.')
 })
 
-test.each([false, true])("an HTTP call outlasts the time limits of fetch (events: %s)", async (events) => {
-  const hasty = `new Headers(); const version = parseInt(process.versions.undici) < 8 ? 1 : 2;
-    const key = Symbol.for("undici.globalDispatcher." + version);
-    globalThis[key] = new globalThis[key].constructor({ headersTimeout: 1, bodyTimeout: 1 })`
-  const result = { text: "x".repeat(200_000) }
-  const user = await answering(({ id }) => ({ id, result }), events, 2000)
-  const proxy = spawnedProxy(
-    user,
-    ["a", "s"],
-    ["--import", `data:text/javascript,${encodeURIComponent(hasty)}`],
-  )
-  expect((await proxy.request("ping")).result).toEqual(result)
-})
+sideBySide(
+  "an HTTP call outlasts the time limits of fetch",
+  [
+    ["JSON", false],
+    ["events", true],
+  ],
+  async (events) => {
+    const hasty = `import { Agent, setGlobalDispatcher } from "${pathToFileURL(join(REPOSITORY, "node_modules/undici/index.js"))}"
+    setGlobalDispatcher(new Agent({ headersTimeout: 1, bodyTimeout: 1 }))`
+    const result = { text: "x".repeat(200_000) }
+    const user = await answering(({ id }) => ({ id, result }), events, 2000)
+    const proxy = spawnedProxy(
+      user,
+      ["a", "s"],
+      ["--import", `data:text/javascript,${encodeURIComponent(hasty)}`],
+    )
+    expect((await proxy.request("ping")).result).toEqual(result)
+  },
+)
 
 const SERVER = [process.execPath, ...scripted().args]
 

@@ -29,12 +29,12 @@ async function prepared(script = {}) {
   return user
 }
 
-async function start(script = {}, args = [], run = rawProxy) {
+async function start(script = {}, args = []) {
   const user = await prepared(script)
   const messages = () => user.received().map((line) => JSON.parse(line))
   const calls = () =>
     messages().flatMap(({ method, params }) => (method === "tools/call" ? [params.name] : []))
-  return { user, proxy: run(user, ["a", "s", ...args]), messages, calls }
+  return { user, proxy: rawProxy(user, ["a", "s", ...args]), messages, calls }
 }
 
 test("the list is one private page of granted tools, with unknown fields kept", async () => {
@@ -348,18 +348,6 @@ test("when the client closes its end, it still gets its answers", async () => {
   const answer = proxy.call("get")
   proxy.child.stdin.end()
   expect([(await answer).result.content[0].text, await proxy.exited]).toEqual(["ran get", 0])
-})
-
-test.each([
-  ["closes its end", (child) => child.stdin.end()],
-  ["sends SIGTERM", (child) => child.kill()],
-])("no process is left when the client %s, though the server ignores both", async (_, end) => {
-  const { proxy, user } = await start({ stubborn: true }, [], spawnedProxy)
-  await proxy.request("ping")
-  expect(user.running()).toHaveLength(2)
-  end(proxy.child)
-  expect(await proxy.exited).toBe(0)
-  await eventually(() => expect(user.running()).toEqual([]))
 })
 
 test("it ends with its server, and fails what was open", async () => {

@@ -14,7 +14,7 @@ import { StdioClientTransport as TransportV1 } from "@modelcontextprotocol/sdk/c
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js"
 import { createMcpHandler } from "@modelcontextprotocol/server"
 import { createServer as createEverything } from "@modelcontextprotocol/server-everything/dist/server/index.js"
-import { expect, onTestFinished, vi } from "vitest"
+import { expect, onTestFinished, test, vi } from "vitest"
 import { main } from "../../dist/bin/main.js"
 import { CLI, cleanEnv, project, REPOSITORY } from "../support/project.js"
 import { notesServer } from "./servers/notes.js"
@@ -32,6 +32,15 @@ export const tool = (name, more = {}) => ({
   ...more,
 })
 export const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 20 })
+
+/** One test for cases that mostly wait, so that they wait together. A failure names its case. */
+export function sideBySide(name, cases, check) {
+  const named = (label) => (error) =>
+    Promise.reject(Object.assign(error, { message: `${label}: ${error.message}` }))
+  test(name, async () => {
+    await Promise.all(cases.map(([label, ...rest]) => check(...rest).catch(named(label))))
+  })
+}
 
 /** A config over the synced modules of these servers. `agents` and `more` are code. */
 export function configOf(servers, agents, more = "") {
@@ -100,9 +109,15 @@ export async function connect(user, kind, args, capabilities = {}, prepare = () 
 }
 
 /** The proxy in this process, spoken to line by line. */
-export function rawProxy(user, args) {
+export function rawProxy(user, args, env = {}) {
   const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), new PassThrough()]
-  const exited = main(["proxy", ...args], { cwd: user.root, env: cleanEnv(user.root), stdin, stdout, stderr })
+  const exited = main(["proxy", ...args], {
+    cwd: user.root,
+    env: cleanEnv(user.root, env),
+    stdin,
+    stdout,
+    stderr,
+  })
   onTestFinished(async () => {
     // As when its reader goes, so that it waits for no answer.
     stdout.emit("error", new Error("closed"))

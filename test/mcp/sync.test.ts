@@ -3,8 +3,11 @@ import { once } from "node:events"
 import { readdirSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import fc from "fast-check"
+import { createJiti } from "jiti"
+import * as toolcrib from "toolcrib"
+import * as hierarchy from "toolcrib/hierarchy"
 import { describe, expect, test } from "vitest"
-import { CLI, cleanEnv, exec, REPOSITORY, typeCheck } from "../support/project.js"
+import { CLI, cleanEnv, typeCheck } from "../support/project.js"
 import {
   configOf,
   eventually,
@@ -15,6 +18,7 @@ import {
   notesOverHttp,
   official,
   scripted,
+  sideBySide,
   synced,
   tool,
 } from "./support.js"
@@ -35,16 +39,12 @@ const TOOLS = [
 ]
 const containing = (text) => expect.stringContaining(text)
 
+const PACKAGE = { toolcrib, "toolcrib/hierarchy": hierarchy }
+
 /** What a synced module exports when it is really run. */
 async function load(user, file = MODULE) {
-  user.write({ "load.ts": `import server from "./${file}"\nconsole.log(JSON.stringify(server))` })
-  const jiti = join(REPOSITORY, "node_modules/jiti/lib/jiti-cli.mjs")
-  const { stdout, stderr } = await exec(process.execPath, [jiti, "load.ts"], {
-    cwd: user.root,
-    env: cleanEnv(user.root),
-  })
-  expect(stderr).toBe("")
-  return JSON.parse(stdout)
+  const jiti = createJiti(user.root, { moduleCache: false, fsCache: false, virtualModules: PACKAGE })
+  return JSON.parse(JSON.stringify(await jiti.import(join(user.root, file), { default: true })))
 }
 
 test("the official servers become typed modules before there is a config", async () => {
@@ -109,11 +109,11 @@ test("hints become tags, with the protocol's defaults", async () => {
 })
 
 describe("drift", () => {
-  const start = (agents) => synced({ s: scripted() }, agents, { tools: TOOLS })
+  const start = (agents, s = { toolsFile: "script.json" }) => synced({ s }, agents, { tools: TOOLS })
   const GETTER = `{ getter: { role: tools.role(["s.get"]) } }`
 
   test("order, pages and a formatter's layout are no drift", async () => {
-    const user = await start(GETTER)
+    const user = await start(GETTER, scripted())
     const formatted = user.read(MODULE).replaceAll('"', "'").replaceAll("\n", "\r\n")
     user.write({ [MODULE]: `\uFEFF${formatted}` })
     const tools = [TOOLS[2], TOOLS[1], tool("search", { ...withArgs("limit", "query"), ...READ_ONLY })]
@@ -438,22 +438,27 @@ test("hostile names and descriptions stay text, in the module and on the termina
 })
 
 describe("a server that fails", () => {
-  test.each([
-    ["hangs", { ignore: ["initialize"] }, "did not list its tools within 3 s"],
-    ["hangs on the list", { ignore: ["tools/list"] }, "did not list its tools within 3 s"],
-    ["repeats a cursor", { cursor: "same" }, "pages forever"],
-    ["pages without end", { cursor: "endless" }, "pages forever"],
+  sideBySide(
+    "is named, keeps its file and leaves no process, while the others go on",
     [
-      "lists too many tools",
-      { tools: Array.from({ length: 20_001 }, (_, at) => ({ name: `t${at}` })) },
-      "lists more than 20000 tools",
+      ["hangs", { ignore: ["initialize"] }, "did not list its tools within 3 s"],
+      ["hangs on the list", { ignore: ["tools/list"] }, "did not list its tools within 3 s"],
+      ["repeats a cursor", { cursor: "same" }, "pages forever"],
+      ["pages without end", { cursor: "endless" }, "pages forever"],
+      [
+        "lists too many tools",
+        { tools: Array.from({ length: 20_001 }, (_, at) => ({ name: `t${at}` })) },
+        "lists more than 20000 tools",
+      ],
     ],
-  ])(
-    "is named when it %s, keeps its file and leaves no process, while the others go on",
-    async (_, script, message) => {
-      const user = await synced({ s: scripted(), other: { toolsFile: "script.json" } }, "{}", {
-        tools: TOOLS,
-      })
+    async (script, message) => {
+      const user = await synced(
+        { s: { toolsFile: "script.json" }, other: { toolsFile: "script.json" } },
+        "{}",
+        {
+          tools: TOOLS,
+        },
+      )
       const before = user.read(MODULE)
       const shell = {
         command: "sh",
@@ -490,7 +495,7 @@ describe("a server that fails", () => {
       locked: locked.entry,
       silent: silent.entry,
     })
-    const { code, stderr } = await user.toolcrib(["sync", "--timeout", "4"])
+    const { code, stderr } = await user.toolcrib(["sync", "--timeout", "3"])
     expect([code, user.has("generated")]).toEqual([2, false])
     for (const cause of [
       /"crash" exited with code 1.*\| Error: no database/s,

@@ -1,5 +1,4 @@
 import { dirname, join, resolve } from "node:path"
-import { getSomes } from "effect/Array"
 import * as Effect from "effect/Effect"
 import { emitServerModule, SERVERS_FOLDER } from "../../codegen/server-module.js"
 import { loadProject, type Project, requireConfig } from "../../project/config.js"
@@ -69,17 +68,7 @@ export const sync = Effect.fnUntraced(function* (
   const names = entries.map((entry) => entry.name)
   const config =
     options.config === undefined ? configFor(options.out, io.cwd) : yield* requireConfig(options.config)
-  const tolerantly = <Item, Value>(
-    items: readonly Item[],
-    work: (item: Item) => Effect.Effect<Value, SyncError>,
-  ): Effect.Effect<Value[]> => {
-    const told = (item: Item): Effect.Effect<Value, SyncError> =>
-      Effect.tapError(work(item), (error) => Effect.sync(() => progress.failed(error)))
-    return Effect.map(
-      Effect.forEach(items, (item) => Effect.option(told(item)), { concurrency: AT_ONCE }),
-      getSomes,
-    )
-  }
+  const told = (error: SyncError): Effect.Effect<void> => Effect.sync(() => progress.failed(error))
 
   progress.asking(names)
   const ask = Effect.fnUntraced(function* (entry: ServerEntry) {
@@ -89,7 +78,9 @@ export const sync = Effect.fnUntraced(function* (
     progress.answered(name, tools.length)
     return { name, tools }
   })
-  const answers = yield* tolerantly(entries, ask)
+  const [answers] = yield* Effect.partition(entries, (entry) => Effect.tapError(ask(entry), told), {
+    concurrency: AT_ONCE,
+  })
 
   let project: Project | undefined
   const load = Effect.gen(function* () {
@@ -103,7 +94,9 @@ export const sync = Effect.fnUntraced(function* (
   })
   const out = options.out ?? (config === undefined ? join(cwd, DEFAULT_OUT) : yield* outOf(config))
   const folder = resolve(io.cwd, out, SERVERS_FOLDER)
-  const compared = yield* tolerantly(answers, ({ name, tools }) => compare(folder, name, tools))
+  const [compared] = yield* Effect.partition(answers, ({ name, tools }) =>
+    Effect.tapError(compare(folder, name, tools), told),
+  )
 
   // First the new modules, since the config may already import them.
   const isNew = ({ state }: Compared): boolean =>

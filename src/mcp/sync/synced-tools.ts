@@ -1,5 +1,5 @@
 import type { SyncedTool } from "../../codegen/server-module.js"
-import { isRecord, sorted } from "../../runtime/lists.js"
+import { groupBy, isRecord, sorted } from "../../runtime/lists.js"
 import { spellingOf } from "../../runtime/names.js"
 import { quote } from "../../runtime/text.js"
 import { digestOf } from "../digest.js"
@@ -25,17 +25,12 @@ export function syncedTools(
     }
   })
   const names = tools.flatMap(({ name, args = [] }) => [name, ...args])
-  const bySpelling = new Map<string, SyncedTool>()
-  const ambiguous = new Set<string>()
-  for (const tool of tools) {
-    const spelling = spellingOf(server, tool.name)
-    const other = bySpelling.get(spelling) ?? tool
-    if (other.name !== tool.name || other.digest !== tool.digest) ambiguous.add(spelling)
-    bySpelling.set(spelling, tool)
-  }
-
-  const faultOf = (spelling: string, { name, args = [] }: SyncedTool): string | undefined => {
-    if (ambiguous.has(spelling))
+  const faultOf = (
+    spelling: string,
+    { name, args = [], digest }: SyncedTool,
+    all: readonly SyncedTool[],
+  ): string | undefined => {
+    if (all.some((other) => other.name !== name || other.digest !== digest))
       return `has two tools with the spelling ${quote(secrets.hide(spelling))}; both are`
     if (name === "" || name === "*") return `has a tool named ${quote(name)}, which is`
     const holder = [name, ...args]
@@ -46,8 +41,9 @@ export function syncedTools(
     return `has a secret from ${source} in the name or an argument's name of tool ${quote(secrets.hide(name))}, which is`
   }
   const kept: SyncedTool[] = []
-  for (const [spelling, tool] of bySpelling) {
-    const fault = faultOf(spelling, tool)
+  for (const [spelling, all] of groupBy(tools, ({ name }) => spellingOf(server, name))) {
+    const tool = all[0] as SyncedTool
+    const fault = faultOf(spelling, tool, all)
     if (fault) warn(`${fault} left out`)
     else kept.push({ ...tool, description: secrets.hideInProse(tool.description, names) })
   }

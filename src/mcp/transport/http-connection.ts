@@ -26,11 +26,12 @@ const HANDSHAKE: readonly unknown[] = ["initialize", "notifications/initialized"
 interface Fault {
   /** Follows the server's name. */
   readonly how: string
-  readonly status?: number | undefined
   /** The server's own, by whose code a client chooses its protocol generation. */
   readonly error?: Fields | undefined
   /** The server has not acted on the message, and a new session may take it. */
   readonly renewable?: boolean
+  /** Were this the answer to `initialize`, no later one would fare better. */
+  readonly lasting?: boolean
 }
 
 /** One session, or all the traffic of a server that keeps none. */
@@ -142,23 +143,27 @@ export class HttpConnection implements Connection {
 
   /** Sends a message of the setup again, out of the client's sight. Only the handshake has to succeed. */
   async #repeat(session: Session, message: Message): Promise<Fault | undefined> {
-    const request = isRequest(message) && { ...message, id: `toolcrib-${crypto.randomUUID()}` }
-    const id = request ? request.id : undefined
-    const answered =
-      request && new Promise<Message>((answer) => this.#open.set(id, { request, session, size: 0, answer }))
-    const fault = await this.#post(session, request || message, this.#open.get(id))
-    if (fault) this.#settle(id)
-    const { result, error } = (!fault && (await answered)) || ({} as Message)
-    const otherVersion = message.method === "initialize" && result && result.protocolVersion !== this.#version
-    if (!HANDSHAKE.includes(message.method) || !(fault || error || otherVersion)) return undefined
+    const fault = await (isRequest(message) ? this.#ask(session, message) : this.#post(session, message))
+    if (!fault || !HANDSHAKE.includes(message.method)) return undefined
+    const how = `ended its session, and opened no new one: it ${fault.how}`
+    if (fault.lasting) this.#end(how)
+    return { how, renewable: !fault.lasting }
+  }
 
-    const cause = otherVersion
-      ? `now speaks protocol ${quote(result.protocolVersion)}, not ${quote(this.#version)}`
-      : (fault?.how ?? `answered ${quote(error?.message)}`)
-    const how = `ended its session, and opened no new one: it ${cause}`
-    const lasting = otherVersion || (fault?.status === 404 && message.method === "initialize")
-    if (lasting) this.#end(how)
-    return { how, renewable: !lasting }
+  async #ask(session: Session, original: Request): Promise<Fault | undefined> {
+    const id = `toolcrib-${crypto.randomUUID()}`
+    const request = { ...original, id }
+    const answered = new Promise<Message>((answer) =>
+      this.#open.set(id, { request, session, size: 0, answer }),
+    )
+    const fault = await this.#post(session, request, this.#open.get(id))
+    const { result, error } = fault ? {} : await answered
+    this.#settle(id)
+    if (!result) return fault ?? { how: `failed: ${error?.message}` }
+    const how = `now speaks protocol ${quote(result.protocolVersion)}, not ${quote(this.#version)}`
+    return result.protocolVersion === this.#version || original.method !== "initialize"
+      ? undefined
+      : { how, lasting: true }
   }
 
   #retry(open: Open, fault: Fault): void {
@@ -191,8 +196,14 @@ export class HttpConnection implements Connection {
       if (/ECONNREFUSED|ENOTFOUND/.test(how)) this.#end(how)
       if (!(error instanceof SdkHttpError)) return { how }
       // From protocol 2026-07-28 on there is no session, and 404 stands for an unknown method.
-      const renewable = error.status === 404 && transport.sessionId !== undefined && !open?.stream
-      return { how, renewable, status: error.status, error: errorResponse(String(error.data.text))?.error }
+      const gone = error.status === 404 && !open?.stream
+      const renewable = gone && transport.sessionId !== undefined
+      return {
+        how,
+        renewable,
+        lasting: gone && !renewable,
+        error: errorResponse(String(error.data.text))?.error,
+      }
     }
   }
 

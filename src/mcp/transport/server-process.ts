@@ -73,9 +73,10 @@ function connect(
   { receiver, log, senders }: ProcessOptions,
 ): Connection & { stop(graceMs: number): Promise<void> } {
   const { name, command, args, env, cwd } = server
+  const project = inherited[PROJECT_VARIABLE] ?? cwd
   const child = spawn(command, args, {
     cwd,
-    env: { [PROJECT_VARIABLE]: cwd, ...inherited, ...env, [UPSTREAM_VARIABLE]: name },
+    env: { ...inherited, [PROJECT_VARIABLE]: project, ...env, [UPSTREAM_VARIABLE]: name },
     // A process group of its own, since npx and shells do not pass every signal on to their children.
     detached: HAS_GROUPS,
     windowsHide: true,
