@@ -2,15 +2,16 @@ import { asGrant } from "../runtime/compiled-grant.js"
 import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
 import type { Grants, ToolIdOf } from "../runtime/grant.js"
 import { isRecord } from "../runtime/lists.js"
-import { Problems } from "../runtime/problems.js"
+import { inside, Problems } from "../runtime/problems.js"
+import { callback, flag, listOf, recordOf, shape, text } from "../runtime/readers.js"
 import { anthropic, anthropicBatch } from "./anthropic.js"
-import { checkId, checkSteps, Directory } from "./directory.js"
+import { checkId, checkStepIds, Directory, OPTIONS } from "./directory.js"
 import { type Fields, fieldsOf } from "./edits.js"
 import { InvalidRequestError } from "./errors.js"
 import { gemini } from "./gemini.js"
 import { openaiChat } from "./openai-chat.js"
 import { openaiResponses } from "./openai-responses.js"
-import { type Removal, Screening } from "./screening.js"
+import { type Removal, Selection } from "./selection.js"
 import { GRANT_STEPS, type Step, type Steps } from "./steps.js"
 
 /** Gives a new request, of the type it was given, with only the tools that the steps keep. */
@@ -27,7 +28,7 @@ export interface Advertiser<Run> {
 }
 
 export interface AdvertiserOptions<Run, Id extends string> {
-  /** The id for each name in a request that is neither an id nor Claude's spelling of one. */
+  /** The id for each name in a request that is neither an id nor the spelling of one. */
   readonly names?: Readonly<Record<string, Id>> | undefined
   /** Lets the steps go without `grantedTo`, so that a tool which no agent holds is shown too. */
   readonly showUngranted?: boolean | undefined
@@ -35,10 +36,16 @@ export interface AdvertiserOptions<Run, Id extends string> {
   readonly onRemove?: ((removals: readonly Removal[], run: Run) => void) | undefined
 }
 
-type Format = (request: Fields, screening: Screening) => () => Fields
+const readOptions = shape<AdvertiserOptions<unknown, string>>({
+  names: recordOf(text),
+  onRemove: callback(),
+  showUngranted: flag,
+})
+
+type Format = (request: Fields, selection: Selection) => () => Fields
 
 /**
- * Decides which tools a model is told about. It never runs or blocks a call: ask `grant.decide` for that.
+ * Decides which tools a model is told about. It never runs or blocks a call: ask a guard for that.
  *
  * @example
  * ```ts
@@ -56,32 +63,27 @@ export function advertiser<Agents extends Grants, Run = unknown>(
 ): Advertiser<Run> {
   const { catalog } = asGrant(Object.values(fieldsOf(agents))[0])
   const problems = new Problems()
-  checkSteps(catalog, problems, steps)
-  const given = problems.fields({ path: [], where: "options" }, options, [
-    "names",
-    "onRemove",
-    "showUngranted",
-  ])
-  const names = Object.entries(problems.fields({ path: ["names"], where: "names" }, given.names ?? {}))
-  for (const [, id] of names) checkId(catalog, problems, "names", id)
+  // A step is handed only ids of this registry.
+  const pipeline = listOf(callback())(problems, inside(OPTIONS, "steps"), steps) as Step<never>[]
+  const { names = {}, onRemove, showUngranted } = readOptions(problems, OPTIONS, options)
   throwIfAny(problems, InvalidToolConfigError)
-  if (given.showUngranted !== true && !steps.some((step) => GRANT_STEPS.has(step))) {
+  checkStepIds(catalog, problems, pipeline)
+  for (const id of Object.values(names)) checkId(catalog, problems, "names", id)
+  throwIfAny(problems, InvalidToolConfigError)
+  if (!showUngranted && !pipeline.some((step) => GRANT_STEPS.has(step))) {
     const message = "no step is `grantedTo`, so tools that no agent holds would be shown"
     const hint = "Add `grantedTo(grant)` to the steps, or pass `showUngranted: true`."
     throw new InvalidToolConfigError([{ path: ["steps"], message, hint }])
   }
 
-  const directory = new Directory(catalog, new Map(names as [string, string][]))
-  // The screening hands a step only ids of this registry.
-  const pipeline = [...steps] as unknown as Step<never>[]
-  const { onRemove } = options
-  const screen = (format: Format, request: unknown, run: Run, where = "the request"): Fields => {
+  const directory = new Directory(catalog, new Map(Object.entries(names)))
+  const select = (format: Format, request: unknown, run: Run, where = "the request"): Fields => {
     if (!isRecord(request)) throw new InvalidRequestError(where, "an object", request)
-    const screening = new Screening(directory)
-    const rebuild = format(request, screening)
-    screening.sift(pipeline, run)
+    const selection = new Selection(directory)
+    const rebuild = format(request, selection)
+    selection.applySteps(pipeline, run)
     if (onRemove) {
-      const removals = screening.removals()
+      const removals = selection.removals()
       if (removals.length > 0) onRemove(removals, run)
     }
     return rebuild()
@@ -90,13 +92,13 @@ export function advertiser<Agents extends Grants, Run = unknown>(
   const method = (advertise: (request: unknown, run: Run) => Fields) => advertise as unknown as Advertise<Run>
 
   return Object.freeze({
-    openaiChat: method((request, run) => screen(openaiChat, request, run)),
-    openaiResponses: method((request, run) => screen(openaiResponses, request, run)),
+    openaiChat: method((request, run) => select(openaiChat, request, run)),
+    openaiResponses: method((request, run) => select(openaiResponses, request, run)),
     anthropic: method((request, run) =>
-      anthropicBatch(screen(anthropic, request, run), (params) =>
-        screen(anthropic, params, run, "a batch's params"),
+      anthropicBatch(select(anthropic, request, run), (params) =>
+        select(anthropic, params, run, "a batch's params"),
       ),
     ),
-    gemini: method((request, run) => screen(gemini, request, run)),
+    gemini: method((request, run) => select(gemini, request, run)),
   })
 }

@@ -1,7 +1,6 @@
 import { isRecord } from "../runtime/lists.js"
 import { idOf } from "../runtime/names.js"
 import { forced } from "./choice.js"
-import { withSomeLoaded } from "./dependencies.js"
 import {
   type Edit,
   editInside,
@@ -16,7 +15,7 @@ import {
   undated,
   withFields,
 } from "./edits.js"
-import type { Definition, Screening } from "./screening.js"
+import type { Definition, Selection } from "./selection.js"
 
 /** Anthropic defines these and the application runs them. A type that is not known counts as provider-run. */
 const APPLICATION_RUN = new Set([
@@ -28,14 +27,14 @@ const APPLICATION_RUN = new Set([
   "text_editor",
 ])
 
-export function anthropic(request: Fields, screening: Screening): () => Fields {
-  const tools = editList(request.tools, "tools", (tool) => anthropicTool(tool, screening))
-  const messages = editList(request.messages, "messages", (message) => editMessage(message, screening))
-  const servers = editList(request.mcp_servers, "mcp_servers", (server) => mcpServer(server, screening))
+export function anthropic(request: Fields, selection: Selection): () => Fields {
+  const tools = editList(request.tools, "tools", (tool) => anthropicTool(tool, selection))
+  const messages = editList(request.messages, "messages", (message) => editMessage(message, selection))
+  const servers = editList(request.mcp_servers, "mcp_servers", (server) => mcpServer(server, selection))
   const given = fieldsOf(request.tool_choice)
   const choice =
     given.type === "tool"
-      ? forced(given, "tool_choice", screening.mention({ name: textOf(given.name) }))
+      ? forced(given, "tool_choice", selection.mention({ name: textOf(given.name) }))
       : undefined
 
   return () => {
@@ -43,11 +42,9 @@ export function anthropic(request: Fields, screening: Screening): () => Fields {
     const changes: Fields = {}
     if (messages) changes.messages = messages()
     if (servers) changes.mcp_servers = nonEmpty(servers())
-    let kept = tools?.()
-    if (kept && kept.length < (request.tools as unknown[]).length) kept = withSomeLoaded(kept)
     // A thread that is continued without a list keeps the tools that it had.
-    if (kept) changes.tools = fieldsOf(request.thread).type === "continue" ? kept : nonEmpty(kept)
-    if (screening.emptied) changes.tool_choice = undefined
+    if (tools) changes.tools = fieldsOf(request.thread).type === "continue" ? tools() : nonEmpty(tools())
+    if (selection.emptied) changes.tool_choice = undefined
     return withFields(request, changes)
   }
 }
@@ -60,44 +57,44 @@ export function anthropicBatch(batch: Fields, advertise: (params: unknown) => Fi
   return requests ? withFields(batch, { requests: requests() }) : batch
 }
 
-export function anthropicTool(tool: Fields, screening: Screening): Edit {
-  return screening.linked(tool, () => defineTool(tool, screening))
+export function anthropicTool(tool: Fields, selection: Selection): Edit {
+  return selection.withDependencies(tool, () => defineTool(tool, selection))
 }
 
-function defineTool(tool: Fields, screening: Screening): Edit {
-  if (tool.type == null || tool.type === "custom") return screening.described(tool, "input_schema")
-  if (tool.type === "mcp_toolset") return mcpToolset(tool, screening)
+function defineTool(tool: Fields, selection: Selection): Edit {
+  if (tool.type == null || tool.type === "custom") return selection.described(tool, "input_schema")
+  if (tool.type === "mcp_toolset") return mcpToolset(tool, selection)
   const type = undated(tool.type)
-  const kept = screening.builtIn(tool, textOf(tool.name) || type, !APPLICATION_RUN.has(type))
+  const kept = selection.builtIn(tool, textOf(tool.name) || type, !APPLICATION_RUN.has(type))
   const sources = tool.url_sources
   return isRecord(sources)
-    ? () => kept() && withFields(tool, { url_sources: urlSources(sources, screening) })
+    ? () => kept() && withFields(tool, { url_sources: urlSources(sources, selection) })
     : kept
 }
 
 /** web_fetch may only name tools of the request. An exception that cannot be named any more shuts its source. */
-function urlSources(sources: Fields, screening: Screening): Fields {
+function urlSources(sources: Fields, selection: Selection): Fields {
   const narrowed = Object.entries(sources).map(([key, source]) => {
     const { type, tools } = fieldsOf(source)
     if (!Array.isArray(tools)) return [key, source]
-    const kept = tools.filter((tool) => screening.survived(textOf(fieldsOf(tool).name)) !== false)
+    const kept = tools.filter((tool) => selection.survived(textOf(fieldsOf(tool).name)) !== false)
     if (kept.length === tools.length) return [key, source]
     return [key, type === "only" && kept.length > 0 ? { type, tools: kept } : { type: "none" }]
   })
   return Object.fromEntries(narrowed)
 }
 
-function mcpToolset(toolset: Fields, screening: Screening): Edit {
+function mcpToolset(toolset: Fields, selection: Selection): Edit {
   const server = textOf(toolset.mcp_server_name)
   const configs = fieldsOf(toolset.configs)
   const defaults = fieldsOf(toolset.default_config)
   const known = listOf(toolset.tools, "tools")?.map((tool) => textOf(fieldsOf(tool).name)) ?? [
-    ...screening.directory.toolsOf(server),
+    ...selection.directory.toolsOf(server),
     ...Object.keys(configs),
   ]
   const enabled = known.filter((name) => fieldsOf(configs[name]).enabled ?? defaults.enabled ?? true)
-  const pinned = editList(toolset.tools, "tools", (tool) => screening.described(tool, "input_schema", server))
-  const allowlist = screening.hosted(server, enabled, true)
+  const pinned = editList(toolset.tools, "tools", (tool) => selection.described(tool, "input_schema", server))
+  const allowlist = selection.hosted(server, enabled, true)
   return () => {
     const names = allowlist()
     if (!names) return undefined
@@ -109,44 +106,44 @@ function mcpToolset(toolset: Fields, screening: Screening): Edit {
   }
 }
 
-function mcpServer(entry: Fields, screening: Screening): Edit {
+function mcpServer(entry: Fields, selection: Selection): Edit {
   const server = textOf(entry.name)
-  if (screening.hosts(server) && entry.tool_configuration == null)
-    return () => (screening.survived(idOf(server, "*")) ? entry : undefined)
+  if (selection.hosts(server) && entry.tool_configuration == null)
+    return () => (selection.survived(idOf(server, "*")) ? entry : undefined)
   // The older form, in which the server's own entry has the allowlist.
   const configuration = fieldsOf(entry.tool_configuration)
   const listed = configuration.enabled === false ? [] : listOf(configuration.allowed_tools, "allowed_tools")
-  const allowlist = screening.hosted(server, listed, true)
+  const allowlist = selection.hosted(server, listed, true)
   return () => {
     const names = allowlist()
     return names && withFields(entry, { tool_configuration: { ...configuration, allowed_tools: names } })
   }
 }
 
-function editMessage(message: Fields, screening: Screening): Edit | undefined {
+function editMessage(message: Fields, selection: Selection): Edit | undefined {
   if (!Array.isArray(message.content)) return undefined
-  const edit = editListIn(message, "content", "remove", (block) => editBlock(block, screening))
+  const edit = editListIn(message, "content", "remove", (block) => editBlock(block, selection))
   if (!edit || message.output_config == null) return edit
   return () => edit() ?? withFields(message, { content: undefined })
 }
 
-function editBlock(block: Fields, screening: Screening): Edit | undefined {
+function editBlock(block: Fields, selection: Selection): Edit | undefined {
   switch (block.type) {
     case "tool_addition":
     case "tool_removal":
-      return toolChange(block, screening)
+      return toolChange(block, selection)
     case "compaction":
-      return editListIn(block, "tool_changes", "keep", (change) => toolChange(change, screening))
+      return editListIn(block, "tool_changes", "keep", (change) => toolChange(change, selection))
     case "mcp_tool_listing":
       return editListIn(block, "tools", "remove", (tool) =>
-        screening.described(tool, "input_schema", textOf(block.mcp_server_name)),
+        selection.described(tool, "input_schema", textOf(block.mcp_server_name)),
       )
     case "tool_result":
       if (!Array.isArray(block.content)) return undefined
-      return editListIn(block, "content", "keep", (part) => toolReference(part, screening))
+      return editListIn(block, "content", "keep", (part) => toolReference(part, selection))
     case "tool_search_tool_result": {
       const found = editListIn(fieldsOf(block.content), "tool_references", "keep", (part) =>
-        toolReference(part, screening),
+        toolReference(part, selection),
       )
       return found && editInside(block, "content", found)
     }
@@ -155,24 +152,24 @@ function editBlock(block: Fields, screening: Screening): Edit | undefined {
   }
 }
 
-function toolReference(part: Fields, screening: Screening): Edit | undefined {
+function toolReference(part: Fields, selection: Selection): Edit | undefined {
   if (part.type !== "tool_reference") return undefined
-  const chosen = screening.mention({ name: textOf(part.tool_name) })
+  const chosen = selection.mention({ name: textOf(part.tool_name) })
   return () => (chosen.shown ? part : undefined)
 }
 
-function toolChange(change: Fields, screening: Screening): Edit {
+function toolChange(change: Fields, selection: Selection): Edit {
   const tool = fieldsOf(change.tool)
   const named = target(tool)
   // What the provider holds from earlier turns must still be removed; what this request lost cannot be named.
   if (change.type === "tool_removal")
-    return () => (screening.survived(idOf(named.server, named.name)) === false ? undefined : change)
+    return () => (selection.survived(idOf(named.server, named.name)) === false ? undefined : change)
   if (change.type !== "tool_addition") return REMOVE
   if (tool.type === "tool_definition") {
-    const definition = anthropicTool(fieldsOf(tool.definition), screening)
+    const definition = anthropicTool(fieldsOf(tool.definition), selection)
     return editInside(change, "tool", editInside(tool, "definition", definition))
   }
-  const chosen = screening.mention(named)
+  const chosen = selection.mention(named)
   return () => (chosen.shown ? change : undefined)
 }
 

@@ -4,15 +4,15 @@ import { type Fields, fieldsOf, nonEmpty, textOf, withFields } from "./edits.js"
 // Some tools are reached through another: a deferred one through a search, and one with `allowed_callers` through
 // code. Providers reject a request that has only one of the two. Frameworks keep the same options under other keys.
 
-const SEARCH = "tool_search"
+export const SEARCH = "tool_search"
 const DEFERRALS = ["defer_loading", "deferLoading"]
 const CALLERS = ["allowed_callers", "allowedCallers"]
 const OPTIONS = ["default_config", "providerData", "args", "extras"]
 const OPTIONS_BY_NAME = ["configs", "providerOptions"]
 const KEYS = new Set([...DEFERRALS, ...CALLERS, ...OPTIONS, ...OPTIONS_BY_NAME])
 
-/** The mark of the AI SDK's `toolSearch()`. */
-export const AI_SDK_SEARCH = Symbol.for("vercel.ai.toolSearch")
+/** The key by which a framework's own search is known. */
+export const FRAMEWORK_SEARCH = Symbol.for("vercel.ai.toolSearch")
 
 /** What a tool does for others, and what it relies on others for. */
 export interface Dependency {
@@ -20,6 +20,8 @@ export interface Dependency {
   /** OpenAI rejects its own search, and programmatic calling, if no tool relies on it. */
   readonly needsDependent: boolean
   readonly needs: readonly string[]
+  /** All of it is deferred. The members of a toolset may differ in that. */
+  readonly isDeferred: boolean
 }
 
 export function dependencyOf(tool: Fields): Dependency | undefined {
@@ -32,12 +34,12 @@ export function dependencyOf(tool: Fields): Dependency | undefined {
   ])
   const type =
     tool.type === "provider" ? textOf(tool.id).split(".")[1] : (fieldsOf(tool.providerData).type ?? tool.type)
-  const provides = AI_SDK_SEARCH in tool ? `${SEARCH} of the AI SDK` : serviceOf(type)
+  const provides = FRAMEWORK_SEARCH in tool ? `${SEARCH} of the framework` : serviceOf(type)
   if (provides === undefined && needs.length === 0) return undefined
   const needsDependent =
     provides === "programmatic" ||
     (type === SEARCH && !options.some(({ execution }) => execution === "client"))
-  return { provides, needsDependent, needs }
+  return { provides, needsDependent, needs, isDeferred: !tool.configs && needs.includes(SEARCH) }
 }
 
 /** The tool as it is loaded at once and called directly, as far as it relied on what is `lost`. */
@@ -66,19 +68,8 @@ export function without(lost: readonly string[], tool: Fields): Fields {
   })
 }
 
-/** Anthropic rejects a list in which every tool is deferred, as when the application's own search is removed. */
-export function withSomeLoaded(tools: readonly unknown[]): readonly unknown[] {
-  const isDeferred = (tool: unknown): boolean => {
-    const { defer_loading, default_config, configs } = fieldsOf(tool)
-    const members = Object.values(fieldsOf(configs)).filter((member) => fieldsOf(member).enabled !== false)
-    const byDefault = defer_loading ?? fieldsOf(default_config).defer_loading
-    return (nonEmpty(members) ?? [{}]).every((member) => fieldsOf(member).defer_loading ?? byDefault)
-  }
-  return tools.every(isDeferred) ? tools.map((tool) => without([SEARCH], fieldsOf(tool))) : tools
-}
-
 function isPlain(tool: Fields): boolean {
-  if (AI_SDK_SEARCH in tool || (tool.type ?? "function") !== "function") return false
+  if (FRAMEWORK_SEARCH in tool || (tool.type ?? "function") !== "function") return false
   for (const key in tool) if (KEYS.has(key) && tool[key]) return false
   return true
 }

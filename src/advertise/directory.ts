@@ -1,6 +1,9 @@
 import type { Catalog } from "../runtime/catalog.js"
 import { idOf } from "../runtime/names.js"
-import { inside, type Problems } from "../runtime/problems.js"
+import type { Place, Problems } from "../runtime/problems.js"
+
+/** A fault in an option is told by the option's name. */
+export const OPTIONS: Place = { path: [], where: ([key = "options"]) => ({ where: `${key}` }) }
 
 /** Finds the registry's id for a name in a request. */
 export class Directory {
@@ -39,19 +42,13 @@ export class Directory {
   }
 }
 
-/** Reports `id` unless it is a current id: code does not use aliases or Claude's spelling. */
+/** Reports `id` unless it is a current id: code does not use aliases or a spelling. */
 export function checkId(catalog: Catalog, problems: Problems, where: string, id: unknown): void {
   if (typeof id === "string" && id in catalog.positions && catalog.toolAt(id).id === id) return
   problems.unknown({ path: [where], where }, "tool", id, catalog.ids)
 }
 
-export function checkSteps(catalog: Catalog, problems: Problems, steps: unknown): void {
-  const place = { path: ["steps"], where: "steps" }
-  if (!Array.isArray(steps)) problems.expected(place, "a list", steps)
-  else {
-    for (const [at, step] of steps.entries()) {
-      if (typeof step !== "function") problems.expected(inside(place, at), "a function", step)
-      else if ("tool" in step) checkId(catalog, problems, `step ${at + 1}`, step.tool)
-    }
-  }
+export function checkStepIds(catalog: Catalog, problems: Problems, steps: readonly object[]): void {
+  for (const [at, step] of steps.entries())
+    if ("tool" in step) checkId(catalog, problems, `step ${at + 1}`, step.tool)
 }

@@ -3,22 +3,22 @@ import { quote } from "../runtime/text.js"
 import { among } from "./choice.js"
 import { type Edit, editList, type Fields, fieldsOf, listOf, nonEmpty, textOf, withFields } from "./edits.js"
 import { InvalidRequestError } from "./errors.js"
-import type { Screening } from "./screening.js"
+import type { Selection } from "./selection.js"
 
 /** The SDK's parameters have their tools in `config`; a REST body has them at the top. */
-export function gemini(request: Fields, screening: Screening): () => Fields {
-  const top = editConfig(request, screening)
+export function gemini(request: Fields, selection: Selection): () => Fields {
+  const top = editConfig(request, selection)
   if (!isRecord(request.config)) return top
-  const config = editConfig(request.config, screening)
+  const config = editConfig(request.config, selection)
   return () => withFields(top(), { config: config() })
 }
 
-function editConfig(config: Fields, screening: Screening): () => Fields {
-  const tools = editList(config.tools, "tools", (tool) => geminiTool(tool, screening))
+function editConfig(config: Fields, selection: Selection): () => Fields {
+  const tools = editList(config.tools, "tools", (tool) => geminiTool(tool, selection))
   const configKey = keyIn(config, "toolConfig")
   const toolConfig = fieldsOf(config[configKey])
   const callingKey = keyIn(toolConfig, "functionCallingConfig")
-  const calling = functionCalling(toolConfig[callingKey], screening)
+  const calling = functionCalling(toolConfig[callingKey], selection)
 
   return () => {
     const changes: Fields = {}
@@ -27,7 +27,7 @@ function editConfig(config: Fields, screening: Screening): () => Fields {
     const choice = calling()
     const noFunctions = kept && !kept.some(hasFunctions)
     if (noFunctions && requiresCall(choice) && listOf(config.tools, "tools")?.some(hasFunctions))
-      screening.refuseUnmetChoice(callingKey)
+      selection.refuseUnmetChoice(callingKey)
     if (toolConfig[callingKey] != null) {
       changes[configKey] = orNothing(
         withFields(toolConfig, { [callingKey]: noFunctions ? undefined : choice }),
@@ -38,29 +38,29 @@ function editConfig(config: Fields, screening: Screening): () => Fields {
 }
 
 /** One entry may hold functions and several of Gemini's own tools, each under its key. */
-export function geminiTool(tool: Fields, screening: Screening): Edit {
+export function geminiTool(tool: Fields, selection: Selection): Edit {
   if (typeof tool.callTool === "function") {
     const why =
       "the SDK runs its calls unchecked. Pass `await callable.tool()` instead, and ask grant.decide before callTool."
-    return screening.unrestrictable("CallableTool", why)
+    return selection.unrestrictable("CallableTool", why)
   }
   const edits = Object.entries(tool)
     .filter(([, value]) => value != null)
-    .map(([key, value]) => [key, editKey(key, value, screening)] as const)
+    .map(([key, value]) => [key, editKey(key, value, selection)] as const)
   return () => {
     const kept = edits.map(([key, edit]) => [key, edit()]).filter(([, value]) => value !== undefined)
     return orNothing(Object.fromEntries(kept))
   }
 }
 
-function editKey(key: string, value: unknown, screening: Screening): Edit<unknown> {
+function editKey(key: string, value: unknown, selection: Selection): Edit<unknown> {
   const kind = camelCase(key)
   if (kind === "mcpServers")
-    return screening.unrestrictable(key, "Gemini takes no allowlist for an MCP server.")
+    return selection.unrestrictable(key, "Gemini takes no allowlist for an MCP server.")
   if (kind !== "functionDeclarations")
-    return screening.builtIn(value, screening.directory.find(kind) ? kind : key, kind !== "computerUse")
+    return selection.builtIn(value, selection.directory.find(kind) ? kind : key, kind !== "computerUse")
   const declarations = editList(value, key, (declaration) =>
-    screening.described(
+    selection.described(
       declaration,
       declaration.parameters ? "parameters" : keyIn(declaration, "parametersJsonSchema"),
     ),
@@ -68,12 +68,12 @@ function editKey(key: string, value: unknown, screening: Screening): Edit<unknow
   return () => nonEmpty(declarations?.())
 }
 
-function functionCalling(given: unknown, screening: Screening): Edit<unknown> {
+function functionCalling(given: unknown, selection: Selection): Edit<unknown> {
   const calling = fieldsOf(given)
   const field = keyIn(calling, "allowedFunctionNames")
   const names = nonEmpty(listOf(calling[field], field))
   if (!names) return () => given
-  const left = among(names, field, requiresCall(calling), (name) => screening.mention({ name: textOf(name) }))
+  const left = among(names, field, requiresCall(calling), (name) => selection.mention({ name: textOf(name) }))
   return () => {
     const kept = left()
     // Without names, the model could call every function.

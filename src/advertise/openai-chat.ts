@@ -11,18 +11,18 @@ import {
   undated,
   withFields,
 } from "./edits.js"
-import type { Screening } from "./screening.js"
+import type { Selection } from "./selection.js"
 
-export function openaiChat(request: Fields, screening: Screening): () => Fields {
-  const tools = editList(request.tools, "tools", (tool) => chatTool(tool, screening))
+export function openaiChat(request: Fields, selection: Selection): () => Fields {
+  const tools = editList(request.tools, "tools", (tool) => chatTool(tool, selection))
   const functions = editList(request.functions, "functions", (entry) =>
-    screening.described(entry, "parameters"),
+    selection.described(entry, "parameters"),
   )
   const { web_search_options: searchOptions, function_call: call } = request
-  const search = searchOptions == null ? undefined : screening.builtIn(searchOptions, "web_search", true)
-  const choice = chatChoice(request.tool_choice, screening)
+  const search = searchOptions == null ? undefined : selection.builtIn(searchOptions, "web_search", true)
+  const choice = chatChoice(request.tool_choice, selection)
   const legacyChoice = isRecord(call)
-    ? forced(call, "function_call", screening.mention({ name: textOf(call.name) }))
+    ? forced(call, "function_call", selection.mention({ name: textOf(call.name) }))
     : () => call
 
   return () => {
@@ -30,7 +30,7 @@ export function openaiChat(request: Fields, screening: Screening): () => Fields 
     if (search) changes.web_search_options = search()
     if (tools) changes.tools = nonEmpty(tools())
     if (tools && !changes.tools) {
-      if (changes.tool_choice === "required") screening.refuseUnmetChoice("tool_choice")
+      if (changes.tool_choice === "required") selection.refuseUnmetChoice("tool_choice")
       changes.tool_choice = changes.parallel_tool_calls = undefined
     }
     if (functions) changes.functions = nonEmpty(functions())
@@ -39,19 +39,19 @@ export function openaiChat(request: Fields, screening: Screening): () => Fields 
   }
 }
 
-export function chatTool(tool: Fields, screening: Screening): Edit {
+export function chatTool(tool: Fields, selection: Selection): Edit {
   const { type = "function" } = tool
-  if (type !== "function" && type !== "custom") return screening.builtIn(tool, undated(type), true)
+  if (type !== "function" && type !== "custom") return selection.builtIn(tool, undated(type), true)
   const schemaField = type === "function" ? "parameters" : undefined
-  return editInside(tool, type, screening.described(fieldsOf(tool[type]), schemaField))
+  return editInside(tool, type, selection.described(fieldsOf(tool[type]), schemaField))
 }
 
-export function chatChoice(choice: unknown, screening: Screening): Edit<unknown> {
+export function chatChoice(choice: unknown, selection: Selection): Edit<unknown> {
   if (!isRecord(choice)) return () => choice
   const choose = (entry: Fields): Chosen => {
     const { type = "function" } = entry
     const name = type === "function" || type === "custom" ? textOf(fieldsOf(entry[type]).name) : undated(type)
-    return screening.mention({ name })
+    return selection.mention({ name })
   }
   if (choice.type !== "allowed_tools") return forced(choice, "tool_choice", choose(choice))
   const allowed = editInside(choice, "allowed_tools", allowedTools(fieldsOf(choice.allowed_tools), choose))

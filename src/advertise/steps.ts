@@ -1,6 +1,8 @@
 import { asGrant } from "../runtime/compiled-grant.js"
 import { InvalidToolConfigError, throwIfAny, UnenforceableError } from "../runtime/errors.js"
 import type { Grant } from "../runtime/grant.js"
+import { isGuard } from "../runtime/guard.js"
+import type { Guard } from "../runtime/guard-types.js"
 import { Problems } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
 
@@ -36,12 +38,13 @@ export interface Rewrite {
 export const GRANT_STEPS = new WeakSet<object>()
 
 /**
- * Keeps the tools that a grant holds. Throws `UnenforceableError` if the provider would run one of them
+ * Keeps the tools that a grant, or a guard's, holds. Throws `UnenforceableError` if the provider would run one of them
  * although the grant puts a limit or an approval on it.
  */
-export function grantedTo<Run = unknown>(grant: Grant | ((run: Run) => Grant)): Step<Run> {
+export function grantedTo<Run = unknown>(source: Grant | Guard | ((run: Run) => Grant | Guard)): Step<Run> {
   const step: Step<Run> = (tools, run) => {
-    const current = asGrant(typeof grant === "function" ? grant(run) : grant)
+    const given = typeof source === "function" ? source(run) : source
+    const current = isGuard(given) ? given.grant() : asGrant(given)
     return tools.filter(({ name, providerRun }) => {
       if (!current.can(name)) return false
       if (!providerRun) return true

@@ -66,6 +66,7 @@ test("a tool that nothing is reached through any more is reported, and cannot be
 })
 
 const regex = { type: "tool_search_tool_regex_20251119", name: "tool_search_tool_regex" }
+const cache_control = { type: "ephemeral" }
 const code = { type: "code_execution_20260120", name: "code_execution" }
 const byCode = { name: "read", allowed_callers: [code.type] }
 const toolset = (more) => ({
@@ -85,8 +86,21 @@ test.each([
   [["read"], [{ name: "search" }, { name: "read", ...deferred }], [{ name: "read" }]],
   [["notes.search"], [{ name: "search" }, toolset(deferred)], [toolset()]],
   [
+    ["read", "write"],
+    [{ name: "search" }, { name: "read", ...deferred }, { name: "write" }],
+    [{ name: "read" }, { name: "write" }],
+  ],
+  [
+    ["read", "tool_search_tool_regex"],
+    [regex, { name: "read", ...deferred }, { name: "write", cache_control }],
+    [
+      { ...regex, cache_control },
+      { name: "read", ...deferred },
+    ],
+  ],
+  [
     ["search", "read"],
-    [{ name: "search" }, { name: "write" }, { name: "read", ...deferred }],
+    [{ name: "search" }, { name: "write", ...deferred }, { name: "read", ...deferred }],
     [{ name: "search" }, { name: "read", ...deferred }],
   ],
   [["read"], [code, byCode], [{ name: "read" }]],

@@ -223,7 +223,7 @@ const CASES = {
       { tools: [named("read"), named("mcp__notes__search", { cache_control })] },
     ],
     [
-      "a breakpoint after a deferred tool",
+      "a breakpoint after a tool that is deferred no longer",
       {
         tools: [
           named("read"),
@@ -231,7 +231,7 @@ const CASES = {
           named("write", { cache_control }),
         ],
       },
-      { tools: [named("read", { cache_control }), named("notes.search", { defer_loading: true })] },
+      { tools: [named("read"), named("notes.search", { cache_control })] },
     ],
     [
       "a breakpoint after another",

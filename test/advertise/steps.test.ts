@@ -1,8 +1,9 @@
 import fc from "fast-check"
+import { toolset } from "toolcrib"
 import { advertiser, grantedTo, rewrite } from "toolcrib/advertise"
-import { ToolcribError } from "toolcrib/runtime"
+import { guard, ToolcribError } from "toolcrib/runtime"
 import { expect, test } from "vitest"
-import { agents } from "./policy.js"
+import { agents, soleAgent } from "./policy.js"
 
 const request = (...names) => ({
   tools: names.map((name) => ({ name, description: name, input_schema: {} })),
@@ -22,6 +23,27 @@ test("steps see ids and the run, in order, and cannot reorder the request", () =
   })
   expect(seen.map(({ name }) => name)).toEqual(["read", "notes.search"])
   expect(result.tools.map(({ description }) => description)).toEqual(["read", "mcp__notes__search for u1"])
+})
+
+test("grantedTo takes a guard, or a function that gives one, and follows its grant", () => {
+  let grant = agents.all
+  const held = guard(() => grant)
+  const steps = [grantedTo(held), grantedTo(() => held)]
+  grant = agents.reader
+  for (const step of steps)
+    expect(advertiser(agents, [step]).anthropic(request("read", "write"))).toEqual(request("read"))
+})
+
+test("the hints for one request's unknown names share one budget", () => {
+  const names = Array.from({ length: 5000 }, (_, at) => `list_open_tickets_${at}`)
+  const sole = soleAgent(toolset(names))
+  const hinted = []
+  const onRemove = (removals) => hinted.push(removals.map(({ message }) => message.includes("Did you mean")))
+  const { anthropic } = advertiser({ sole }, [grantedTo(sole)], { onRemove })
+  const wrong = names.slice(0, 40).map((name) => name.replace("open", "closed"))
+  anthropic(request(...wrong))
+  anthropic(request(wrong.at(-1)))
+  expect([hinted[0][0], hinted[0].at(-1), hinted[1][0]]).toEqual([true, false, true])
 })
 
 test("each definition of a tool is rewritten from its own text", () => {
@@ -207,8 +229,9 @@ test.each(["openaiChat", "openaiResponses", "anthropic", "gemini"])(
 )
 
 test("steps without grantedTo are an error, unless showUngranted is asked for", () => {
-  for (const options of [undefined, { showUngranted: false }, { showUngranted: "no" }])
+  for (const options of [undefined, { showUngranted: false }])
     expect(() => advertiser(agents, [rewrite("read", {})], options)).toThrow("no step is `grantedTo`")
+  expect(() => advertiser(agents, [], { showUngranted: "no" })).toThrow("expected true or false")
   const { anthropic } = advertiser({ none: agents.none }, [], { showUngranted: true })
   expect(anthropic(request("write", "wrote"))).toEqual(request("write"))
 })

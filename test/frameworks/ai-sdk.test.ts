@@ -2,6 +2,7 @@ import "./clean-environment.js"
 import {
   experimental_toolCaller,
   generateText,
+  jsonSchema,
   stepCountIs,
   streamText,
   tool,
@@ -13,7 +14,7 @@ import { rewrite } from "toolcrib/advertise"
 import { aiSdkTools } from "toolcrib/ai-sdk"
 import { expect, test, vi } from "vitest"
 import { agents, only, soleAgent } from "../advertise/policy.js"
-import { aiSdkProvider, IS_AI_6, input as inputSchema } from "./hosts.js"
+import { aiSdkProvider, IS_AI_6, input as inputSchema, spiedGuard } from "./hosts.js"
 import { scriptedProvider, toolsIn } from "./provider.js"
 
 const since7 = test.skipIf(IS_AI_6)
@@ -363,6 +364,93 @@ test.each([agents.reader, agents.limited])(
     )
   },
 )
+
+const storedChat = [
+  {
+    id: "1",
+    role: "assistant",
+    parts: [
+      { type: "tool-write", toolCallId: "1", state: "output-available", input: { path: "a" }, output: "" },
+    ],
+  },
+]
+
+since7(
+  "a stored chat and a new call that are validated side by side are each taken for what they are",
+  async () => {
+    const { guard, seen } = spiedGuard(agents.limited)
+    const { settings } = await setUp(guard, [[["write"]]])
+    const toolApproval = vi.fn()
+    const opened = []
+    // From the model's answer on, a chat is opened in each promise tick.
+    const openChats = async () => {
+      for (let tick = 0; tick < 200; tick++)
+        await opened.push(validateUIMessages({ messages: storedChat, tools: settings.tools }))
+    }
+    const doGenerate = (options) => settings.model.doGenerate(options).finally(() => void openChats())
+    const model = Object.create(settings.model, { doGenerate: { value: doGenerate } })
+    await generateText({ ...settings, model, toolApproval })
+    expect(opened.length).toBeGreaterThan(200)
+    for (const chat of await Promise.all(opened)) expect(chat).toEqual(storedChat)
+    expect(toolApproval).not.toHaveBeenCalled()
+    expect(seen().admitted).toEqual(["write limit"])
+  },
+)
+
+since7(
+  "a toolApproval map is not asked about a denied call, which is invalid for the guard's reason",
+  async () => {
+    const { provider, settings } = await setUp(agents.limited, [[["write"]]])
+    const { steps, text } = await generateText({ ...settings, toolApproval: { write: "user-approval" } })
+    expect(text).toBe("done")
+    expect(steps[0].toolCalls[0].error.cause.cause).toMatchObject({ _tag: "RefusedCallError", code: "limit" })
+    expect(provider.told()).toContain("Allowed: one of")
+    expect(provider.told()).not.toContain("Type validation failed")
+  },
+)
+
+test("a tool that the grant cannot deny keeps its schema, and its refusal is a RefusedCallError", async () => {
+  const grant = soleAgent(toolset({ write: { does: {} } }), (tools) => ({ confirm: tools.all }))
+  const { settings } = await setUp(grant, [[["write"]]], {}, { approve: () => false })
+  expect(settings.tools.write.inputSchema).toBe(inputSchema)
+  const { error } = (await generateText(settings)).steps[0].content.find(({ type }) => type === "tool-error")
+  expect(error).toMatchObject({ _tag: "RefusedCallError", tool: "write", code: "not-approved" })
+})
+
+test("a tool that may be denied is shown with its own schema, and still validates", async () => {
+  const open = { type: "object", properties: { path: { type: "string" }, more: { type: "object" } } }
+  const validate = () => ({ success: false, error: new Error("Too short.") })
+  const own = { inputSchema: jsonSchema(structuredClone(open), { validate }) }
+  const { provider, execute, settings } = await setUp(() => agents.all, [[["write"]]], own)
+  await generateText(settings)
+  expect(toolsIn(provider.requests[0])[0].schema).toEqual(open)
+  expect(provider.told()).toContain("Too short.")
+  expect(execute).not.toHaveBeenCalled()
+})
+
+test.each([
+  [agents.careful, { admitted: ["write approved"], settled: ["write true"] }],
+  [agents.reader, { admitted: ["write not-granted"], settled: [] }],
+  [agents.limited, { admitted: ["write limit"], settled: [] }],
+])("the guard sees a call that is resumed under $name once", async (then, expected) => {
+  let grant = agents.careful
+  const { guard, seen } = spiedGuard(() => grant)
+  const { settings, resume } = await setUp(guard, [[["write"]]])
+  const paused = await generateText(settings)
+  grant = then
+  await resume(paused, true)
+  expect(seen()).toEqual(expected)
+})
+
+test.each([true, false])("a stream is settled when it ends (ok: %s)", async (ok) => {
+  const { guard, seen } = spiedGuard(agents.all)
+  async function* execute() {
+    yield "half"
+    if (!ok || seen().settled.length > 0) throw new Error("broken")
+  }
+  await generateText((await setUp(guard, [[["write"]]], { execute })).settings)
+  expect(seen().settled).toEqual([`write ${ok}`])
+})
 
 const searcher = (fields) => soleAgent(toolset({ find: { args: ["query"] }, read: {}, bash: {} }), fields)
 const limitedTo = (query) => searcher(() => ({ limits: { find: { query: oneOf([query]) } } }))

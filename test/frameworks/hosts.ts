@@ -11,7 +11,9 @@ import OpenAI from "openai"
 import { advertiser, grantedTo } from "toolcrib/advertise"
 import { aiSdkTools } from "toolcrib/ai-sdk"
 import { langchainMiddleware } from "toolcrib/langchain"
-import { openaiAgentsTools } from "toolcrib/openai-agents"
+import { openaiAgentsTools, toolErrorFormatter } from "toolcrib/openai-agents"
+import { guard } from "toolcrib/runtime"
+import { vi } from "vitest"
 import { z } from "zod"
 import { agents } from "../advertise/policy.js"
 
@@ -32,6 +34,17 @@ export const openaiRunner = ({ baseURL }, more = {}) =>
     toolNotFoundBehavior: "return_error_to_model",
     ...more,
   })
+
+/** A guard, and what it has been told. `seen()` has each call's tool, verdict and outcome. */
+export function spiedGuard(grant, options = {}) {
+  const spied = guard(grant, options)
+  const [admit, settle, decide] = ["admit", "settle", "decide"].map((name) => vi.spyOn(spied, name))
+  const seen = () => ({
+    admitted: admit.mock.calls.map(([{ tool }], at) => `${tool} ${admit.mock.settledResults[at].value.code}`),
+    settled: settle.mock.calls.map(([{ tool }, { ok }]) => `${tool} ${ok}`),
+  })
+  return { guard: spied, seen, decide }
+}
 
 const mapValues = (record, change) =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]))
@@ -70,8 +83,8 @@ export const ADAPTERS = {
       grant,
       converted(options, make, (handlers) => Object.values(make(handlers))),
     )
-    return (await openaiRunner(provider).run(new openaiAgents.Agent({ name: "agent", tools }), "go"))
-      .finalOutput
+    const agent = new openaiAgents.Agent({ name: "agent", tools })
+    return (await openaiRunner(provider, { toolErrorFormatter }).run(agent, "go")).finalOutput
   },
   LangChain: async (provider, grant, options) => {
     const make = (handlers) =>

@@ -17,7 +17,7 @@ import { mcpServer } from "toolcrib"
 import { langchainMiddleware } from "toolcrib/langchain"
 import { describe, expect, test } from "vitest"
 import { agents, only, soleAgent } from "../advertise/policy.js"
-import { langchainModel, input as schema } from "./hosts.js"
+import { langchainModel, input as schema, spiedGuard } from "./hosts.js"
 import { scriptedProvider } from "./provider.js"
 
 const thread = { configurable: { thread_id: "1" } }
@@ -68,6 +68,17 @@ test.each([
   expect(__interrupt__[0].value.actionRequests.map(({ args }) => args.path)).toEqual(["a", "b"])
   await resume(answer)
   expect(ran.sort()).toEqual(expected)
+})
+
+test.each([
+  ["approve", { admitted: ["write approved"], settled: ["write true"] }],
+  ["reject", { admitted: ["write unavailable"], settled: [] }],
+])("the guard sees a call that is resumed with %s once", async (answer, expected) => {
+  const { guard, seen } = spiedGuard(agents.careful)
+  const { start, resume } = await paused(guard, [[["write"]]])
+  await start()
+  await resume(decided(answer))
+  expect(seen()).toEqual(expected)
 })
 
 test("calls that share an id cannot be told apart, and are refused", async () => {

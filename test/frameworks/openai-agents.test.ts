@@ -19,13 +19,14 @@ import {
 } from "@openai/agents"
 import { SandboxAgent } from "@openai/agents/sandbox"
 import { UnixLocalSandboxClient } from "@openai/agents/sandbox/local"
-import { mcpServer, toolset } from "toolcrib"
+import { definePolicy, mcpServer, registry, toolset } from "toolcrib"
+import { compilePolicy } from "toolcrib/hierarchy"
 import { openaiAgentsTools } from "toolcrib/openai-agents"
 import { expect, onTestFinished, test, vi } from "vitest"
 import { z } from "zod"
 import { agents, only, soleAgent } from "../advertise/policy.js"
 import { cleanEnv, REPOSITORY, temporaryFolder } from "../support/project.js"
-import { openaiRunner, input as parameters } from "./hosts.js"
+import { openaiRunner, input as parameters, spiedGuard } from "./hosts.js"
 import { scriptedProvider } from "./provider.js"
 
 const make = (name, more = {}) => tool({ name, description: name, parameters, execute: () => name, ...more })
@@ -70,6 +71,37 @@ test("an approved call is refused if the grant has shrunk since", async () => {
   expect(provider.told()).toContain("does not hold this tool")
   await expect(RunState.fromString(agent, stored)).rejects.toThrow("Tool write not found")
   expect(execute).not.toHaveBeenCalled()
+})
+
+test.each([
+  ["in memory", false, (_, state) => state],
+  ["in memory", true, (_, state) => state],
+  ["from storage", true, (agent, state) => RunState.fromString(agent, state.toString())],
+])("the guard sees a call that is resumed %s once (early guardrails: %s)", async (_, early, restore) => {
+  for (const [id, own, item] of [
+    ["write", make("write"), { name: "write" }],
+    ["notes.create", inNotes("create"), { name: "create", namespace: "notes" }],
+  ]) {
+    const { guard, seen } = spiedGuard(agents.careful)
+    const { agent, run } = await setUp(
+      { tools: openaiAgentsTools(guard, { tools: [own] }) },
+      [[{ type: "function_call", arguments: '{"path":"a"}', ...item }]],
+      { toolExecution: { preApprovalInputGuardrails: early } },
+    )
+    const state = await restore(agent, (await run()).state)
+    state.approve(state.getInterruptions()[0])
+    await run(state)
+    expect(seen()).toEqual({ admitted: [`${id} approved`], settled: [`${id} true`] })
+  }
+})
+
+test.each([
+  ["ends the run", { errorFunction: null, execute: () => JSON.parse("{") }],
+  ["times out", { timeoutMs: 1, execute: () => new Promise(() => {}) }],
+])("the guard hears of a tool that %s", async (_, own) => {
+  const { guard, seen } = spiedGuard(agents.all)
+  await (await writing(guard, own)).run().catch(() => {})
+  expect(seen()).toEqual({ admitted: ["write granted"], settled: ["write false"] })
 })
 
 test("a call that comes to need approval after the SDK has asked about that is refused", async () => {
@@ -182,12 +214,15 @@ test("a local shell and an editor are held to their limits", async () => {
     })),
     { type: "apply_patch_call", operation: { type: "delete_file", path: "notes.md" } },
   ]
+  const { guard, seen } = spiedGuard(agents.limited)
   const { provider, run } = await setUp(
-    { tools: openaiAgentsTools(agents.limited, { tools: { shell, apply_patch } }) },
+    { tools: openaiAgentsTools(guard, { tools: { shell, apply_patch } }) },
     [turn],
   )
   expect((await run()).finalOutput).toBe("done")
   expect(ran.sort()).toEqual(["ls", "notes.md"])
+  expect(seen().admitted).toHaveLength(6)
+  expect(seen().settled.sort()).toEqual(["apply_patch true", "shell true"])
   expect(provider.told()).toContain("Allowed: one of")
 })
 
@@ -229,6 +264,19 @@ test.each([
   const { provider, run } = await handingOff(grant, held(theirs))
   await run()
   expect(provider.shown()).toEqual([["transfer_to_next"], shown])
+})
+
+test("a handoff to a subagent goes by the tool that starts agents, whatever its name", async () => {
+  const tools = registry([toolset({ read: {}, delegate: { args: ["to"], does: { starts: "to" } } })])
+  const role = tools.role(["read"])
+  const { boss, aide } = compilePolicy(
+    definePolicy({ registry: tools, agents: { boss: { role, subagents: ["aide"] }, aide: { role } } }),
+  )
+  const { provider, run } = await handingOff(boss, held(aide))
+  await run()
+  expect(provider.shown()[1]).toEqual(["read"])
+  const without = await handingOff(boss.narrow({ disallowedTools: ["delegate"] }), held(aide))
+  await expect(without.run()).rejects.toMatchObject(unenforceable("handoffs"))
 })
 
 test.each([

@@ -1,9 +1,12 @@
-import { mcpServer, paths } from "toolcrib"
+import { readdirSync, writeFileSync } from "node:fs"
+import { resolve } from "node:path"
+import { mcpServer, paths, toolset } from "toolcrib"
 import { rewrite } from "toolcrib/advertise"
+import { guard } from "toolcrib/runtime"
 import { describe, expect, test } from "vitest"
 import { agents, only, soleAgent } from "../advertise/policy.js"
 import { temporaryFolder } from "../support/project.js"
-import { ADAPTERS, FORMATS, IS_AI_6 } from "./hosts.js"
+import { ADAPTERS, FORMATS, IS_AI_6, spiedGuard } from "./hosts.js"
 import { scriptedProvider, toolsIn } from "./provider.js"
 
 /** Runs a conversation, and tells what the model was shown and which handlers ran. */
@@ -192,10 +195,12 @@ describe.each(hosts(ADAPTERS))("%s", (adapter, host) => {
     const names = [first, second, "search_closed_tickets", "fits_exactly_x"]
     const all = soleAgent(mcpServer(server, names))
     const ran = []
+    let told = ""
     const run = async (grant, given, turns) => {
       const provider = await scriptedProvider(turns)
       const handlers = Object.fromEntries(given.map((name) => [name, () => `result ${ran.push(name)}`]))
       await host(provider, grant, { servers: { [server]: handlers } })
+      told = provider.told()
       return provider.shown()[0]
     }
     const shown = await run(all, names)
@@ -208,6 +213,7 @@ describe.each(hosts(ADAPTERS))("%s", (adapter, host) => {
     const narrowed = all.narrow({ allowedTools: [`${server}.${second}`] })
     expect(await run(narrowed, [second, first], [[[shown[0]], [shown[1]]]])).toEqual([shown[1]])
     expect(ran).toEqual([second])
+    expect(told).toContain(`It may use ${shown[1]}.`)
   })
 
   test.each([false, true])("a server's tool gets the path that was judged (confirm: %s)", async (asks) => {
@@ -264,6 +270,59 @@ describe.each(hosts(ADAPTERS))("%s", (adapter, host) => {
     expect(ran).toEqual(["write"])
   })
 
+  test("files binds a tool that says what it does", async () => {
+    const cwd = temporaryFolder()
+    const grant = soleAgent(toolset({ save: { args: ["path"], does: { writes: "path" } } }), () => ({
+      files: { write: ["*.md", "*.json"], except: ["secret.md"] },
+    }))
+    const names = ["notes.md", "secret.md", "main.js", ".mcp.json"]
+    const provider = await scriptedProvider(names.map((path) => [["save", { path }]]))
+    const save = ({ path }) => writeFileSync(resolve(cwd, path), "") ?? "saved"
+    await host(provider, guard(grant, { cwd }), { tools: { save } })
+    expect(readdirSync(cwd)).toEqual(["notes.md"])
+  })
+
+  test.each([
+    ["an ordinary call", agents.all, {}, "granted", true],
+    ["an ordinary call under a grant function", () => agents.all, {}, "granted", true],
+    ["a call that approve allows", agents.careful, { approve: () => true }, "approved", true],
+    ["a call that approve refuses", agents.careful, { approve: () => false }, "not-approved", false],
+    ["a call outside a limit", agents.limited, {}, "limit", false],
+    ["a call of a hidden tool", agents.reader, {}, "not-granted", false],
+  ])("the guard sees %s once", async (_, grant, options, code, runs) => {
+    const { guard, seen } = spiedGuard(grant, options)
+    const { ran } = await play(host, guard, [[["write"]]])
+    expect(ran).toEqual(runs ? ["write"] : [])
+    expect(seen()).toEqual({ admitted: [`write ${code}`], settled: runs ? ["write true"] : [] })
+  })
+
+  test("a tool without restrictions is not judged ahead", async () => {
+    const { guard, decide } = spiedGuard(() => agents.careful)
+    expect((await play(host, guard, [[["read"]]])).ran).toEqual(["read"])
+    expect(decide).not.toHaveBeenCalled()
+  })
+
+  test("the guard hears of a tool that throws, and of one that a step drops", async () => {
+    const { guard, seen } = spiedGuard(agents.all)
+    const provider = await scriptedProvider([[["read"]], [["write"]]])
+    const steps = [(tools) => tools.filter(({ name }) => name !== "write")]
+    await host(provider, guard, { tools: { read: () => JSON.parse("{"), write: () => "" }, steps })
+    expect(seen()).toEqual({ admitted: ["read granted", "write unavailable"], settled: ["read false"] })
+  })
+
+  test("a guard that is wrapped has the last word", async () => {
+    const inner = guard(agents.all)
+    const admit = async (call) =>
+      call.tool === "write" ? { verdict: "deny", code: "limit", reason: "Not today." } : inner.admit(call)
+    const { ran, told } = await play(host, { ...inner, admit }, [[["write"], ["read"]]])
+    expect(ran).toEqual(["read"])
+    expect(told).toContain("Not today.")
+  })
+
+  test("approve beside a guard is an error", async () => {
+    await expect(play(host, guard(agents.all), [], { approve: () => true })).rejects.toThrow("beside a guard")
+  })
+
   test("onRemove hears of a list once", async () => {
     const reports = []
     await play(host, () => only("read"), [[["read"]], [["read"]]], {
@@ -274,6 +333,7 @@ describe.each(hosts(ADAPTERS))("%s", (adapter, host) => {
 
   test.each([
     [{ tools: ["mcp__notes__search"], notes: ["search"] }, "InvalidToolConfigError", "two tools are named"],
+    [{ tools: ["x".repeat(65)] }, "InvalidToolConfigError", "more than 64 characters"],
     [{ aprove: () => true }, "InvalidToolConfigError", 'Did you mean "approve"?'],
     [{ approve: true }, "InvalidToolConfigError", "expected a function"],
     [{ steps: [rewrite("raed", {})] }, "UnknownToolError", 'Did you mean "read"?'],

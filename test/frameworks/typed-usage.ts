@@ -11,8 +11,8 @@ import { advertiser, grantedTo, rewrite, type Step } from "toolcrib/advertise"
 import { aiSdkTools } from "toolcrib/ai-sdk"
 import { compilePolicy } from "toolcrib/hierarchy"
 import { langchainMiddleware } from "toolcrib/langchain"
-import { openaiAgentsTools } from "toolcrib/openai-agents"
-import type { Grant } from "toolcrib/runtime"
+import { openaiAgentsTools, toolErrorFormatter } from "toolcrib/openai-agents"
+import { type Grant, guard } from "toolcrib/runtime"
 import { z } from "zod"
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false
@@ -20,6 +20,7 @@ declare function same<A, B>(verdict: Same<A, B>): void
 
 const tools = registry([toolset(["weather", "web_search"]), mcpServer("notes", ["search"])])
 const agents = compilePolicy(definePolicy({ registry: tools, agents: { helper: { role: tools.all } } }))
+const held = guard(agents.helper)
 const schema = z.object({ city: z.string() })
 
 export async function providers(chat: OpenAI, claude: Anthropic, google: GoogleGenAI): Promise<void> {
@@ -65,6 +66,7 @@ export async function providers(chat: OpenAI, claude: Anthropic, google: GoogleG
     advertise.gemini({ model, contents: "", config: { tools: [{ googleSearch: {} }] } }, run),
   )
   advertiser(agents, [grantedTo(agents.helper)]).anthropic(request)
+  advertiser(agents, [grantedTo(held), grantedTo(() => held)]).anthropic(request)
 
   // @ts-expect-error the steps need a run
   advertise.anthropic(request)
@@ -110,6 +112,9 @@ export async function aiSdk(loaded: ai.ToolSet): Promise<void> {
   aiSdkTools(agents.helper, { tools: { wether: ai.tool({ inputSchema: schema }) } })
   // @ts-expect-error no such tool
   aiSdkTools(agents.helper, { tools: { wether: {} as ai.Tool } })
+  aiSdkTools(held, { tools: { weather } })
+  // @ts-expect-error no such tool
+  aiSdkTools(held, { tools: { wether: weather } })
   // @ts-expect-error no such server
   aiSdkTools(agents.helper, { servers: { nots: loaded } })
   // @ts-expect-error no such tool
@@ -141,6 +146,10 @@ export async function agentsSdk(): Promise<void> {
 
   // @ts-expect-error no such tool
   openaiAgentsTools(agents.helper, { tools: { weather, wether: weather } })
+  openaiAgentsTools(held, { tools: { weather } })
+  new openaiAgents.Runner({ toolErrorFormatter })
+  // @ts-expect-error no such tool
+  openaiAgentsTools(held, { tools: { wether: weather } })
   // @ts-expect-error no such server
   openaiAgentsTools(agents.helper, { servers: { nots: [] } })
 }
@@ -165,6 +174,9 @@ export function langChain(loaded: langchain.DynamicStructuredTool[]): void {
 
   // @ts-expect-error no such tool
   langchainMiddleware(agents.helper, { tools: [weather, wether] })
+  langchainMiddleware(held, { tools: [weather] })
+  // @ts-expect-error no such tool
+  langchainMiddleware(held, { tools: [wether] })
   // @ts-expect-error no such server
   langchainMiddleware(agents.helper, { servers: { nots: loaded } })
 }

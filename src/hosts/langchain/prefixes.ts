@@ -1,29 +1,23 @@
-import type { Directory } from "../advertise/directory.js"
-import { InvalidToolConfigError } from "../runtime/errors.js"
-import { idOf } from "../runtime/names.js"
-import { quote } from "../runtime/text.js"
-import type { GivenTool } from "./given-tools.js"
-import { shownName } from "./tool-names.js"
+import type { Directory } from "../../advertise/directory.js"
+import { InvalidToolConfigError } from "../../runtime/errors.js"
+import { groupBy } from "../../runtime/lists.js"
+import { idOf } from "../../runtime/names.js"
+import { quote } from "../../runtime/text.js"
+import { type GivenTool, givenTool } from "../frameworks/given-tools.js"
 
 /** Takes off what `@langchain/mcp-adapters` puts before the names of a server's tools. */
 export function withoutPrefixes<Tool>(
   given: readonly GivenTool<Tool>[],
   directory: Directory,
 ): GivenTool<Tool>[] {
-  const prefixes = new Map<string, string>()
-  return given.map((one) => {
-    const { server } = one
-    if (server === undefined) return one
-    const prefix =
-      prefixes.get(server) ??
-      prefixOf(
-        server,
-        given.filter((other) => other.server === server).map(({ name }) => name),
-        directory,
-      )
-    prefixes.set(server, prefix)
-    const name = one.name.slice(prefix.length)
-    return { ...one, name, id: idOf(server, name), spelling: shownName(server, name) }
+  return [...groupBy(given, ({ server }) => server)].flatMap(([server, own]) => {
+    if (server === undefined) return own
+    const prefix = prefixOf(
+      server,
+      own.map(({ name }) => name),
+      directory,
+    )
+    return own.map(({ tool, name }) => givenTool(tool, server, name.slice(prefix.length)))
   })
 }
 

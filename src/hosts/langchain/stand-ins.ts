@@ -1,7 +1,7 @@
 import type { StructuredTool } from "langchain"
 import * as langchain from "langchain"
-import { fieldsOf } from "../advertise/edits.js"
-import type { ToolCall } from "./langchain-approval.js"
+import { fieldsOf } from "../../advertise/edits.js"
+import type { ToolCall } from "./approval.js"
 
 type Config = Parameters<StructuredTool["invoke"]>[1]
 

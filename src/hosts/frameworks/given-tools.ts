@@ -1,9 +1,10 @@
-import type { Directory } from "../advertise/directory.js"
-import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
-import { idOf } from "../runtime/names.js"
-import { type Place, Problems } from "../runtime/problems.js"
-import { quote } from "../runtime/text.js"
-import { shownName } from "./tool-names.js"
+import type { Directory } from "../../advertise/directory.js"
+import { InvalidToolConfigError, throwIfAny } from "../../runtime/errors.js"
+import { idOf } from "../../runtime/names.js"
+import { type Place, Problems } from "../../runtime/problems.js"
+import { listOf, recordOf, satisfying } from "../../runtime/readers.js"
+import { quote } from "../../runtime/text.js"
+import { LONGEST, shownName } from "./tool-names.js"
 
 /** A tool that was handed to an adapter. */
 export interface GivenTool<Tool> {
@@ -19,22 +20,27 @@ export interface GivenTool<Tool> {
 /** How a framework holds tools: in a record by name, or in a list of tools that have a `name`. */
 type Shape = "record" | "list"
 
+const readTool = satisfying<{ readonly name?: unknown }>(
+  "a tool",
+  (value) => typeof value === "object" && value !== null,
+  {},
+)
+
+export function givenTool<Tool>(tool: Tool, server: string | undefined, name: string): GivenTool<Tool> {
+  return { tool, server, name, id: idOf(server, name), spelling: shownName(server, name) }
+}
+
 export function givenTools<Tool>(
   options: { readonly tools?: unknown; readonly servers?: unknown },
   shapes: { readonly tools: Shape; readonly servers: Shape },
 ): GivenTool<Tool>[] {
   const problems = new Problems()
   const read = (server: string | undefined, value: unknown, shape: Shape): GivenTool<Tool>[] => {
-    const place = placeOf(server)
-    let entries: [unknown, unknown][] = []
-    if (shape === "record") entries = Object.entries(problems.fields(place, value))
-    else if (Array.isArray(value)) entries = value.map((tool) => [tool?.name ?? "", tool])
-    else problems.expected(place, "a list of tools", value)
-    return entries.map(([key, tool]) => {
-      if (typeof tool !== "object" || tool === null) problems.expected(place, "a tool", tool)
-      const name = String(key)
-      return { tool: tool as Tool, server, name, id: idOf(server, name), spelling: shownName(server, name) }
-    })
+    const entries =
+      shape === "record"
+        ? Object.entries(recordOf(readTool)(problems, placeOf(server), value))
+        : listOf(readTool)(problems, placeOf(server), value).map((tool) => [tool.name ?? "", tool] as const)
+    return entries.map(([name, tool]) => givenTool(tool as Tool, server, String(name)))
   }
   const servers = problems.fields({ path: ["servers"], where: "servers" }, options.servers ?? {})
   const given = [
@@ -46,16 +52,25 @@ export function givenTools<Tool>(
 }
 
 /** A call names its tool and nothing else, so of two with one name the wrong one could run. */
-export function refuseNamesakes(names: readonly string[]): void {
+export function duplicateName(value: string): InvalidToolConfigError {
+  const hint = "Pass a server's tools in `servers`, which gives them names of their own."
+  return new InvalidToolConfigError([
+    { path: ["tools"], message: `two tools are named ${quote(value)}`, hint, value },
+  ])
+}
+
+/** Checks the names that a model would call tools by. */
+export function checkNames(names: readonly string[]): void {
   const seen = new Set<string>()
-  for (const name of names) {
-    if (seen.has(name)) {
-      const hint = "Pass a server's tools in `servers`, which gives them names of their own."
-      throw new InvalidToolConfigError([
-        { path: ["tools"], message: `two tools are named ${quote(name)}`, hint, value: name },
-      ])
-    }
-    seen.add(name)
+  for (const value of names) {
+    if (seen.has(value)) throw duplicateName(value)
+    seen.add(value)
+    // A namespace counts apart from its tool.
+    if (value.length - value.lastIndexOf(".") - 1 <= LONGEST) continue
+    // A local tool is not shortened, since the application's settings go by its name, those for approval too.
+    const message = `the name ${quote(value)} has more than ${LONGEST} characters, which OpenAI rejects`
+    const hint = "Rename it. If it is a server's tool, pass it in `servers`, which shortens its name."
+    throw new InvalidToolConfigError([{ path: ["tools"], message, hint, value }])
   }
 }
 

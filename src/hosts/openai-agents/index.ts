@@ -1,39 +1,32 @@
 import type { HostedMCPTool } from "@openai/agents"
 // As a whole, so that a version which lacks an export still loads, and can be refused by name.
 import * as sdk from "@openai/agents"
-import type { Edit } from "../advertise/edits.js"
-import { responsesTool } from "../advertise/openai-responses.js"
-import type { Screening } from "../advertise/screening.js"
-import { UnenforceableError } from "../runtime/errors.js"
-import {
-  type AdapterOptions,
-  type CheckedServers,
-  Gate,
-  type GrantSource,
-  type NotRegistered,
-} from "./gate.js"
-import { type GivenTool, refuseNamesakes } from "./given-tools.js"
-import { auditor, HOST } from "./openai-agents-audit.js"
-import { type AnyTool, type CallOf, calling, guardFunction, guardOther } from "./openai-agents-guard.js"
-import { identifiedTools } from "./openai-agents-names.js"
+import { type Edit, editInside } from "../../advertise/edits.js"
+import { responsesTool } from "../../advertise/openai-responses.js"
+import type { Selection } from "../../advertise/selection.js"
+import type { GrantSource, Guard } from "../../runtime/guard-types.js"
+import { Adapter } from "../frameworks/adapter.js"
+import type { AdapterOptions, CheckedKeys, CheckedServers } from "../frameworks/adapter-types.js"
+import { checkNames, type GivenTool } from "../frameworks/given-tools.js"
+import { auditor } from "./audit.js"
+import { type AnyTool, calling, fixedCall, guardFunction, guardOther } from "./guarded-tools.js"
+import { identifiedTools, isHostedMcp, ownName } from "./tool-ids.js"
 
-export { type AdapterOptions, type ApprovalRequest, type GrantSource, RefusedCallError } from "./gate.js"
+export type { ApprovalRequest, GrantSource } from "../../runtime/guard-types.js"
+export type { AdapterOptions } from "../frameworks/adapter-types.js"
+export { RefusedCallError } from "../frameworks/refused-call.js"
+export { toolErrorFormatter } from "./audit.js"
 
 type Servers = Readonly<Record<string, readonly AnyTool[]>>
 type ToolOf<Tools> = Tools extends readonly (infer Each)[] ? Each : Tools[keyof Tools]
 
 // The key of a hosted MCP server is no tool's name: its label says which server it is.
-type CheckedTools<Tools, Id extends string> = Tools extends readonly unknown[]
+type HostedKey<Tools> = {
+  [Name in keyof Tools]: Tools[Name] extends Pick<HostedMCPTool, "type" | "name"> ? Name : never
+}[keyof Tools]
+type CheckedTools<Tools, Id> = Tools extends readonly unknown[]
   ? unknown
-  : {
-      readonly [Name in keyof Tools]: string extends Name
-        ? unknown
-        : Name extends Id
-          ? unknown
-          : Tools[Name] extends Pick<HostedMCPTool, "type" | "name">
-            ? unknown
-            : NotRegistered<Name>
-    }
+  : CheckedKeys<Tools, Id | HostedKey<Tools>>
 
 /**
  * The `tools` of an agent of the OpenAI Agents SDK, held to a grant. Run the agent with
@@ -57,7 +50,7 @@ export function openaiAgentsTools<
   Tools extends Readonly<Record<string, AnyTool>> | readonly AnyTool[] = Record<never, never>,
   From extends Servers = Record<never, never>,
 >(
-  grant: GrantSource<Id>,
+  grant: GrantSource<Id> | Guard<Id>,
   options: AdapterOptions<NoInfer<Id>> & {
     /** A record by id, which tsc checks, or a list, whose names are checked at run time. */
     readonly tools?: Tools & NoInfer<CheckedTools<Tools, Id>>
@@ -65,45 +58,40 @@ export function openaiAgentsTools<
     readonly servers?: From & NoInfer<CheckedServers<From, Id>>
   },
 ): (ToolOf<Tools> | From[keyof From][number])[] {
-  const gate = new Gate(grant, options)
+  const adapter = new Adapter("The OpenAI Agents SDK", grant, options)
   // The package does not export its version. This export came with 0.17.1.
   if (!sdk.isOpenAIResponsesCompactionOwnershipAwareSession) {
     const why = "the installed version is too old. Install @openai/agents 0.18 or later."
-    throw new UnenforceableError(HOST, gate.grant().name, "@openai/agents", why)
+    throw adapter.unenforceable("@openai/agents", why)
   }
-  const given = identifiedTools(options, gate)
+  const given = identifiedTools(options, adapter.directory)
   // The auditor comes first in each step, and leaves the step's view here for the tools that follow it.
   const viewOfRun = new WeakMap<object, ReadonlyMap<object, AnyTool>>()
   const entries = given.map((entry) => {
-    if (entry.tool.type === "computer" && typeof grant === "function") {
+    if (entry.tool.type === "computer" && adapter.grantMayChange) {
       const why =
-        "the SDK cannot refuse a computer's action, so the grant must be a value that does not change."
-      throw new UnenforceableError(HOST, gate.grant().name, "tools", why)
+        "the SDK cannot refuse a computer's action, so pass a grant itself, not a function or a guard."
+      throw adapter.unenforceable("tools", why)
     }
-    const callOf: CallOf = (input) => ({
-      tool: entry.id,
-      input,
-      isShown: () => view().has(guarded),
-      isFixed: true,
-    })
+    const callOf = (input: unknown) => fixedCall(adapter, entry.id, input, () => view().has(guarded))
     const isShownIn = (context: object): boolean => (viewOfRun.get(context) ?? view()).has(guarded)
     const guarded: AnyTool =
       entry.tool.type === "function"
-        ? guardFunction(entry, entry.tool, gate, callOf, isShownIn)
-        : guardOther(entry.tool, gate, callOf)
+        ? guardFunction(entry, entry.tool, adapter, callOf, isShownIn)
+        : guardOther(entry.tool, adapter, callOf)
     return { ...entry, tool: guarded }
   })
-  refuseNamesakes(
-    entries.flatMap(({ tool }) => (tool.type === "function" && sdk.getToolSearchRuntimeToolKey(tool)) || []),
+  const functions = entries.flatMap(({ tool, id }) =>
+    tool.type === "function" ? [[ownName(tool), id] as const] : [],
   )
-  const view: () => ReadonlyMap<object, AnyTool> = gate.view((screening) => {
-    const edits = entries.map((entry) => [entry.tool, offer(entry, screening)] as const)
+  checkNames(functions.map(([name]) => name))
+  const view: () => ReadonlyMap<object, AnyTool> = adapter.view((selection) => {
+    const edits = entries.map((entry) => [entry.tool, define(entry, selection)] as const)
     return () =>
       new Map(edits.map(([tool, edit]) => [tool, edit() as AnyTool] as const).filter(([, shown]) => shown))
   })
   const audit = auditor(
-    gate,
-    () => [...view().values()],
+    { adapter, shown: () => [...view().values()], ids: new Map(functions) },
     (context) => {
       calling.delete(context)
       viewOfRun.set(context, view())
@@ -130,31 +118,20 @@ export function openaiAgentsTools<
 /** The auditor knows a tool by its identity, so one that has lost its caller is copied once. */
 const direct = new WeakMap<object, AnyTool>()
 
-function offer({ tool, server, name }: GivenTool<AnyTool>, screening: Screening): Edit<AnyTool> {
-  if (tool.type === "function") {
-    const { description, parameters: schema } = tool
-    return screening.linked(tool, () => {
-      const offered = screening.define({ name, server, description, schema })
-      return () => {
-        const { shown } = offered
-        if (!shown) return undefined
-        if (shown.description === description && shown.schema === schema) return tool
-        return { ...tool, description: shown.description, parameters: shown.schema as typeof schema }
-      }
-    })
-  }
-  if (tool.type === "hosted_tool" && tool.providerData?.type === "mcp") {
-    const restricted = responsesTool(tool.providerData, screening, false)
-    return () => {
-      const providerData = restricted()
-      return providerData && { ...tool, providerData }
-    }
-  }
+function define({ tool, server, name }: GivenTool<AnyTool>, selection: Selection): Edit<AnyTool> {
+  if (tool.type === "function")
+    return selection.withDependencies(
+      tool,
+      () => selection.described(tool, "parameters", server, name) as Edit<AnyTool>,
+    )
+  if (isHostedMcp(tool))
+    return editInside(
+      tool,
+      "providerData",
+      responsesTool(tool.providerData, selection, false),
+    ) as Edit<AnyTool>
   const checked = tool.type === "apply_patch" || (tool.type === "shell" && tool.shell !== undefined)
-  const edit = screening.linked(tool, () => {
-    const offered = screening.define({ name, server, providerRun: !checked })
-    return () => offered.shown && tool
-  })
+  const edit = selection.withDependencies(tool, () => selection.builtIn(tool, name, !checked, server))
   return () => {
     const shown = edit()
     if (!shown || shown === tool) return shown

@@ -1,13 +1,10 @@
-import type { Agent, RunContext, Tool } from "@openai/agents"
+import type { Agent, RunContext, Tool, ToolErrorFormatter } from "@openai/agents"
 import * as sdk from "@openai/agents"
-import { fieldsOf } from "../advertise/edits.js"
-import { asGrant } from "../runtime/compiled-grant.js"
-import { UnenforceableError } from "../runtime/errors.js"
-import type { Grant } from "../runtime/grant.js"
-import { quote } from "../runtime/text.js"
-import type { Gate } from "./gate.js"
-
-export const HOST = "The OpenAI Agents SDK"
+import { fieldsOf } from "../../advertise/edits.js"
+import type { CompiledGrant } from "../../runtime/compiled-grant.js"
+import { quote } from "../../runtime/text.js"
+import { type Adapter, notAvailable } from "../frameworks/adapter.js"
+import { isHostedMcp } from "./tool-ids.js"
 
 // Properties, since the SDK copies a tool to put it in a namespace.
 const GUARDED = Symbol("toolcrib.guarded")
@@ -16,8 +13,28 @@ const AUDIT = Symbol("toolcrib.audit")
 const TOOL_FIELDS = ["tools", "functions", "web_search_options", "mcp_servers"]
 
 interface Audit {
-  readonly gate: Gate
+  readonly adapter: Adapter
   readonly shown: () => readonly Tool[]
+  /** The id of each function tool, by the name that a model calls. */
+  readonly ids: ReadonlyMap<string, string>
+}
+
+/** The agent whose turn it is in each run. */
+export const currentAgent = new WeakMap<object, Agent>()
+
+/**
+ * For the options of a run or a `Runner`. The SDK tells nothing else of a call of a hidden tool, so with this the guard
+ * sees that call too, and the model is told which tools it may use.
+ */
+export const toolErrorFormatter: ToolErrorFormatter = async ({ kind, toolName, runContext }) => {
+  const agent = kind === "tool_not_found" ? currentAgent.get(runContext) : undefined
+  const audits = agent ? auditsOf(agent) : []
+  const audit = audits.find(({ ids }) => ids.has(toolName)) ?? audits[0]
+  const error = await audit?.adapter.refuse(
+    { tool: audit.ids.get(toolName) ?? toolName },
+    notAvailable(toolName),
+  )
+  return error?.code === "not-granted" ? error.message : undefined
 }
 
 export function markGuarded<Guarded extends Tool>(guarded: Guarded): Guarded {
@@ -32,78 +49,79 @@ export function isGuarded(candidate: Tool): boolean {
  * A tool that is never enabled. The SDK asks it before each request and tells it the agent, which is the one
  * chance to see what else that agent offers the model.
  */
-export function auditor(gate: Gate, shown: Audit["shown"], onStep: (context: RunContext) => void): Tool {
+export function auditor(audit: Audit, onStep: (context: RunContext) => void): Tool {
   const never = sdk.tool({
     name: "toolcrib_audit",
     description: "",
     parameters: { type: "object", properties: {}, required: [], additionalProperties: false },
     execute: () => "",
     isEnabled: async ({ runContext, agent }) => {
-      const grant = gate.grant()
-      checkTools(agent, grant)
-      checkProviderData(agent, grant)
-      for (const { agent: target } of await agent.getEnabledHandoffs(runContext)) checkHandoff(target, grant)
+      const { adapter } = audit
+      checkTools(agent, adapter)
+      checkProviderData(agent, adapter)
+      for (const { agent: target } of await agent.getEnabledHandoffs(runContext))
+        checkHandoff(target, adapter)
+      currentAgent.set(runContext, agent)
       onStep(runContext)
       return false
     },
   })
-  return markGuarded(Object.assign(never, { [AUDIT]: { gate, shown } satisfies Audit }))
+  return markGuarded(Object.assign(never, { [AUDIT]: audit }))
 }
 
 function auditsOf(agent: Agent): Audit[] {
   return agent.tools.flatMap((candidate) => (AUDIT in candidate ? [candidate[AUDIT] as Audit] : []))
 }
 
-function checkTools(agent: Agent, grant: Grant): void {
+function checkTools(agent: Agent, adapter: Adapter): void {
   if (agent.mcpServers.length > 0) {
     const why = "their tools are not checked. Load them with getAllMcpTools and pass them in `servers`."
-    throw new UnenforceableError(HOST, grant.name, "mcpServers", why)
+    throw adapter.unenforceable("mcpServers", why)
   }
   // The SDK adds the tools of a sandbox agent's capabilities out of the auditor's sight.
   const { capabilities = [] } = agent as { readonly capabilities?: readonly { readonly type: string }[] }
   const adding = capabilities.find(({ type }) => type !== "compaction" && type !== "memory")
   if (adding) {
     const why = `the tools of ${quote(adding.type)} are not checked. Leave it out of \`capabilities\`, and pass tools to openaiAgentsTools.`
-    throw new UnenforceableError(HOST, grant.name, "capabilities", why)
+    throw adapter.unenforceable("capabilities", why)
   }
   const others = [...agent.tools].filter((candidate) => !isGuarded(candidate))
   const shown = others.length > 0 ? auditsOf(agent).flatMap((audit) => audit.shown()) : []
   // A hosted MCP server is copied each time that its allowlist is set.
   const allowlist = (hosted: Tool): string | false =>
-    hosted.type === "hosted_tool" &&
-    hosted.providerData?.type === "mcp" &&
+    isHostedMcp(hosted) &&
     JSON.stringify([hosted.providerData.server_label, hosted.providerData.allowed_tools])
   for (const other of others) {
     if (shown.some((own) => own === other || (allowlist(own) && allowlist(own) === allowlist(other))))
       continue
     const why = `${quote(other.name)} is not held to it. Pass every tool to openaiAgentsTools, and give the agent the result itself, not a copy.`
-    throw new UnenforceableError(HOST, grant.name, "tools", why)
+    throw adapter.unenforceable("tools", why)
   }
 }
 
 /** The SDK writes `providerData`, and then its extra body, over the request that it has built. */
-function checkProviderData(agent: Agent, grant: Grant): void {
+function checkProviderData(agent: Agent, adapter: Adapter): void {
   const data = fieldsOf(agent.modelSettings.providerData)
   for (const body of [data, fieldsOf(data.extra_body), fieldsOf(data.extraBody)]) {
     const field = TOOL_FIELDS.find((key) => body[key] != null)
     if (field === undefined) continue
     const why = `its ${quote(field)} would reach the model unchecked. Pass every tool to openaiAgentsTools.`
-    throw new UnenforceableError(HOST, grant.name, "modelSettings.providerData", why)
+    throw adapter.unenforceable("modelSettings.providerData", why)
   }
 }
 
 /** The target of a handoff runs on its own tools, so the policy must know of it for its rules to hold. */
-function checkHandoff(target: Agent, grant: Grant): void {
+function checkHandoff(target: Agent, adapter: Adapter): void {
+  const grant = adapter.guard.grant()
   const refuse = (why: string): never => {
-    throw new UnenforceableError(HOST, grant.name, "handoffs", `${quote(target.name)} ${why}`)
+    throw adapter.unenforceable("handoffs", `${quote(target.name)} ${why}`)
   }
-  const grants = auditsOf(target).map(({ gate }) => gate.grant())
+  const grants = auditsOf(target).map(({ adapter }) => adapter.guard.grant())
   if (grants.length === 0) refuse("is held to no grant. Give it its tools through openaiAgentsTools.")
   for (const theirs of grants) {
     const { name } = theirs
-    if (asGrant(grant).agent.data.reaches?.includes(name)) continue
-    const startable = grant.decide("Agent", { subagent_type: name }).verdict === "allow"
-    const bound = name === grant.name ? grant : startable ? grant.subagents[name] : undefined
+    if (grant.agent.data.reaches?.includes(name)) continue
+    const bound = name === grant.name ? grant : mayStart(grant, name) ? grant.subagents[name] : undefined
     if (!bound)
       refuse(
         `runs as ${quote(name)}, which it may not set to work. Declare that in \`reaches\` or \`subagents\`.`,
@@ -111,4 +129,12 @@ function checkHandoff(target: Agent, grant: Grant): void {
     else if (!theirs.tools.every((id) => bound.can(id)))
       refuse(`holds more than it may pass on. Give it grant.subagents[${quote(name)}].`)
   }
+}
+
+/** Does it hold a tool that starts this agent, unasked? */
+function mayStart(grant: CompiledGrant, name: string): boolean {
+  return grant.tools.some((id) => {
+    const input = grant.catalog.toolAt(id).does.starts?.map((argument) => [argument, name])
+    return input && grant.decide(id, Object.fromEntries(input)).verdict === "allow"
+  })
 }

@@ -2,25 +2,24 @@ import type { InferToolOutput, Tool, ToolSet } from "ai"
 // As a whole, so that a version which lacks an export still loads, and can be refused by name.
 import * as ai from "ai"
 import manifest from "ai/package.json" with { type: "json" }
-import { type Edit, fieldsOf, listOf, textOf, undated } from "../advertise/edits.js"
-import type { Screening } from "../advertise/screening.js"
-import type { Schema } from "../advertise/steps.js"
-import { UnenforceableError } from "../runtime/errors.js"
-import { isRecord } from "../runtime/lists.js"
-import { keepCaller } from "./ai-sdk-caller.js"
-import { guard } from "./ai-sdk-guard.js"
-import {
-  type AdapterOptions,
-  type CheckedServers,
-  Gate,
-  type GrantSource,
-  type NotRegistered,
-} from "./gate.js"
-import { type GivenTool, givenTools, refuseNamesakes, refuseWrongKeys } from "./given-tools.js"
+import { type Edit, editInside, fieldsOf, textOf, undated } from "../../advertise/edits.js"
+import { hostedMcp } from "../../advertise/openai-responses.js"
+import type { Selection } from "../../advertise/selection.js"
+import type { Schema } from "../../advertise/steps.js"
+import type { GrantSource, Guard } from "../../runtime/guard-types.js"
+import { isRecord } from "../../runtime/lists.js"
+import { Adapter } from "../frameworks/adapter.js"
+import type { AdapterOptions, CheckedKeys, CheckedServers } from "../frameworks/adapter-types.js"
+import { checkNames, type GivenTool, givenTools, refuseWrongKeys } from "../frameworks/given-tools.js"
+import { guardedTool } from "./guarded-tool.js"
+import { keepCaller } from "./tool-caller.js"
 
-export { type AdapterOptions, type ApprovalRequest, type GrantSource, RefusedCallError } from "./gate.js"
+export type { ApprovalRequest, GrantSource } from "../../runtime/guard-types.js"
+export type { AdapterOptions } from "../frameworks/adapter-types.js"
+export { RefusedCallError } from "../frameworks/refused-call.js"
 
 const HOSTED_MCP = "openai.mcp"
+const MCP_KEYS = { label: "serverLabel", allowed: "allowedTools", names: "toolNames" }
 
 type Servers = Readonly<Record<string, ToolSet>>
 
@@ -38,15 +37,9 @@ type MayBeHosted<Given> = Given extends { readonly type: "provider" }
     : false
 
 // The key of a hosted MCP server is no tool's name.
-type CheckedTools<Tools, Id extends string> = {
-  readonly [Name in keyof Tools]: string extends Name
-    ? unknown
-    : Name extends Id
-      ? unknown
-      : MayBeHosted<Tools[Name]> extends true
-        ? unknown
-        : NotRegistered<Name>
-}
+type HostedKey<Tools> = {
+  [Name in keyof Tools]: MayBeHosted<Tools[Name]> extends true ? Name : never
+}[keyof Tools]
 
 /** A name of more than 64 characters is shortened, in a way that tsc cannot follow. */
 type Shortened<Name, Rest = Name, Counted extends 0[] = []> = Counted["length"] extends 65
@@ -86,54 +79,42 @@ export function aiSdkTools<
   Tools extends ToolSet = Record<never, never>,
   From extends Servers = Record<never, never>,
 >(
-  grant: GrantSource<Id>,
+  grant: GrantSource<Id> | Guard<Id>,
   options: AdapterOptions<NoInfer<Id>> & {
-    readonly tools?: Tools & NoInfer<CheckedTools<Tools, Id>>
+    readonly tools?: Tools & NoInfer<CheckedKeys<Tools, Id | HostedKey<Tools>>>
     /** Each server's tools, by the server's name in the registry. */
     readonly servers?: From & NoInfer<CheckedServers<From, Id>>
   },
 ): Tools & Spelled<From> {
-  const gate = new Gate(grant, options)
-  if (!/^[67]\./.test(manifest.version)) {
-    const why = `version ${manifest.version} is installed. Install ai 6 or 7.`
-    throw new UnenforceableError("The AI SDK", gate.grant().name, "ai", why)
-  }
+  const adapter = new Adapter("The AI SDK", grant, options)
+  if (!/^[67]\./.test(manifest.version))
+    throw adapter.unenforceable("ai", `version ${manifest.version} is installed. Install ai 6 or 7.`)
   const given = givenTools<Tool>(options, { tools: "record", servers: "record" })
-  refuseNamesakes(given.map(({ spelling }) => spelling))
+  checkNames(given.map(({ spelling }) => spelling))
   // Only a provider's tool has a name of its own, in an id like `anthropic.web_search_20250305`.
-  refuseWrongKeys(given, gate.directory, ({ tool }) =>
+  refuseWrongKeys(given, adapter.directory, ({ tool }) =>
     tool.type === "provider" && tool.id !== HOSTED_MCP
-      ? gate.directory.find(undated(tool.id.slice(tool.id.indexOf(".") + 1)))
+      ? adapter.directory.find(undated(tool.id.slice(tool.id.indexOf(".") + 1)))
       : undefined,
   )
   const entries = given.map((entry) => {
     const isShown = (): boolean => view().has(entry.spelling)
-    const guarded = guard(entry, gate, isShown)
+    const guarded = guardedTool(entry, adapter, isShown)
     const hold = (tool: Tool): Tool => {
       const bound = { ...entry, tool }
       // If a step drops what binding made of the tool, the unbound one stands in, which can call nothing.
-      return gate.screen(offering(bound, guard(bound, gate, isShown), gate, isShown)) ?? guarded
+      return adapter.select(definer(bound, guardedTool(bound, adapter, isShown), adapter, isShown)) ?? guarded
     }
-    const finish = (copy: Tool | undefined) => copy && keepCaller(entry.tool, copy, gate, hold)
-    return {
-      name: entry.spelling,
-      guarded: finish(guarded),
-      finish,
-      offer: offering(entry, guarded, gate, isShown),
-    }
+    const finish = (copy: Tool | undefined) => copy && keepCaller(entry.tool, copy, adapter, hold)
+    const define = definer(entry, guarded, adapter, isShown)
+    return { name: entry.spelling, guarded: finish(guarded) as Tool, finish, define }
   })
-  const view: () => ReadonlyMap<string, Tool> = gate.view((screening) => {
-    const edits = entries.map(({ name, guarded, offer, finish }) => ({
-      name,
-      edit: screening.linked(guarded as Tool, () => offer(screening)),
-      finish,
-    }))
-    return () =>
-      new Map(
-        edits
-          .map(({ name, edit, finish }) => [name, finish(edit()) as Tool] as const)
-          .filter(([, tool]) => tool),
-      )
+  const view: () => ReadonlyMap<string, Tool> = adapter.view((selection) => {
+    const edits = entries.map(({ name, guarded, define, finish }) => {
+      const edit = selection.withDependencies(guarded, () => define(selection))
+      return () => [name, finish(edit()) as Tool] as const
+    })
+    return () => new Map(edits.map((edit) => edit()).filter(([, tool]) => tool))
   })
 
   // ai 7.1 lists the set's entries at each step, and looks a called tool up by name. So a hidden tool is left
@@ -150,59 +131,48 @@ export function aiSdkTools<
     set: () => false,
     defineProperty: () => false,
   })
-  // The names are those given, or Claude's spelling of them, and a guarded tool has its original's types.
+  // The names are those given, or their spellings, and a guarded tool has its original's types.
   return set as Tools & Spelled<From>
 }
 
-function offering(
+/** Gives what defines the tool in each selection. */
+function definer(
   given: GivenTool<Tool>,
   guarded: Tool,
-  gate: Gate,
+  adapter: Adapter,
   isShown: () => boolean,
-): (screening: Screening) => Edit<Tool> {
+): (selection: Selection) => Edit<Tool> {
   const { tool, server, name } = given
   if (tool.type === "provider") {
-    if (tool.id === HOSTED_MCP) return (screening) => hostedMcp(tool, screening)
+    if (tool.id === HOSTED_MCP)
+      return (selection) =>
+        editInside(tool, "args", hostedMcp(tool.args, selection, false, MCP_KEYS)) as Edit<Tool>
     const inContainer = textOf(fieldsOf(tool.args.environment).type).startsWith("container")
     // ai 6 does not say who runs a provider's tool, so only an `execute` shows that the application does.
     const { isProviderExecuted, execute } = tool as Tool
     const providerRun = (isProviderExecuted ?? !execute) || inContainer
-    return (screening) => {
-      const offer = screening.define({ name, server, providerRun })
-      return () => offer.shown && guarded
-    }
+    return (selection) => selection.builtIn(guarded, name, providerRun, server)
   }
   // Only a step reads the JSON Schema, which is slow to derive. One that is a promise is not waited for.
-  const derived = gate.hasSteps ? ai.asSchema(tool.inputSchema).jsonSchema : undefined
+  const derived = adapter.hasSteps ? ai.asSchema(tool.inputSchema).jsonSchema : undefined
   const schema = isRecord(derived) ? (derived as Schema) : undefined
   const { description: own } = tool
   const description = textOf(own)
-  return (screening) => {
-    const offer = screening.define({ name, server, description, schema })
+  return (selection) => {
+    const candidate = selection.define({ name, server, description, schema })
     return () => {
-      const { shown } = offer
+      const { shown } = candidate
       if (!shown) return undefined
-      const base = shown.schema === schema ? guarded : guard(given, gate, isShown, shown.schema)
+      const base = shown.schema === schema ? guarded : guardedTool(given, adapter, isShown, shown.schema)
       const changed = { ...base } as Tool & { type?: undefined }
-      if (typeof own === "function" && gate.hasSteps) {
+      if (typeof own === "function" && adapter.hasSteps) {
         changed.description = (context) =>
-          gate.screen((again) => {
+          adapter.select((again) => {
             const described = again.define({ name, server, description: own(context), schema })
             return () => (described.shown ?? shown).description
           })
       } else if (shown.description !== description) changed.description = shown.description
       return changed
     }
-  }
-}
-
-function hostedMcp(tool: Tool & { type: "provider" }, screening: Screening): Edit<Tool> {
-  const { serverLabel, allowedTools: filter } = tool.args
-  const listed = listOf(isRecord(filter) ? filter.toolNames : filter, "allowedTools")
-  const allowlist = screening.hosted(textOf(serverLabel), listed, true)
-  return () => {
-    const toolNames = allowlist()
-    const allowedTools = isRecord(filter) ? { ...filter, toolNames } : toolNames
-    return toolNames && { ...tool, args: { ...tool.args, allowedTools } }
   }
 }

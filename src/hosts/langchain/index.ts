@@ -2,30 +2,24 @@ import type { AgentMiddleware, StructuredTool, ToolCallRequest } from "langchain
 // As a whole, so that a version which lacks an export still loads, and can be refused by name.
 import * as langchain from "langchain"
 import manifest from "langchain/package.json" with { type: "json" }
-import { anthropicTool } from "../advertise/anthropic.js"
-import { type Edit, type Fields, fieldsOf, textOf } from "../advertise/edits.js"
-import { geminiTool } from "../advertise/gemini.js"
-import { chatChoice, chatTool } from "../advertise/openai-chat.js"
-import { responsesTool } from "../advertise/openai-responses.js"
-import type { Screening } from "../advertise/screening.js"
-import type { Schema } from "../advertise/steps.js"
-import { asGrant } from "../runtime/compiled-grant.js"
-import { UnenforceableError } from "../runtime/errors.js"
-import { quote } from "../runtime/text.js"
-import {
-  type AdapterOptions,
-  type Call,
-  type CheckedServers,
-  Gate,
-  type GrantSource,
-  type NotRegistered,
-} from "./gate.js"
-import { givenTools, refuseNamesakes } from "./given-tools.js"
-import { answersSchema, answerTo, ask, lastTurn, noteQuestions, type ToolCall } from "./langchain-approval.js"
-import { withoutPrefixes } from "./langchain-prefixes.js"
-import { recoverable, renamed } from "./langchain-stand-ins.js"
+import { anthropicTool } from "../../advertise/anthropic.js"
+import { type Edit, type Fields, fieldsOf, textOf } from "../../advertise/edits.js"
+import { geminiTool } from "../../advertise/gemini.js"
+import { chatChoice, chatTool } from "../../advertise/openai-chat.js"
+import { responsesTool } from "../../advertise/openai-responses.js"
+import type { Selection } from "../../advertise/selection.js"
+import type { Schema } from "../../advertise/steps.js"
+import type { HostCall } from "../../runtime/guard.js"
+import type { GrantSource, Guard } from "../../runtime/guard-types.js"
+import { Adapter, notAvailable } from "../frameworks/adapter.js"
+import type { AdapterOptions, CheckedServers, NotRegistered } from "../frameworks/adapter-types.js"
+import { checkNames, givenTools } from "../frameworks/given-tools.js"
+import { answersSchema, answerTo, ask, lastTurn, noteQuestions, type ToolCall } from "./approval.js"
+import { withoutPrefixes } from "./prefixes.js"
+import { recoverable, renamed } from "./stand-ins.js"
 
-export type { AdapterOptions, ApprovalRequest, GrantSource } from "./gate.js"
+export type { ApprovalRequest, GrantSource } from "../../runtime/guard-types.js"
+export type { AdapterOptions } from "../frameworks/adapter-types.js"
 
 type AnyTool = NonNullable<AgentMiddleware["tools"]>[number]
 type Servers = Readonly<Record<string, readonly AnyTool[]>>
@@ -63,7 +57,7 @@ export function langchainMiddleware<
   const Tools extends readonly AnyTool[] = readonly [],
   From extends Servers = Record<never, never>,
 >(
-  grant: GrantSource<Id>,
+  grant: GrantSource<Id> | Guard<Id>,
   options: AdapterOptions<NoInfer<Id>> & {
     /** Added to the agent's tools. */
     readonly tools?: Tools & NoInfer<CheckedTools<Tools, Id>>
@@ -71,48 +65,50 @@ export function langchainMiddleware<
     readonly servers?: From & NoInfer<CheckedServers<From, Id>>
   } = {},
 ): AgentMiddleware<undefined, undefined, unknown, Tools> {
-  const gate = new Gate(grant, options)
+  const adapter = new Adapter("LangChain", grant, options)
+  const { guard } = adapter
   if (!/^1\.([6-9]|\d\d+)\./.test(manifest.version)) {
     const why = `version ${manifest.version} is installed. Install langchain 1.6 or a later 1.x.`
-    throw new UnenforceableError("LangChain", gate.grant().name, "langchain", why)
+    throw adapter.unenforceable("langchain", why)
   }
   const given = givenTools<AnyTool>(options, { tools: "list", servers: "list" })
   // A server's unregistered `a.b` has the spelling of a registered `a_b`, so it is judged by its own name.
   const ids = new Map<string, string>()
   const idOf = ({ name }: AnyTool): string => ids.get(textOf(name)) ?? textOf(name)
-  const tools = withoutPrefixes(given, gate.directory).map(({ tool, server, id, spelling }) => {
+  const tools = withoutPrefixes(given, adapter.directory).map(({ tool, server, id, spelling }) => {
     if (server === undefined || !isRunnable(tool)) return tool
     ids.set(spelling, id)
     // A tool choice may have a name that was shortened.
-    const registered = gate.directory.find(id)
-    if (registered !== undefined) gate.directory.names.set(spelling, registered)
+    const registered = adapter.directory.find(id)
+    if (registered !== undefined) adapter.directory.names.set(spelling, registered)
     return renamed(tool, spelling)
   })
-  refuseNamesakes(tools.filter(isRunnable).map(({ name }) => name))
+  checkNames(tools.filter(isRunnable).map(({ name }) => name))
 
-  const offer = (tool: AnyTool, screening: Screening): Edit<AnyTool> =>
+  const define = (tool: AnyTool, selection: Selection): Edit<AnyTool> =>
     isRunnable(tool) || "schema" in fieldsOf(tool)
-      ? clientTool(tool as StructuredTool, idOf(tool), screening, gate.hasSteps)
-      : providerTool(fieldsOf(tool), screening)
+      ? clientTool(tool as StructuredTool, idOf(tool), selection, adapter.hasSteps)
+      : providerTool(fieldsOf(tool), selection)
   // A call comes without the agent's other tools, which a step may need in order to judge it.
   let offered: readonly AnyTool[] = tools
   const callOf = (
     { name: called, args }: ToolCall,
     tool = tools.find(({ name }) => name === called),
-  ): Call => {
+  ): HostCall => {
     const name = (tool && idOf(tool)) || called
     const isShown = (): boolean =>
-      gate.screen((screening) => {
-        for (const other of new Set(tool ? [...offered, tool] : offered)) offer(other, screening)
-        const chosen = screening.mention({ name })
+      adapter.select((selection) => {
+        for (const other of new Set(tool ? [...offered, tool] : offered)) define(other, selection)
+        const chosen = selection.mention({ name })
         return () => Boolean(chosen.shown)
       })
-    return { tool: name, input: args, isShown }
+    return adapter.callOf(name, args, isShown)
   }
 
   // The hook is a step of the graph, and counts towards `recursionLimit`, so it is left out where it has no work.
-  const mayAsk =
-    !gate.hasApprover && (typeof grant === "function" || asGrant(grant).agent.data.confirm !== undefined)
+  const mayAsk = adapter.grantMayChange
+    ? !guard.hasApprover
+    : guard.grant().tools.some((id) => adapter.mayAsk(id))
   const asking = mayAsk && {
     stateSchema: answersSchema(),
     afterModel: (state: ToolCallRequest["state"], runtime: ToolCallRequest["runtime"]) =>
@@ -125,10 +121,10 @@ export function langchainMiddleware<
     ...(asking as object),
     wrapModelCall: async (request, handler) => {
       offered = [...new Set(request.tools)]
-      refuseNamesakes(offered.filter(isRunnable).map(({ name }) => name))
-      const shown = gate.show((screening) => {
-        const edits = offered.map((tool) => offer(tool, screening))
-        const choice = chatChoice(request.toolChoice, screening)
+      checkNames(offered.filter(isRunnable).map(({ name }) => name))
+      const shown = adapter.show((selection) => {
+        const edits = offered.map((tool) => define(tool, selection))
+        const choice = chatChoice(request.toolChoice, selection)
         return () => {
           const kept = edits.map((edit) => edit()).filter((tool) => tool !== undefined)
           const toolChoice = choice() as typeof request.toolChoice
@@ -137,33 +133,33 @@ export function langchainMiddleware<
       })
       const reply = await handler({ ...request, ...shown })
       if (mayAsk && langchain.AIMessage.isInstance(reply))
-        noteQuestions(reply, (call) =>
-          request.tools.some(({ name }) => name === call.name) ? gate.decide(callOf(call)) : undefined,
-        )
+        noteQuestions(reply, (toolCall) => {
+          const call = callOf(toolCall)
+          const isKnown = request.tools.some(({ name }) => name === toolCall.name)
+          return isKnown && adapter.mayAsk(call.tool) ? guard.decide(call) : undefined
+        })
       return reply
     },
     wrapToolCall: async (request, handler) => {
       const { toolCall, tool, state } = request
       const { name, id: tool_call_id = "" } = toolCall
-      const refuse = (content: string) =>
+      const refused = ({ message: content }: Error) =>
         new langchain.ToolMessage({ content, tool_call_id, name, status: "error" })
       // Middleware further out may have put another tool in the call's place. What will run is what counts.
-      const call = callOf(toolCall, tool)
-      if (!tool) {
-        // LangChain's own answer would list every tool, hidden ones too.
-        const { verdict, reason } = gate.decide(call)
-        return refuse(verdict === "deny" ? reason : `${quote(name)} is not available now.`)
-      }
-      const { refusal, isApproved } = answerTo(request, call.tool)
-      if (refusal !== undefined) return refuse(refusal)
-      return gate.judge(
-        { ...call, hasSiblings: lastTurn(state)?.tool_calls?.length !== 1 },
-        ({ verdict, reason, input }) => {
-          if (verdict === "deny") return refuse(reason)
-          const judged = input === undefined ? toolCall : { ...toolCall, args: fieldsOf(input) }
-          return handler({ ...request, toolCall: judged, tool: recoverable(tool as StructuredTool, judged) })
-        },
-        isApproved,
+      const asked = callOf(toolCall, tool)
+      const { refusal, approved } = answerTo(request, asked.tool)
+      const call = { ...asked, approved }
+      // For a tool that it lacks, LangChain's own answer would list every tool, hidden ones too.
+      if (!tool || refusal !== undefined)
+        return refused(await adapter.refuse(call, refusal ?? notAvailable(name)))
+      if (lastTurn(state)?.tool_calls?.length !== 1) await adapter.letSiblingsStart()
+      const decision = await guard.admit(call)
+      if (decision.verdict !== "allow") return refused(adapter.errorFor(call, decision))
+      const judged = decision.input ? { ...toolCall, args: decision.input } : toolCall
+      return adapter.settled(
+        call,
+        () => handler({ ...request, toolCall: judged, tool: recoverable(tool as StructuredTool, judged) }),
+        (result) => !langchain.ToolMessage.isInstance(result) || result.status !== "error",
       )
     },
   })
@@ -178,34 +174,30 @@ function isRunnable(tool: AnyTool): tool is StructuredTool {
 function clientTool(
   tool: StructuredTool,
   name: string,
-  screening: Screening,
+  selection: Selection,
   hasSteps: boolean,
 ): Edit<AnyTool> {
   // Only a step reads the JSON Schema. This is the way to it that needs no package but langchain itself.
   const schema: Schema | undefined = hasSteps
     ? langchain.providerStrategy(tool.schema as never).schema
     : undefined
-  const description = textOf(tool.description)
-  const { extras, metadata } = tool
-  const edit = screening.linked({ extras }, () => {
-    const offer = screening.define({ name, description, schema })
-    return () => offer.shown && { description: offer.shown.description, schema: offer.shown.schema, extras }
-  })
+  const { description, extras, metadata } = tool
+  const own = { description, schema, extras }
+  const edit = selection.withDependencies(own, () => selection.described(own, "schema", undefined, name))
   return () => {
     const shown = edit()
-    if (!shown) return undefined
-    if (shown.description === description && shown.schema === schema && shown.extras === extras) return tool
+    if (!shown || shown === own) return shown && tool
     // langchain 1.6 throws if middleware replaces a runnable tool, but takes a plain description of one.
     return { ...shown, name: tool.name, schema: shown.schema ?? tool.schema, metadata }
   }
 }
 
 /** LangChain hands a plain object to the model as it is, so it has the shape of some provider's request. */
-function providerTool(tool: Fields, screening: Screening): Edit {
+function providerTool(tool: Fields, selection: Selection): Edit {
   const type = textOf(tool.type)
-  if (tool.function || tool.custom) return chatTool(tool, screening)
+  if (tool.function || tool.custom) return chatTool(tool, selection)
   if (tool.input_schema || type === "mcp_toolset" || /_\d{8}$/.test(type))
-    return anthropicTool(tool, screening)
-  if (type) return responsesTool(tool, screening, false)
-  return tool.name ? screening.described(tool, "parameters") : geminiTool(tool, screening)
+    return anthropicTool(tool, selection)
+  if (type) return responsesTool(tool, selection, false)
+  return tool.name ? selection.described(tool, "parameters") : geminiTool(tool, selection)
 }

@@ -1,7 +1,7 @@
 import type { AIMessage, BaseMessage, ToolCallRequest } from "langchain"
 import * as langchain from "langchain"
-import { fieldsOf, textOf } from "../advertise/edits.js"
-import type { Decision } from "../runtime/grant.js"
+import { fieldsOf, textOf } from "../../advertise/edits.js"
+import type { Decision } from "../../runtime/grant.js"
 
 export type ToolCall = ToolCallRequest["toolCall"]
 
@@ -88,11 +88,11 @@ export function ask(
 export function answerTo(
   { state, toolCall }: ToolCallRequest,
   tool: string,
-): { readonly refusal: string | undefined; readonly isApproved: () => boolean } {
+): { readonly refusal: string | undefined; readonly approved: boolean } {
   const answer = (state as State)._toolcrib?.answers.find(({ id }) => id === (toolCall.id ?? ""))
   return {
     refusal: answer?.refusal,
-    isApproved: () => answer?.approved === fingerprint(state, tool, toolCall),
+    approved: answer !== undefined && answer.approved === fingerprint(state, tool, toolCall),
   }
 }
 

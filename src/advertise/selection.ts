@@ -1,10 +1,9 @@
 import { isRecord } from "../runtime/lists.js"
 import { idOf } from "../runtime/names.js"
-import { nearest } from "../runtime/nearest.js"
-import { PROBLEMS_SHOWN } from "../runtime/problems.js"
+import { type Nearest, nearestWithinBudget } from "../runtime/nearest.js"
 import { quote } from "../runtime/text.js"
 import type { Chosen } from "./choice.js"
-import { type Dependency, dependencyOf, without } from "./dependencies.js"
+import { type Dependency, dependencyOf, SEARCH, without } from "./dependencies.js"
 import type { Directory } from "./directory.js"
 import { type Edit, type Fields, nonEmpty, REMOVE, textOf, withFields } from "./edits.js"
 import { ForcedToolError, InvalidStepError } from "./errors.js"
@@ -21,7 +20,7 @@ export interface Removal {
 }
 
 /** One place where a request carries or names a tool. */
-export interface Offer {
+export interface Candidate {
   readonly name: string
   readonly server: string | undefined
   readonly id: string | undefined
@@ -30,7 +29,7 @@ export interface Offer {
   shown: AdvertisedTool | undefined
   /** How many steps have kept it. */
   passed: number
-  /** On the first offer of an id: how many more definitions the request has. */
+  /** On the first candidate of an id: how many more definitions the request has. */
   repeats: number
 }
 
@@ -44,54 +43,44 @@ export interface Definition {
 }
 
 /** Gathers the tools of one request, takes them through the steps, and knows what became of each. */
-export class Screening {
-  readonly #definitions: Offer[] = []
-  readonly #first = new Map<string, Offer>()
+export class Selection {
+  readonly #definitions: Candidate[] = []
+  readonly #first = new Map<string, Candidate>()
   /** A step sees an id once, so a tool's second definition is in the second round. */
   readonly #rounds = [this.#first]
   readonly #unrestrictable: Removal[] = []
   readonly #hosted = new Set<string>()
-  readonly #linked: (Dependency & { readonly offers: readonly Offer[] })[] = []
+  readonly #dependencies: (Dependency & { readonly candidates: readonly Candidate[] })[] = []
   /** What removed tools did for others, and no tool that is left does. */
-  #lost: readonly string[] = []
+  #lost: string[] = []
   #steps: readonly Step<never>[] = []
   #firstNumber = 1
   #fates: Map<string, boolean> | undefined
 
   constructor(readonly directory: Directory) {}
 
-  define(definition: Definition): Offer {
-    const offer = this.#offer(definition)
-    this.#definitions.push(offer)
-    if (offer.id === undefined) return offer
-    const first = this.#first.get(offer.id)
+  define(definition: Definition): Candidate {
+    const candidate = this.#candidate(definition)
+    this.#definitions.push(candidate)
+    if (candidate.id === undefined) return candidate
+    const first = this.#first.get(candidate.id)
     const round = first ? ++first.repeats : 0
     this.#rounds[round] ??= new Map()
-    this.#rounds[round].set(offer.id, offer)
-    return offer
+    this.#rounds[round].set(candidate.id, candidate)
+    return candidate
   }
 
   /** A tool that is only named here. Its definition is elsewhere in the request, or held by the provider. */
   mention(definition: Definition): Chosen {
     const { server } = definition
-    return server === undefined ? this.#mention(definition) : this.#mentionIn(server, definition)
-  }
-
-  #mention(definition: Definition): Offer {
-    const offer = this.#offer(definition)
-    if (offer.id === undefined) return offer
-    if (!this.#first.has(offer.id)) this.#first.set(offer.id, offer)
-    return this.#first.get(offer.id) as Offer
-  }
-
-  /** A name cannot widen what the request defines of its server, and `*` stands for just that. */
-  #mentionIn(server: string, definition: Definition): Chosen {
-    const offer = definition.name === "*" ? undefined : this.#mention(definition)
+    if (server === undefined) return this.#mention(definition)
+    // A name cannot widen what the request defines of its server, and `*` stands for just that.
+    const candidate = definition.name === "*" ? undefined : this.#mention(definition)
     const name = idOf(server, definition.name)
     const isShown = (): boolean => {
       const own = this.survived(name)
-      if (!offer) return own === true
-      return Boolean(offer.shown) && (own ?? this.survived(idOf(server, "*")) === undefined)
+      if (!candidate) return own === true
+      return Boolean(candidate.shown) && (own ?? this.survived(idOf(server, "*")) === undefined)
     }
     return {
       name,
@@ -101,13 +90,25 @@ export class Screening {
     }
   }
 
+  #mention(definition: Definition): Candidate {
+    const candidate = this.#candidate(definition)
+    if (candidate.id === undefined) return candidate
+    if (!this.#first.has(candidate.id)) this.#first.set(candidate.id, candidate)
+    return this.#first.get(candidate.id) as Candidate
+  }
+
   /** An entry with a `name`, a `description` and, in `schemaField`, a schema. */
-  described(entry: Fields, schemaField: string | undefined, server?: string): Edit {
+  described(
+    entry: Fields,
+    schemaField: string | undefined,
+    server?: string,
+    name = textOf(entry.name),
+  ): Edit {
     const description = textOf(entry.description)
     const schema = schemaField ? ((entry[schemaField] as Schema | undefined) ?? undefined) : undefined
-    const offer = this.define({ name: textOf(entry.name), server, description, schema })
+    const candidate = this.define({ name, server, description, schema })
     return () => {
-      const { shown } = offer
+      const { shown } = candidate
       if (!shown) return undefined
       if (shown.description === description && shown.schema === schema) return entry
       const changes: Fields = {}
@@ -118,9 +119,9 @@ export class Screening {
   }
 
   /** A tool that the provider describes itself, which can only be kept or removed. */
-  builtIn<Entry>(entry: Entry, name: string, providerRun: boolean): Edit<Entry> {
-    const offer = this.define({ name, providerRun })
-    return () => offer.shown && entry
+  builtIn<Entry>(entry: Entry, name: string, providerRun: boolean, server?: string): Edit<Entry> {
+    const candidate = this.define({ name, server, providerRun })
+    return () => candidate.shown && entry
   }
 
   /** The allowlist for an MCP server that the provider calls: within `listed`, and never empty. */
@@ -132,17 +133,17 @@ export class Screening {
     const names = [...new Set(listed?.map(textOf) ?? this.directory.toolsOf(server))]
     this.#hosted.add(server)
     if (names.length === 0) this.define({ name: "*", server })
-    const offers = names.map((name) => this.define({ name, server, providerRun }))
-    return () => nonEmpty(names.filter((_, at) => offers[at]?.shown))
+    const candidates = names.map((name) => this.define({ name, server, providerRun }))
+    return () => nonEmpty(names.filter((_, at) => candidates[at]?.shown))
   }
 
   /** Wraps the definition of a tool that may be reached through another, or be the way to others. */
-  linked<Tool extends object>(tool: object, define: () => Edit<Tool>): Edit<Tool> {
+  withDependencies<Tool extends object>(tool: object, define: () => Edit<Tool>): Edit<Tool> {
     const from = this.#definitions.length
     const edit = define()
     const dependency = dependencyOf(tool as Fields)
     if (!dependency) return edit
-    this.#linked.push({ ...dependency, offers: this.#definitions.slice(from) })
+    this.#dependencies.push({ ...dependency, candidates: this.#definitions.slice(from) })
     return () => {
       const shown = edit()
       return shown && this.#lost.length > 0 ? (without(this.#lost, shown as Fields) as Tool) : shown
@@ -162,7 +163,7 @@ export class Screening {
   }
 
   /** `firstNumber` is what messages call the first step. */
-  sift(steps: readonly Step<never>[], run: unknown, firstNumber = 1): void {
+  applySteps(steps: readonly Step<never>[], run: unknown, firstNumber = 1): void {
     this.#steps = steps
     this.#firstNumber = firstNumber
     for (const round of this.#rounds) {
@@ -174,42 +175,53 @@ export class Screening {
         for (const [at, step] of steps.entries())
           tools = accept(step(tools, run as never), round, at, at + firstNumber)
       }
-      for (const offer of round.values()) if (offer.passed < steps.length) offer.shown = undefined
+      for (const candidate of round.values()) if (candidate.passed < steps.length) candidate.shown = undefined
     }
-    this.#unlink()
+    this.#resolveDependencies()
   }
 
-  #unlink(): void {
-    const kept = this.#linked.filter(({ offers }) => offers.some((offer) => offer.shown))
-    this.#lost = this.#linked.flatMap(({ provides }) =>
+  #resolveDependencies(): void {
+    const kept = this.#dependencies.filter(({ candidates }) =>
+      candidates.some((candidate) => candidate.shown),
+    )
+    this.#lost = this.#dependencies.flatMap(({ provides }) =>
       provides === undefined || kept.some((other) => other.provides === provides) ? [] : provides,
     )
-    for (const { provides = "", needsDependent, offers } of kept) {
+    if (!kept.some(({ provides }) => provides?.startsWith(SEARCH)) && this.#mayHaveLostSearch())
+      this.#lost.push(SEARCH)
+    for (const { provides = "", needsDependent, candidates } of kept) {
       const isDependent = ({ needs }: Dependency): boolean => needs.includes(provides)
-      if (needsDependent && this.#linked.some(isDependent) && !kept.some(isDependent))
-        for (const offer of offers) offer.shown = undefined
+      if (needsDependent && this.#dependencies.some(isDependent) && !kept.some(isDependent))
+        for (const candidate of candidates) candidate.shown = undefined
     }
   }
 
-  /** After `sift`: the request defined tools, and none is left. */
+  /** An application's own search looks like any tool that is not deferred. */
+  #mayHaveLostSearch(): boolean {
+    if (!this.#dependencies.some(({ needs }) => needs.includes(SEARCH))) return false
+    const deferred = new Set(this.#dependencies.flatMap((each) => (each.isDeferred ? each.candidates : [])))
+    return this.#definitions.some((candidate) => !candidate.shown && !deferred.has(candidate))
+  }
+
+  /** After `applySteps`: the request defined tools, and none is left. */
   get emptied(): boolean {
     const defined = this.#definitions.length + this.#unrestrictable.length
-    return defined > 0 && !this.#definitions.some((offer) => offer.shown)
+    return defined > 0 && !this.#definitions.some((candidate) => candidate.shown)
   }
 
   /**
-   * After `sift`, for a choice that demands some call and has lost every tool that could answer it. It goes
+   * After `applySteps`, for a choice that demands some call and has lost every tool that could answer it. It goes
    * quietly only if the request is left without tools of any kind.
    */
   refuseUnmetChoice(field: string): void {
-    if (this.#definitions.some((offer) => offer.shown))
+    if (this.#definitions.some((candidate) => candidate.shown))
       throw new ForcedToolError(
         field,
         this.removals().map(({ name }) => name),
       )
   }
 
-  /** After `sift`: is any of this tool, or of `server.*`, left? `undefined` if the request does not define it. */
+  /** After `applySteps`: is any of this tool, or of `server.*`, left? `undefined` if the request does not define it. */
   survived(name: string): boolean | undefined {
     if (!this.#fates) {
       this.#fates = new Map()
@@ -223,31 +235,34 @@ export class Screening {
 
   removals(): Removal[] {
     const removals = new Map<string, Removal>()
-    for (const offer of this.#definitions) {
-      if (offer.shown || removals.has(offer.name)) continue
-      const { name, id } = offer
-      const [cause, why] = this.#explain(offer, removals.size < PROBLEMS_SHOWN)
+    const nearest = nearestWithinBudget()
+    for (const candidate of this.#definitions) {
+      if (candidate.shown || removals.has(candidate.name)) continue
+      const { name, id } = candidate
+      const [cause, why] = this.#explain(candidate, nearest)
       removals.set(name, { name, id, cause, message: `${quote(name)} is removed: ${why}` })
     }
     return [...removals.values(), ...this.#unrestrictable]
   }
 
-  #offer({ name, server, description = "", schema, providerRun = false }: Definition): Offer {
+  #candidate({ name, server, description = "", schema, providerRun = false }: Definition): Candidate {
     const id = server === undefined ? this.directory.find(name) : this.directory.findIn(server, name)
     const shown = id === undefined ? undefined : { name: id, description, schema, providerRun }
     return { name: idOf(server, name), server, id, providerRun, shown, passed: 0, repeats: 0 }
   }
 
-  #explain(offer: Offer, withHint: boolean): [Removal["cause"], string] {
-    if (offer.id === undefined) {
-      if (offer.name.endsWith(".*")) return ["unregistered", "no registered tool of this server is enabled."]
-      const near = withHint && offer.name ? nearest(offer.name, this.directory.catalog.ids) : undefined
+  #explain(candidate: Candidate, nearest: Nearest): [Removal["cause"], string] {
+    if (candidate.id === undefined) {
+      if (candidate.name.endsWith(".*"))
+        return ["unregistered", "no registered tool of this server is enabled."]
+      const near = candidate.name ? nearest(candidate.name, this.directory.catalog.ids) : undefined
       const hint = near === undefined ? "Add it there and to a role." : `Did you mean ${quote(near)}?`
       return ["unregistered", `it is not in the registry. ${hint}`]
     }
-    if (offer.passed === this.#steps.length) return ["unused", "no tool that is reached through it is left."]
-    const first = this.#first.get(offer.id) as Offer
-    const at = first.shown ? offer.passed : first.passed
+    if (candidate.passed === this.#steps.length)
+      return ["unused", "no tool that is reached through it is left."]
+    const first = this.#first.get(candidate.id) as Candidate
+    const at = first.shown ? candidate.passed : first.passed
     return GRANT_STEPS.has(this.#steps[at] as Step<never>)
       ? ["not-granted", "the grant does not hold it."]
       : ["step", `step ${at + this.#firstNumber} dropped it.`]
@@ -257,21 +272,21 @@ export class Screening {
 /** Holds what a step returned to what it was given. */
 function accept(
   result: unknown,
-  round: ReadonlyMap<string, Offer>,
+  round: ReadonlyMap<string, Candidate>,
   at: number,
   number: number,
 ): AdvertisedTool[] {
   if (!Array.isArray(result)) throw new InvalidStepError(number, `returned ${quote(result)}, not a list`)
   return result.map((tool: AdvertisedTool | undefined) => {
-    const offer = round.get(tool?.name as string)
-    if (!tool || offer?.passed !== at)
+    const candidate = round.get(tool?.name as string)
+    if (!tool || candidate?.passed !== at)
       throw new InvalidStepError(number, `added or repeated ${quote(tool?.name ?? tool)}`)
-    const schemaIsFit = tool.schema === offer.shown?.schema || isRecord(tool.schema)
+    const schemaIsFit = tool.schema === candidate.shown?.schema || isRecord(tool.schema)
     if (typeof tool.description !== "string" || !schemaIsFit)
       throw new InvalidStepError(number, `left ${quote(tool.name)} without a description or schema`)
-    offer.passed++
-    const { providerRun } = offer
-    offer.shown = tool.providerRun === providerRun ? tool : { ...tool, providerRun }
-    return offer.shown
+    candidate.passed++
+    const { providerRun } = candidate
+    candidate.shown = tool.providerRun === providerRun ? tool : { ...tool, providerRun }
+    return candidate.shown
   })
 }

@@ -1,23 +1,28 @@
+import type { HostedTool } from "@openai/agents"
 import * as sdk from "@openai/agents"
-import type { Directory } from "../advertise/directory.js"
-import { textOf } from "../advertise/edits.js"
-import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
-import { idOf } from "../runtime/names.js"
-import { Problems } from "../runtime/problems.js"
-import type { Gate } from "./gate.js"
-import { type GivenTool, givenTools, refuseNamesakes, refuseWrongKeys } from "./given-tools.js"
-import type { AnyTool } from "./openai-agents-guard.js"
-import { shownName } from "./tool-names.js"
+import type { Directory } from "../../advertise/directory.js"
+import { textOf } from "../../advertise/edits.js"
+import { InvalidToolConfigError, throwIfAny } from "../../runtime/errors.js"
+import { groupBy } from "../../runtime/lists.js"
+import { idOf } from "../../runtime/names.js"
+import { Problems } from "../../runtime/problems.js"
+import {
+  duplicateName,
+  type GivenTool,
+  givenTool,
+  givenTools,
+  refuseWrongKeys,
+} from "../frameworks/given-tools.js"
+import type { AnyTool } from "./guarded-tools.js"
 
 /** The tools that the adapter was given, each under the id that the grant is asked about. */
 export function identifiedTools(
   options: { readonly tools?: unknown; readonly servers?: unknown },
-  gate: Gate,
+  directory: Directory,
 ): GivenTool<AnyTool>[] {
-  const { directory } = gate
   const isList = Array.isArray(options.tools)
   const read = givenTools<AnyTool>(options, { tools: isList ? "list" : "record", servers: "list" })
-  const given = withServerNames(isList ? withOwnNames(read, directory) : read, gate)
+  const given = withServerNames(isList ? withOwnNames(read, directory) : read, directory)
   // A server's function is known by its server and its own name, whatever local tool has that name too.
   refuseWrongKeys(given, directory, ({ tool, server }) =>
     server !== undefined && tool.type === "function" ? undefined : ownId(tool, directory),
@@ -25,12 +30,12 @@ export function identifiedTools(
   return given
 }
 
-function isHostedMcp(tool: AnyTool): boolean {
+export function isHostedMcp(tool: AnyTool): tool is HostedTool & { providerData: { type: "mcp" } } {
   return tool.type === "hosted_tool" && tool.providerData?.type === "mcp"
 }
 
 /** With its namespace, if it is in one. */
-function ownName(tool: AnyTool): string {
+export function ownName(tool: AnyTool): string {
   return sdk.getToolSearchRuntimeToolKey(tool) ?? tool.name
 }
 
@@ -61,19 +66,15 @@ function withOwnNames(given: readonly GivenTool<AnyTool>[], directory: Directory
 }
 
 /** The SDK turns every other character than a letter or digit into `_`, which only the registry can undo. */
-function withServerNames(given: readonly GivenTool<AnyTool>[], gate: Gate): GivenTool<AnyTool>[] {
-  const loadedAs = (server: string, name: string): string => idOf(server, name.replace(/[^a-zA-Z0-9]/g, "_"))
-  const registered = new Map<string, string[]>()
-  for (const server of new Set(given.flatMap(({ server }) => server ?? []))) {
-    for (const name of gate.directory.toolsOf(server))
-      registered.set(loadedAs(server, name), [...(registered.get(loadedAs(server, name)) ?? []), name])
-  }
+function withServerNames(given: readonly GivenTool<AnyTool>[], directory: Directory): GivenTool<AnyTool>[] {
+  const servers = [...new Set(given.flatMap(({ server }) => server ?? []))]
+  const registered = groupBy(
+    servers.flatMap((server) => directory.toolsOf(server).map((name) => ({ server, name }))),
+    ({ server, name }) => idOf(server, name.replace(/[^a-zA-Z0-9]/g, "_")),
+  )
   return given.map((entry) => {
-    const { server } = entry
-    const names = registered.get(entry.id)
-    if (server === undefined || !names) return entry
-    refuseNamesakes(names.map(() => entry.id))
-    const name = names[0] as string
-    return { ...entry, name, id: idOf(server, name), spelling: shownName(server, name) }
+    const [found, other] = (entry.server !== undefined && registered.get(entry.id)) || []
+    if (other) throw duplicateName(entry.id)
+    return found ? givenTool(entry.tool, found.server, found.name) : entry
   })
 }

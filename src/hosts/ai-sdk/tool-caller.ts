@@ -1,8 +1,7 @@
 import type { Experimental_ToolCallerTool, Tool } from "ai"
-import { UnenforceableError } from "../runtime/errors.js"
-import { quote } from "../runtime/text.js"
-import { forCaller } from "./ai-sdk-guard.js"
-import type { Gate } from "./gate.js"
+import { quote } from "../../runtime/text.js"
+import type { Adapter } from "../frameworks/adapter.js"
+import { forCaller } from "./guarded-tool.js"
 
 type Caller = Experimental_ToolCallerTool["experimental_toolCaller"]
 
@@ -10,7 +9,7 @@ type Caller = Experimental_ToolCallerTool["experimental_toolCaller"]
  * Gives `copy` what makes `original` a caller of other tools, as in code mode. It is not enumerable, so a spread
  * loses it. At each step the SDK binds a local caller, and runs the tool that results: `hold` guards that one.
  */
-export function keepCaller(original: Tool, copy: Tool, gate: Gate, hold: (bound: Tool) => Tool): Tool {
+export function keepCaller(original: Tool, copy: Tool, adapter: Adapter, hold: (bound: Tool) => Tool): Tool {
   const caller = (original as Partial<Experimental_ToolCallerTool>).experimental_toolCaller
   if (!caller) return copy
   // A provider's calls come back as ordinary ones.
@@ -24,7 +23,7 @@ export function keepCaller(original: Tool, copy: Tool, gate: Gate, hold: (bound:
               const checked = forCaller(tool)
               if (checked) return [name, checked]
               const why = `${quote(name)} would be called unchecked. Pass every tool to aiSdkTools.`
-              throw new UnenforceableError("The AI SDK", gate.grant().name, "experimental_toolCallers", why)
+              throw adapter.unenforceable("experimental_toolCallers", why)
             })
             return hold(caller.bind(Object.fromEntries(held)))
           },

@@ -1,0 +1,158 @@
+import { checkStepIds, Directory, OPTIONS } from "../../advertise/directory.js"
+import { Selection } from "../../advertise/selection.js"
+import { grantedTo, type Step } from "../../advertise/steps.js"
+import { InvalidToolConfigError, throwIfAny, UnenforceableError } from "../../runtime/errors.js"
+import type { Decision, Grant } from "../../runtime/grant.js"
+import { guardOf, type HostCall, type HostGuard, isGuard } from "../../runtime/guard.js"
+import type { GrantSource, Guard } from "../../runtime/guard-types.js"
+import { Problems } from "../../runtime/problems.js"
+import { callback, listOf, shape, text } from "../../runtime/readers.js"
+import { quote } from "../../runtime/text.js"
+import type { AdapterOptions } from "./adapter-types.js"
+import { RefusedCallError } from "./refused-call.js"
+import { withShownNames } from "./tool-names.js"
+
+/** Defines tools in a selection, and gives what builds the result once the steps have run. */
+type Define<Shown> = (selection: Selection) => () => Shown
+
+const readOptions = shape<AdapterOptions & { tools: unknown; servers: unknown }>({
+  // Each framework holds these two in its own way, and `givenTools` reads them.
+  tools: () => undefined,
+  servers: () => undefined,
+  steps: listOf(callback<never>()) as never,
+  approve: callback(),
+  onRemove: callback(),
+  cwd: text,
+})
+
+export function notAvailable(name: string): string {
+  return `${quote(name)} is not available now.`
+}
+
+/** What the framework adapters share: the tools to show now, and the guard's answers in a framework's terms. */
+export class Adapter {
+  readonly guard: HostGuard
+  readonly directory: Directory
+  readonly hasSteps: boolean
+  /** False if the grant is known never to change. */
+  readonly grantMayChange: boolean
+  readonly #steps: readonly Step<never>[]
+  readonly #onRemove: AdapterOptions["onRemove"]
+  #reported = "[]"
+
+  constructor(
+    readonly host: string,
+    source: GrantSource | Guard,
+    options: object,
+  ) {
+    const problems = new Problems()
+    const { steps = [], onRemove, ...forGuard } = readOptions(problems, OPTIONS, options)
+    throwIfAny(problems, InvalidToolConfigError)
+    this.guard = guardOf(source, forGuard)
+    this.directory = new Directory(this.guard.grant().catalog)
+    checkStepIds(this.directory.catalog, problems, steps)
+    throwIfAny(problems, InvalidToolConfigError)
+    this.hasSteps = steps.length > 0
+    this.grantMayChange = typeof source === "function" || isGuard(source)
+    this.#steps = [grantedTo((grant: Grant) => grant), ...steps]
+    this.#onRemove = onRemove
+  }
+
+  unenforceable(field: string, why: string): UnenforceableError {
+    return new UnenforceableError(this.host, this.guard.grant().name, field, why)
+  }
+
+  /** Takes tools through the grant and the steps, without a word to `onRemove`. */
+  select<Shown>(define: Define<Shown>, grant = this.guard.grant(), reports = false): Shown {
+    const selection = new Selection(this.directory)
+    const rebuild = define(selection)
+    // The caller's steps count from 1, after the grant.
+    selection.applySteps(this.#steps, grant, 0)
+    if (reports) this.#report(selection)
+    return rebuild()
+  }
+
+  /** The same for what a model is about to be shown. */
+  show<Shown>(define: Define<Shown>, grant = this.guard.grant()): Shown {
+    return this.select(define, grant, true)
+  }
+
+  /** For a list of tools that is read many times: without steps, it depends on the grant alone. */
+  view<Shown>(define: Define<Shown>): () => Shown {
+    let last: { readonly grant: Grant; readonly shown: Shown } | undefined
+    return () => {
+      const grant = this.guard.grant()
+      if (this.hasSteps || last?.grant !== grant) last = { grant, shown: this.show(define, grant) }
+      return last.shown
+    }
+  }
+
+  /** A call as the guard takes it. A tool that the steps drop is refused too. */
+  callOf(tool: string, input: unknown, isShown: () => boolean): HostCall {
+    if (!this.hasSteps) return { tool, input }
+    return { tool, input, refusal: () => (isShown() ? undefined : notAvailable(tool)) }
+  }
+
+  /** Can a call of this tool need the framework's own approval? */
+  mayAsk(tool: string, grant = this.guard.grant()): boolean {
+    return !this.guard.hasApprover && grant.restrictionsOn(tool).some(({ code }) => code === "needs-approval")
+  }
+
+  /** Can the grant, as it stands, deny a call of this tool? */
+  mayDeny(tool: string): boolean {
+    const grant = this.guard.grant()
+    return !grant.can(tool) || grant.restrictionsOn(tool).some(({ code }) => code !== "needs-approval")
+  }
+
+  /** For a framework that asks ahead: the decision, if the call is denied. A call that cannot be is not judged. */
+  denialOf(call: HostCall): Decision | undefined {
+    if (!this.mayDeny(call.tool) && call.refusal?.() === undefined) return undefined
+    const decision = this.guard.decide(call)
+    return decision.verdict === "deny" ? decision : undefined
+  }
+
+  /** The error for a call that was not allowed. By now it is too late to ask for an approval. */
+  errorFor({ tool }: HostCall, { verdict, code, reason }: Decision): RefusedCallError {
+    return verdict === "confirm"
+      ? new RefusedCallError(tool, `${reason} This call was not approved.`, "not-approved")
+      : new RefusedCallError(tool, withShownNames(reason, this.directory.catalog), code)
+  }
+
+  /** Shows the guard a call that cannot run in any case. Its own reason to deny comes before `reason`. */
+  async refuse(call: HostCall, reason: string): Promise<RefusedCallError> {
+    return this.errorFor(call, await this.guard.admit({ ...call, refusal: () => reason }))
+  }
+
+  /**
+   * For one of several calls of a turn. An earlier one may change the grant as it starts, which takes a framework some
+   * promise ticks. All of them pass between two timers.
+   */
+  async letSiblingsStart(): Promise<void> {
+    if (this.grantMayChange || this.hasSteps) await new Promise((resolve) => setTimeout(resolve))
+  }
+
+  /** Runs a call that was admitted, and tells the guard how it ended. */
+  async settled<Result>(
+    call: HostCall,
+    run: () => Result | PromiseLike<Result>,
+    isOk = (_: Result) => true,
+  ): Promise<Result> {
+    let ok = false
+    try {
+      const result = await run()
+      ok = isOk(result)
+      return result
+    } finally {
+      await this.guard.settle(call, { ok })
+    }
+  }
+
+  #report(selection: Selection): void {
+    if (!this.#onRemove) return
+    const removals = selection.removals()
+    const summary = JSON.stringify(removals.map(({ name, cause }) => [name, cause]))
+    if (summary === this.#reported) return
+    this.#reported = summary
+    this.#onRemove(removals)
+  }
+}
