@@ -41,7 +41,7 @@ export async function connectMemory(file: string): Promise<Client> {
   return client
 }
 
-/** All of a server's tools, in Claude's spelling. */
+/** All of a server's tools, under their spellings. */
 export async function serverTools(server: string, client: Client): Promise<RunnableTool[]> {
   const { tools } = await client.listTools()
   return tools.map(({ name, description, inputSchema }) => ({

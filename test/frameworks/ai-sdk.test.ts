@@ -307,7 +307,7 @@ since7.each([
   ["outside a limit", agents.limited, 1, 0],
   ["behind a hidden caller", only("write"), 0, 0],
   ["behind a caller that is not approved", agents.careful, 0, 0],
-])("a tool caller's call of a tool that is %s passes the gate", async (_, grant, starts, runs) => {
+])("a tool caller's call of a tool that is %s goes through the guard", async (_, grant, starts, runs) => {
   const { execute, started, run } = await calling(grant, { approve: () => false })
   expect((await run()).text).toBe("done")
   expect([started.mock.calls.length, execute.mock.calls.length]).toEqual([starts, runs])
@@ -470,7 +470,7 @@ since7.each([
   ["approved", confirming, () => true, true],
   ["not approved", confirming, () => false, false],
   ["without an approver", confirming, undefined, false],
-])("a toolSearch() that is %s passes the gate", async (_, grant, approve, finds) => {
+])("a toolSearch() that is %s goes through the guard", async (_, grant, approve, finds) => {
   const provider = await searching(grant, [[["find", { query: "read" }]]], { approve })
   expect(provider.shown()).toEqual([["find"], finds ? ["find", "read"] : ["find"]])
 })

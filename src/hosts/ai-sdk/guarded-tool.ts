@@ -1,18 +1,14 @@
 import type { ModelMessage, Tool } from "ai"
-import manifest from "ai/package.json" with { type: "json" }
 import { FRAMEWORK_SEARCH } from "../../advertise/dependencies.js"
 import { withFields } from "../../advertise/edits.js"
 import type { Decision } from "../../runtime/grant.js"
 import type { HostCall } from "../../runtime/guard.js"
 import type { Adapter } from "../frameworks/adapter.js"
 import type { GivenTool } from "../frameworks/given-tools.js"
-import { checkedSchema, checkedWhenCalled } from "./input-schema.js"
+import { checkedSchema, checkedWhenCalled, TELLS_CALLS_FROM_CHATS } from "./input-schema.js"
 
 // A property, since the SDK copies tools. It holds what makes the tool's copy for a tool caller.
 const GUARDED = Symbol("toolcrib.guarded")
-
-/** Before 7.1 an approved call that has become invalid may end the run. */
-const CAN_INVALIDATE = !/^(6|7\.0)\./.test(manifest.version)
 
 type Execute = NonNullable<Tool["execute"]>
 type Stream = AsyncIterable<unknown>
@@ -68,7 +64,7 @@ export function guardedTool(
   }
 
   // A `toolApproval` setting is asked about every valid call, so a denied one must be invalid.
-  if (CAN_INVALIDATE && (adapter.grantMayChange || adapter.hasSteps || adapter.mayDeny(id))) {
+  if (TELLS_CALLS_FROM_CHATS && (adapter.grantMayChange || adapter.hasSteps || adapter.mayDeny(id))) {
     guarded.inputSchema = checkedWhenCalled(tool, shownSchema, async (input) => {
       const denial = adapter.denialOf(callOf(input))
       return denial ? { refusal: await adapter.refuse(callOf(input), denial.reason) } : { value: input }

@@ -1,6 +1,10 @@
 import type { Schema, Tool } from "ai"
 import * as ai from "ai"
+import manifest from "ai/package.json" with { type: "json" }
 import type { RefusedCallError } from "../frameworks/refused-call.js"
+
+/** Can `checkedWhenCalled` be used? An earlier version reads a schema in one way for both. */
+export const TELLS_CALLS_FROM_CHATS = manifest.version.localeCompare("7.1.14", "en", { numeric: true }) >= 0
 
 /** Gives the input to go on with, or the reason to make the call invalid. */
 type Check = (input: unknown) => Promise<{ readonly value: unknown } | { readonly refusal: RefusedCallError }>
@@ -23,7 +27,7 @@ export function checkedSchema(tool: Tool, shown: object | undefined, check?: Che
 
 /**
  * The same, but not for the calls of a stored chat, which must still open when today's grant denies them. This is both
- * a Standard Schema, which checks, and a lazy one, which does not. ai 7.1 reads a call's schema with `asSchema`, which
+ * a Standard Schema, which checks, and a lazy one, which does not. The SDK reads a call's schema with `asSchema`, which
  * takes any `~standard`; `validateUIMessages` takes only one that is an object. Either way `execute` asks the guard.
  */
 export function checkedWhenCalled(tool: Tool, shown: object | undefined, check: Check): Tool["inputSchema"] {
