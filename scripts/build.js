@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process"
-import { readFileSync, rmSync } from "node:fs"
+import { readFileSync, rmSync, writeFileSync } from "node:fs"
 import { build } from "esbuild"
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"))
@@ -9,8 +9,10 @@ rmSync("dist", { recursive: true, force: true })
 if (spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" }).status !== 0)
   process.exit(1)
 
-// Node takes longer to load Effect's many modules than `check` takes to do its work, so the command is
-// bundled with the parts of Effect that it uses. Every other dependency is loaded from node_modules.
+// Node takes longer to load the many modules of these than `check` takes to do its work, so the command is
+// bundled with the parts that it uses. Every other dependency is loaded from node_modules.
+const BUNDLED = ["effect", "unbash", "picomatch"]
+
 await build({
   entryPoints: { toolcrib: "src/cli/bin.ts", main: "src/cli/main.ts" },
   outdir: "dist/bin",
@@ -19,8 +21,10 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20",
-  external: [...Object.keys(dependencies).filter((name) => name !== "effect"), "@anthropic-ai/*"],
-  banner: { js: "// Includes parts of Effect (MIT licence, copyright Effectful Technologies Inc)." },
+  external: [...Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)), "@anthropic-ai/*"],
+  banner: { js: "// Includes parts of other packages. See LICENSES.txt." },
   logLevel: "warning",
 })
+const licences = BUNDLED.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`)
+writeFileSync("dist/bin/LICENSES.txt", licences.join("\n\n"))
 rmSync("dist/cli", { recursive: true })

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs"
 import { dirname, join, relative } from "node:path"
 import { build } from "esbuild"
+import { claudeCode } from "toolcrib"
 import { expect, test } from "vitest"
 import manifest from "../package.json"
 import { REPOSITORY } from "./support/project.js"
@@ -9,23 +10,23 @@ const ORDER = [
   "runtime",
   "limits",
   "registry",
+  "runtime.ts",
   "dsl",
+  "index.ts",
   "hierarchy",
   "advertise",
   "project",
   "codegen",
-  "mcp",
   "review",
+  "mcp",
   "hosts",
   "cli",
-  "index.ts",
-  "runtime.ts",
 ]
 const SOURCE = join(REPOSITORY, "src")
+const files = readdirSync(SOURCE, { recursive: true }).filter((file) => file.endsWith(".ts"))
 
 test("a folder imports only from those above it", () => {
-  const rank = (file) => ORDER.indexOf(file.split("/")[0])
-  const files = readdirSync(SOURCE, { recursive: true }).filter((file) => file.endsWith(".ts"))
+  const rank = (file) => ORDER.indexOf(file.split("/")[0].replace(/\.js$/, ".ts"))
   expect(files.filter((file) => rank(file) < 0)).toEqual([])
 
   const imports = files.flatMap((file) => {
@@ -37,6 +38,31 @@ test("a folder imports only from those above it", () => {
   })
   expect(imports.length).toBeGreaterThan(files.length)
   expect(imports.filter(([file, to]) => rank(to) < 0 || rank(to) > rank(file))).toEqual([])
+})
+
+const HOSTS = /claude|langchain|openai[ -]?agents|ai[ _-]?sdk|opencode|codex|copilot|subagent_type/i
+const PROVIDERS = /anthropic|openai|gemini/i
+/** A table's heading, and a node of the shell parser. */
+const HOMONYMS = /"Agent", "Tools?"|case "Glob":/
+// As a string or a key, since "Read the file" names no tool. A name of two words, or the shell's, counts anywhere.
+const TOOLS = Object.keys(claudeCode.tools)
+const UNMISTAKABLE = TOOLS.filter((name) => /^Bash$|.[A-Z_]/.test(name))
+const HOST_TOOLS = new RegExp(`["'\`.](${TOOLS.join("|")})["'\`(]|\\b(${UNMISTAKABLE.join("|")})\\b`)
+
+function namesAHost(file) {
+  // The advertisement pipeline rewrites the providers' request formats.
+  const names = [HOSTS, HOST_TOOLS, ...(file.startsWith("advertise/") ? [] : [PROVIDERS])]
+  return readFileSync(join(SOURCE, file), "utf8")
+    .replace(/^ *\* ```ts$.*?```$/gms, "")
+    .split("\n")
+    .filter((line) => names.some((name) => name.test(line)) && !HOMONYMS.test(line))
+    .map((line) => `${file}: ${line.trim()}`)
+}
+
+test("only the hosts, their list and the registries name a host or one of its tools", () => {
+  const free = /^(hosts\/|registry\/|cli\/hosts\.ts|index\.ts)/
+  expect(files.filter((file) => !free.test(file)).flatMap(namesAHost)).toEqual([])
+  expect(namesAHost("registry/format-1.ts")).not.toEqual([])
 })
 
 async function packagesLoadedBy(entry) {

@@ -13,7 +13,7 @@ import { quote, quoteAll } from "../runtime/text.js"
 import { firstRefusal, onText } from "./value-check.js"
 
 const LONGEST_LINE = 65_536
-// Bash drops a backslash and newline before it reads words, so inside a word they can hide `$(`.
+// The shell drops a backslash and newline before it reads words, so inside a word they can hide `$(`.
 const UNREADABLE = /[^\P{Cc}\n\t]|\S\\\n/u
 
 export interface Commands {

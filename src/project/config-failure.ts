@@ -8,7 +8,7 @@ import { type Finding, type Position, ProjectError } from "./project-error.js"
 import { parseModule } from "./syntax.js"
 
 /** The folder of toolcrib's own code, in which a user's mistake never lies. */
-const OWN_CODE = dirname(dirname(fileURLToPath(import.meta.url))) + sep
+export const OWN_CODE = dirname(dirname(fileURLToPath(import.meta.url))) + sep
 
 /** Tells whatever loading `config` threw by file, line and column. */
 export function configFailure(config: string, thrown: unknown): ProjectError {

@@ -1,17 +1,19 @@
 import { existsSync } from "node:fs"
 import { dirname, join, resolve } from "node:path"
+import { fileURLToPath } from "node:url"
 import * as Effect from "effect/Effect"
 import { up } from "empathic/find"
 import { createJiti } from "jiti"
 import type { Policy } from "../dsl/policy.js"
 import { compileData } from "../hierarchy/compile.js"
 import { checkPolicy } from "../hierarchy/grants.js"
+import * as toolcrib from "../index.js"
 import KINDS from "../limits/all.js"
 import { fromFormat1 } from "../registry/format-1.js"
 import { CONFIG_NAME } from "../registry/protected-files.js"
 import { CompiledPolicy } from "../runtime/compiled-policy.js"
 import type { PolicyData } from "../runtime/policy-data.js"
-import { configFailure } from "./config-failure.js"
+import { configFailure, OWN_CODE } from "./config-failure.js"
 import { Io } from "./io.js"
 import { ownFiles } from "./own-files.js"
 import { CannotRunError, ProjectError } from "./project-error.js"
@@ -43,12 +45,18 @@ export function requireConfig(named: string | undefined): Effect.Effect<string, 
   })
 }
 
+/** The command holds all of `toolcrib`. A config that would import this very installation need not load it again. */
+export function loadedAlready(config: string): { readonly toolcrib?: object } {
+  const url = createJiti(config).esmResolve("toolcrib", { try: true })
+  return url && fileURLToPath(url).startsWith(OWN_CODE) ? { toolcrib } : {}
+}
+
 /** Runs a TypeScript module of the project with no build step, and gives its default export. */
 function importDefault(file: string): Effect.Effect<unknown, ProjectError> {
   return Effect.tryPromise({
     try: async () => {
-      const module = await createJiti(file, { interopDefault: false }).import<{ default?: unknown }>(file)
-      return module.default
+      const jiti = createJiti(file, { interopDefault: false, virtualModules: loadedAlready(file) })
+      return (await jiti.import<{ default?: unknown }>(file)).default
     },
     catch: (error) => configFailure(file, error),
   })

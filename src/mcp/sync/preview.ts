@@ -7,7 +7,7 @@ import type { SyncedServer } from "../../codegen/server-module.js"
 import { literal } from "../../codegen/write-value.js"
 import { compileData } from "../../hierarchy/compile.js"
 import { checkPolicy } from "../../hierarchy/grants.js"
-import type { Project } from "../../project/config.js"
+import { loadedAlready, type Project } from "../../project/config.js"
 import { configFailure } from "../../project/config-failure.js"
 import { filesBehind } from "../../project/imports.js"
 import type { ProjectError } from "../../project/project-error.js"
@@ -28,7 +28,7 @@ export function previewPolicy(
         // Both caches would answer for the file as it is on disk.
         moduleCache: false,
         fsCache: false,
-        virtualModules: { toolcrib: await usual.import("toolcrib") },
+        virtualModules: { toolcrib: loadedAlready(config).toolcrib ?? (await usual.import("toolcrib")) },
         transform(options) {
           const source = sources.get(realpathSync(options.filename as string)) ?? options.source
           return { code: usual.transform({ ...options, source }) }
