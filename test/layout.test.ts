@@ -40,7 +40,7 @@ test("a folder imports only from those above it", () => {
   expect(imports.filter(([file, to]) => rank(to) < 0 || rank(to) > rank(file))).toEqual([])
 })
 
-const HOSTS = /claude|langchain|openai[ -]?agents|ai[ _-]?sdk|opencode|codex|copilot|subagent_type/i
+const HOSTS = /claude|langchain|openai[ -]?agents|\bai[ _-]?sdk|opencode|codex|copilot|subagent_type/i
 const PROVIDERS = /anthropic|openai|gemini/i
 /** A table's heading, and a node of the shell parser. */
 const HOMONYMS = /"Agent", "Tools?"|case "Glob":/

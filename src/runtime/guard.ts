@@ -23,6 +23,8 @@ export type Admission = Promise<Decision> & { readonly now?: Decision }
 /** A guard as adapters see it. */
 export interface HostGuard extends Guard {
   readonly hasApprover: boolean
+  /** It was given a function, not a grant. */
+  readonly grantMayChange: boolean
   readonly cwd: string | undefined
   grant(): CompiledGrant
   /** The verdict alone, for a host that asks ahead. Nobody is asked, and nothing is counted. */
@@ -109,6 +111,7 @@ export function guard<Id extends string>(
 
   const made: HostGuard = {
     hasApprover: approve !== undefined,
+    grantMayChange: !fixed,
     cwd,
     grant,
     decide,

@@ -64,7 +64,7 @@ export function guardedTool(
   }
 
   // A `toolApproval` setting is asked about every valid call, so a denied one must be invalid.
-  if (TELLS_CALLS_FROM_CHATS && (adapter.grantMayChange || adapter.hasSteps || adapter.mayDeny(id))) {
+  if (TELLS_CALLS_FROM_CHATS && (adapter.guard.grantMayChange || adapter.hasSteps || adapter.mayDeny(id))) {
     guarded.inputSchema = checkedWhenCalled(tool, shownSchema, async (input) => {
       const denial = adapter.denialOf(callOf(input))
       return denial ? { refusal: await adapter.refuse(callOf(input), denial.reason) } : { value: input }

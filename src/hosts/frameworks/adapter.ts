@@ -3,7 +3,7 @@ import { Selection } from "../../advertise/selection.js"
 import { grantedTo, type Step } from "../../advertise/steps.js"
 import { InvalidToolConfigError, throwIfAny, UnenforceableError } from "../../runtime/errors.js"
 import type { Decision, Grant } from "../../runtime/grant.js"
-import { guardOf, type HostCall, type HostGuard, isGuard } from "../../runtime/guard.js"
+import { guardOf, type HostCall, type HostGuard } from "../../runtime/guard.js"
 import type { GrantSource, Guard } from "../../runtime/guard-types.js"
 import { Problems } from "../../runtime/problems.js"
 import { callback, listOf, shape, text } from "../../runtime/readers.js"
@@ -34,8 +34,6 @@ export class Adapter {
   readonly guard: HostGuard
   readonly directory: Directory
   readonly hasSteps: boolean
-  /** False if the grant is known never to change. */
-  readonly grantMayChange: boolean
   readonly #steps: readonly Step<never>[]
   readonly #onRemove: AdapterOptions["onRemove"]
   #reported = "[]"
@@ -53,7 +51,6 @@ export class Adapter {
     checkStepIds(this.directory.catalog, problems, steps)
     throwIfAny(problems, InvalidToolConfigError)
     this.hasSteps = steps.length > 0
-    this.grantMayChange = typeof source === "function" || isGuard(source)
     this.#steps = [grantedTo((grant: Grant) => grant), ...steps]
     this.#onRemove = onRemove
   }
@@ -128,7 +125,7 @@ export class Adapter {
    * promise ticks. All of them pass between two timers.
    */
   async letSiblingsStart(): Promise<void> {
-    if (this.grantMayChange || this.hasSteps) await new Promise((resolve) => setTimeout(resolve))
+    if (this.guard.grantMayChange || this.hasSteps) await new Promise((resolve) => setTimeout(resolve))
   }
 
   /** Runs a call that was admitted, and tells the guard how it ended. */

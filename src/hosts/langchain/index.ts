@@ -106,7 +106,7 @@ export function langchainMiddleware<
   }
 
   // The hook is a step of the graph, and counts towards `recursionLimit`, so it is left out where it has no work.
-  const mayAsk = adapter.grantMayChange
+  const mayAsk = adapter.guard.grantMayChange
     ? !guard.hasApprover
     : guard.grant().tools.some((id) => adapter.mayAsk(id))
   const asking = mayAsk && {

@@ -50,7 +50,9 @@ export function guardFunction(
   const { guard } = adapter
   const { allow, rejectContent } = sdk.ToolGuardrailFunctionOutputFactory
   // A `needsApproval` that is not the SDK's own makes it stricter about input, so it is replaced only where needed.
-  const grants = adapter.grantMayChange ? Object.values(guard.grant().agent.policy.grants) : [guard.grant()]
+  const grants = adapter.guard.grantMayChange
+    ? Object.values(guard.grant().agent.policy.grants)
+    : [guard.grant()]
   const asks = grants.some((grant) => adapter.mayAsk(id, grant))
   /** What the SDK was told of each call of a run: to ask a person, or else the decision at that time. */
   const told = new WeakMap<object, Map<string | undefined, Decision | "ask">>()

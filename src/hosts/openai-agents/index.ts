@@ -68,7 +68,7 @@ export function openaiAgentsTools<
   // The auditor comes first in each step, and leaves the step's view here for the tools that follow it.
   const viewOfRun = new WeakMap<object, ReadonlyMap<object, AnyTool>>()
   const entries = given.map((entry) => {
-    if (entry.tool.type === "computer" && adapter.grantMayChange) {
+    if (entry.tool.type === "computer" && adapter.guard.grantMayChange) {
       const why =
         "the SDK cannot refuse a computer's action, so pass a grant itself, not a function or a guard."
       throw adapter.unenforceable("tools", why)
