@@ -73,7 +73,11 @@ test("files binds the server's tools once does is declared", async () => {
   expect([user.read("docs/b.md"), user.has("docs/out.md")]).toEqual(["mine", false])
 })
 
-test.each([`files: { except: ["docs/private"] }`, `limits: { "fs.list_directory": { path: ${EXCEPT} } }`])(
+const LISTING = ["list_directory", "directory_tree", "search_files"].map(
+  (name) => `"fs.${name}": { path: ${EXCEPT} }`,
+)
+
+test.each([`files: { except: ["docs/private"] }`, `limits: { ${LISTING} }`])(
   "list_directory, declared as reading, works above an exception in %s",
   async (agent) => {
     const { call } = await start(DOES, agent)

@@ -302,7 +302,7 @@ const [reads, writes, searches] = ["reads", "writes", "searches"].map((action) =
   does: { [action]: "path" },
 }))
 const moves = { does: { writes: ["path", "to"] } }
-const remote = (source) => ({ ...source, local: false })
+const remote = { local: false }
 const OWN = `limit dropped: "path" is none of the policy's own files`
 
 test.each([
@@ -326,7 +326,7 @@ test.each([
     { ...searches, builtIn: true },
     "all that a folder holds",
   ],
-  ["files", "local is false", files, reads, remote(reads), "limit dropped: files"],
+  ["files", "local is false", files, reads, remote, "limit dropped: files"],
   [
     "subagents",
     "starts is dropped",
@@ -353,14 +353,14 @@ test.each([
     "all that a folder holds",
   ],
   ["paths", "a move becomes a write", within, moves, writes, 'a folder that "to" moves'],
-  ["paths", "local is false", within, reads, remote(reads), "no longer sent as the absolute path"],
+  ["paths", "local is false", within, reads, remote, "no longer sent as the absolute path"],
   ["protection", "does is dropped", {}, writes, {}, OWN],
   ["protection", "does is emptied", {}, writes, { does: {} }, OWN],
   ["protection", "writes becomes reads", {}, writes, reads, OWN],
-  ["protection", "local is false", {}, writes, remote(writes), OWN],
+  ["protection", "local is false", {}, writes, remote, OWN],
   ["protection", "an undeclared tool gets an empty does", {}, {}, { does: {} }, OWN],
   ["protection", "an undeclared tool is tagged read", {}, {}, { tags: ["read"] }, OWN],
-  ["protection", "an undeclared tool is not local", {}, {}, remote({}), OWN],
+  ["protection", "an undeclared tool is not local", {}, {}, remote, OWN],
 ])("it is a gain that %s binds less because %s", (_, __, fields, narrow, wide, part) => {
   const [before, after] = [holding(fields, narrow), holding(fields, wide)]
   const { gains } = changesBetween(before, after)
@@ -374,7 +374,7 @@ test.each([
     "local, where a tool still starts only its subagents",
     { subagents: ["b"] },
     { does: { starts: "agent" } },
-    remote({ does: { starts: "agent" } }),
+    { ...remote, does: { starts: "agent" } },
   ],
 ])("a change of %s, is no change", (_, fields, before, after) => {
   expect(changesBetween(holding(fields, before), holding(fields, after))).toEqual({ gains: [], losses: [] })
