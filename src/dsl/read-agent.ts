@@ -5,9 +5,9 @@ import { inside } from "../runtime/problems.js"
 import { type Reader, type Readers, shape } from "../runtime/readers.js"
 import { fieldReaders, limitReader } from "../runtime/restriction.js"
 import { quote } from "../runtime/text.js"
+import { checkBypasses } from "./bypasses.js"
 import { type NameReaders, someText } from "./name-readers.js"
 import type { AgentSpec } from "./policy.js"
-import { checkRoutes } from "./routes.js"
 
 const readLimit = limitReader(KINDS)
 
@@ -51,7 +51,7 @@ export function agentReader(
     const before = problems.found.length
     const agent = shape(readers as Readers<AgentSpec>, ["role"])(problems, place, value)
     // What was misread would report routes that are not there.
-    if (problems.found.length === before) checkRoutes(problems, place, agent, index)
+    if (problems.found.length === before) checkBypasses(problems, place, agent, index)
 
     for (const field of ["subagents", "confirm", "files", "limits"] as const) {
       if (agent.agentFile === undefined || agent[field] === undefined) continue

@@ -7,7 +7,7 @@ import { indexOf } from "../registry/registry-data.js"
 import type { Catalog } from "../runtime/catalog.js"
 import type { CompiledGrant } from "../runtime/compiled-grant.js"
 import { CompiledPolicy } from "../runtime/compiled-policy.js"
-import { sorted } from "../runtime/lists.js"
+import { sorted, without } from "../runtime/lists.js"
 import { suggests } from "../runtime/names.js"
 import {
   type AgentData,
@@ -94,13 +94,18 @@ export const compileData: (
   }
 })
 
-/** A tool that does not say what it does may write to whatever looks like a path, or is limited as one. */
+/** A tool may write to whatever looks like a path, or is limited as one, unless it says what it does with that. */
 function doesOf(tool: KnownTool, limited: readonly AgentData["limits"][]): DoesData {
-  if (!isUndeclared(tool) || isReadOnly(tool)) return declaredBy(tool)
+  const declared = declaredBy(tool)
+  const undeclared = isUndeclared(tool) && !isReadOnly(tool)
+  if (!undeclared && (tool.builtIn || !declared.writes)) return declared
   // To suspect every tool with unknown arguments would tie every policy to the file system.
-  const byName = !tool.spec.args && suggests("files", tool.id) && !suggests("reading", tool.name)
-  const mayWrite = [...(byName ? [ANY_PATH] : []), ...pathArguments(tool, limited)]
-  return mayWrite.length > 0 ? { mayWrite } : {}
+  const byName = undeclared && !tool.spec.args && suggests("files", tool.id) && suggests("writing", tool.name)
+  const mayWrite = without(
+    [...(byName ? [ANY_PATH] : []), ...pathArguments(tool, limited)],
+    Object.values(declared).flat(),
+  )
+  return mayWrite.length > 0 ? { ...declared, mayWrite } : declared
 }
 
 function limitsOf({ limits = {} }: AgentSpec, inCeiling: (id: string) => boolean): AgentData["limits"] {

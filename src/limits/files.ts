@@ -1,4 +1,5 @@
 import { isAbsolute, resolve } from "node:path"
+import { expand } from "brace-expansion"
 import type { CatalogTool } from "../runtime/catalog.js"
 import { without } from "../runtime/lists.js"
 import type { Files, ProtectedFiles } from "../runtime/policy-data.js"
@@ -15,13 +16,15 @@ import {
 import { quote, quoteAll } from "../runtime/text.js"
 import { kindAt } from "./fs/folder.js"
 import { comparePaths } from "./fs/glob-cover.js"
-import { describePaths, type Paths, pathsCheck, WITH_CONTENTS } from "./fs/paths-check.js"
+import { againstMoves, describePaths, type Paths, pathsCheck, WITH_CONTENTS } from "./fs/paths-check.js"
 import { anchored, readExceptions, readGlobs } from "./fs/read-globs.js"
 import { absoluteFor } from "./fs/real-path.js"
 import { splitGlob } from "./fs/split-glob.js"
 import { mayName, protectionsOn } from "./protected.js"
 import { firstRefusal, onEach } from "./value-check.js"
 
+const LONGEST_PATTERN = 4096
+const MOST_PATTERNS = 1000
 const ACCESSES = ["reads", "searches", "writes"] as const
 type Access = (typeof ACCESSES)[number]
 
@@ -95,6 +98,8 @@ function restriction(
     description: `files within ${describePaths(bounds)}`,
     safeguards: [
       ...(access === "reads" || tool.source.builtIn ? [] : [WITH_CONTENTS]),
+      ...(access === "writes" ? againstMoves(bounds, tool.does.writes ?? []) : []),
+      ...(access === "reads" && tool.does.reads?.length === 1 ? ["needed in every call"] : []),
       ...globs.map((pattern) => `checked with the pattern in ${quote(pattern)}`),
     ],
     check(value, call) {
@@ -153,16 +158,19 @@ function searchCheck({ does, source }: CatalogTool, bounds: Paths): Check {
         ? undefined
         : folder(path, call)
     return firstRefusal(does.globs, (argument) => {
-      const pattern = call.input[argument]
-      if (typeof pattern !== "string") return `${argument} is missing`
-      // The model's braces can put together a ".." between slashes, or an absolute path.
-      if (/(?<!\.)\.\.(?![\w.])|^[\s~]|^(?=\{).*[{,]([,}/\\~]|\w:)/s.test(pattern))
+      const pattern = call.input[argument] ?? ""
+      if (typeof pattern !== "string" || pattern.length > LONGEST_PATTERN)
+        return `${argument} is no plain pattern`
+      // Braces can put together a ".." between slashes, or an absolute path.
+      const patterns = [pattern, ...expand(pattern, { max: MOST_PATTERNS })]
+      if (patterns.length > MOST_PATTERNS) return `${argument} has too many alternatives`
+      if (patterns.some((each) => /(?<!\.)\.\.(?![\w.])|^[\s~\\]/.test(each)))
         return "the pattern leaves its folder"
       // A relative pattern may match at any depth below the path. A host reads an absolute one in place of the path.
-      const { base } = splitGlob(pattern)
-      return isAbsolute(base)
-        ? (folder(base, call) ?? (source.builtIn ? undefined : folder(path, call)))
-        : folder(path, call)
+      const bases = patterns
+        .map((each) => splitGlob(each).base)
+        .map((base) => (isAbsolute(base) ? base : path))
+      return firstRefusal(new Set(source.builtIn ? bases : [...bases, path]), (each) => folder(each, call))
     })
   })
 }

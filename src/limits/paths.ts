@@ -5,7 +5,7 @@ import { shape } from "../runtime/readers.js"
 import type { LimitKind } from "../runtime/restriction.js"
 import { quote } from "../runtime/text.js"
 import { comparePaths } from "./fs/glob-cover.js"
-import { describePaths, type Paths, pathsCheck, WITH_CONTENTS } from "./fs/paths-check.js"
+import { againstMoves, describePaths, type Paths, pathsCheck, WITH_CONTENTS } from "./fs/paths-check.js"
 import { anchored, readExceptions, readGlobs } from "./fs/read-globs.js"
 import { absoluteFor } from "./fs/real-path.js"
 import { onEach } from "./value-check.js"
@@ -25,7 +25,8 @@ export const pathsKind: LimitKind<Paths> = {
   },
   check: (limit, tool, argument) => onEach(pathsCheck(limit, reachOf(tool, argument), movedBy(tool))),
   rewrite: absoluteFor,
-  safeguards: (tool, argument) => [
+  safeguards: (tool, argument, limit) => [
+    ...againstMoves(limit, movedBy(tool)),
     ...(reachOf(tool, argument) === "contents" ? [WITH_CONTENTS] : []),
     ...movedBy(tool).map((other) => `checked for a folder that ${quote(other)} moves`),
     ...(absoluteFor(tool) ? ["sent as the absolute path that was checked"] : []),

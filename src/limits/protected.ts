@@ -17,24 +17,37 @@ export const protectedKind: RestrictionKind = {
   on: (tool, { files }, policy) => (files ? [] : protectionsOn(tool, policy.protected, () => [])),
 }
 
-/** `naming` gives the plain start of each glob of `files.write` that matches a path. One that is protected lifts. */
+/** Gives the plain start of each glob of `files.write` that matches a path. One that is protected lifts. */
+type Naming = (path: string, call: CallContext) => readonly string[]
+
 export function protectionsOn(
   tool: CatalogTool,
   own: ProtectedFiles | undefined,
-  naming: (path: string, call: CallContext) => readonly string[],
+  naming: Naming,
 ): readonly Restriction[] {
-  const { writes, mayWrite } = tool.does
-  const bound = writes ?? mayWrite
-  if (!own || !bound) return []
+  const { writes = [], mayWrite = [] } = tool.does
+  if (!own) return []
+  return [...writes, ...mayWrite].map((argument) =>
+    protection(tool, argument, writes.includes(argument), own, naming),
+  )
+}
+
+function protection(
+  tool: CatalogTool,
+  argument: string,
+  isDeclared: boolean,
+  own: ProtectedFiles,
+  naming: Naming,
+): Restriction {
   const onePath = onPath((resolved, call) => {
     const entryAt = finderFor(own)
-    const entry = entryAt(resolved, Boolean(writes))
+    const entry = entryAt(resolved, isDeclared)
     const lifts = (base: string): boolean => entryAt(resolvePath(resolved.root, base), false) !== undefined
     return entry && !naming(resolved.path, call).some(lifts) ? `${quote(entry)} ${DECIDES}` : undefined
   })
   // An argument that only looks like a path may be anything else, so it is refused only for what it would name.
   const guessed: Check = (value, call) =>
-    firstRefusal(pathsIn(value, DEEPEST), (path) => {
+    firstRefusal(pathsIn(value, true, DEEPEST), (path) => {
       const refusal = onePath(
         path
           .replace(/^[\s"']+|(?<![\s"'])[\s"']+$/g, "")
@@ -44,12 +57,12 @@ export function protectionsOn(
       )
       return refusal?.endsWith(DECIDES) ? refusal : undefined
     })
-  const check = writes ? onEach(onePath) : guessed
-  return bound.map((argument) => ({
+  const check = isDeclared ? onEach(onePath) : guessed
+  return {
     field: "protected",
     code: "protected",
     argument,
-    data: Boolean(writes),
+    data: isDeclared,
     description: `${quote(argument)} is none of the policy's own files`,
     standard: true,
     check(value, call) {
@@ -57,17 +70,21 @@ export function protectionsOn(
       const refusal = given == null ? undefined : check(given, call)
       return refusal && `${name} is refused, as ${refusal}. Ask a person to make this change.`
     },
-    rewrite: writes && absoluteFor(tool),
-    widenedBy: (isDeclared) => (writes && !isDeclared ? undefined : []),
-  }))
+    rewrite: isDeclared ? absoluteFor(tool) : undefined,
+    widenedBy: (wide) => (isDeclared && !wide ? undefined : []),
+  }
 }
 
-/** The text in a value, through lists and through fields that are named like a path. */
-function pathsIn(value: unknown, depth: number): readonly string[] {
-  if (typeof value === "string") return [value]
+/** The text in a value that stands, alone or in a list, under a key that is named like a path. */
+function pathsIn(value: unknown, isPath: boolean, depth: number): readonly string[] {
+  if (typeof value === "string") return isPath ? [value] : []
   if (typeof value !== "object" || value === null || depth === 0) return []
   return Object.entries(value).flatMap(([key, inner]) =>
-    Array.isArray(value) || suggests("path", key) ? pathsIn(inner, depth - 1) : [],
+    pathsIn(
+      inner,
+      Array.isArray(value) ? isPath : suggests("path", key) || suggests("place", key),
+      depth - 1,
+    ),
   )
 }
 

@@ -29,7 +29,7 @@ export interface Changes {
 /** Who gains and loses what. A loss is what would be a gain if the change were undone. */
 export function changesBetween(before: CompiledPolicy, after: CompiledPolicy): Changes {
   const survey = new Survey()
-  const [gained, lost] = [new Excess(before, after, "gain"), new Excess(after, before, "loss")]
+  const [gained, lost] = [new ChangeList(before, after, "gain"), new ChangeList(after, before, "loss")]
   for (const [agent, holdings] of holdingChanges(before, after)) {
     const [old, now] = [survey.routes(before.grants[agent]), survey.routes(after.grants[agent])]
     const byDirection = groupBy(holdings, isGain)
@@ -46,7 +46,7 @@ export function describeChange(change: Change): string {
 type Found = readonly [tool: string, widenings: readonly Widening[], path?: DelegationPath]
 
 /** What `wide` allows beyond `narrow`, worded `as` gains or losses. */
-class Excess {
+class ChangeList {
   readonly changes: Change[] = []
   readonly #byRegistry: ReadonlyMap<string, readonly Widening[]>
 

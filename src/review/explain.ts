@@ -74,7 +74,9 @@ export const explain: (policy: Policy, question: Question) => Effect.Effect<Expl
     const restrictions = judge.can(tool.id) ? grant.restrictionsOn(tool.id) : []
     const limits = describeLimits(restrictions)
     const { verdict, code, reason } =
-      limits.length > 0 && input === undefined ? UNDECIDED : judge.decide(tool.id, input, { cwd })
+      limits.length > 0 && input === undefined
+        ? UNDECIDED
+        : asGrant(judge).decide(tool.id, input, { cwd, onOwnHost: true })
     for (const text of limits) chain.push({ kind: "limit", text })
     // What binds every agent is listed only where it refuses the call.
     for (const { description } of restrictions.filter((each) => each.standard && each.code === code))

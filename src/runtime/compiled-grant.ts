@@ -132,7 +132,7 @@ export class CompiledGrant implements Grant {
     if (restrictions.length === 0) return ALLOW
 
     const fields = isRecord(input) ? input : {}
-    const call = { input: fields, grant: this, cwd: context?.cwd, onOwnHost: context?.onOwnHost ?? true }
+    const call = { input: fields, grant: this, cwd: context?.cwd, onOwnHost: context?.onOwnHost === true }
     let decision = ALLOW
     let rewritten: Record<string, unknown> | undefined
     for (const { argument, code, check, rewrite } of restrictions) {

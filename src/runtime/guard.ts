@@ -58,7 +58,7 @@ export function guard<Id extends string>(
 
   function decide(call: HostCall): Decision {
     const root = grant()
-    const context = { cwd: call.cwd ?? cwd, onOwnHost: call.onOwnHost === true }
+    const context = { cwd: call.cwd ?? cwd, onOwnHost: call.onOwnHost }
     const judge = (name: string | undefined, input: unknown): Decision =>
       (name === undefined ? root : root.agent.tree.includes(name) ? root.relative(name) : undefined)?.decide(
         call.tool,

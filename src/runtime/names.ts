@@ -24,13 +24,15 @@ function mangle(name: string): string {
 }
 
 const WORDS = {
-  path: /_(\w*paths?|(in|out|log)?files?|filenames?|(base|out|root|te?mp|work)?dirs?|director(y|ies)|folders?|cwd|source|destination|src|de?st)_/,
+  path: /(paths?|_((in|out|log)?files?|filenames?|(base|out|root|te?mp|work)?dirs?|director(y|ies)|folders?|cwd|source|destination|src|de?st))_(?!(contents?|text|code|data|body)_$)/,
+  place: /^_(from|to|target|output)_$/,
   shell: /_(command|cmd|script)_/,
   files: /_(files?|filesystem|fs|dirs?|director(y|ies)|folders?)_/,
-  reading: /_(read|get|list|search|find|view|show)_/,
+  writing:
+    /_(write|edit|create|make|mkdir|save|put|update|append|replace|patch|move|copy|rename|delete|remove|download)_/,
 }
 
-/** Does a word of this name suggest a path, a command line, a tool for files, or one that only reads? */
+/** Does a word of this name suggest a path, a command line, a tool for files, and so on? */
 export function suggests(what: keyof typeof WORDS, name: string): boolean {
   return WORDS[what].test(`_${name.replace(/(?<=[a-z])(?=[A-Z])|\W/g, "_").toLowerCase()}_`)
 }

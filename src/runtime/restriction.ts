@@ -21,7 +21,7 @@ export interface CallContext {
 export type Check<Value = unknown> = (value: Value, call: CallContext) => string | undefined
 
 /** Gives the value that the tool must get in place of one that has passed. */
-export type Rewrite = (value: unknown, call: CallContext) => unknown
+export type Rewriter = (value: unknown, call: CallContext) => unknown
 
 /** One way in which more is allowed, worded for a change to it and for a change from it. */
 export interface Widening {
@@ -45,7 +45,7 @@ export interface Restriction<Data = unknown> {
   /** What the check does beyond `data`, because of what the tool does. Each ends "the argument is ...". */
   readonly safeguards?: readonly string[] | undefined
   readonly check: Check
-  readonly rewrite?: Rewrite | undefined
+  readonly rewrite?: Rewriter | undefined
   /** How another of its field and argument allows more, or `undefined` if the two cannot be compared. */
   widenedBy(wide: Data): readonly Widening[] | undefined
   /** What it allows that an agent without it may not do. */
@@ -67,8 +67,8 @@ export interface LimitKind<Limit = never> {
   /** A command line that passes runs nothing else: `"any"` in whatever shell, `"bash"` in bash and zsh. */
   readonly holdsShell?: "any" | "bash"
   check(limit: Limit, tool: CatalogTool, argument: string): Check
-  rewrite?(tool: CatalogTool): Rewrite | undefined
-  safeguards?(tool: CatalogTool, argument: string): readonly string[]
+  rewrite?(tool: CatalogTool): Rewriter | undefined
+  safeguards?(tool: CatalogTool, argument: string, limit: Limit): readonly string[]
   /** What it allows, as a noun phrase. */
   describe(limit: Limit): string
   /** What `wide` may allow and `narrow` does not. What is not provably within counts. */

@@ -452,6 +452,12 @@ test.each([true, false])("a stream is settled when it ends (ok: %s)", async (ok)
   expect(seen().settled).toEqual([`write ${ok}`])
 })
 
+test("an MCP error result is settled as a failure", async () => {
+  const { guard, seen } = spiedGuard(agents.all)
+  await generateText((await setUp(guard, [[["write"]]], { execute: () => ({ isError: true }) })).settings)
+  expect(seen().settled).toEqual(["write false"])
+})
+
 const searcher = (fields) => soleAgent(toolset({ find: { args: ["query"] }, read: {}, bash: {} }), fields)
 const limitedTo = (query) => searcher(() => ({ limits: { find: { query: oneOf([query]) } } }))
 const confirming = searcher((tools) => ({ confirm: tools.role(["find"]) }))

@@ -22,6 +22,7 @@ import { UnixLocalSandboxClient } from "@openai/agents/sandbox/local"
 import { definePolicy, mcpServer, registry, toolset } from "toolcrib"
 import { compilePolicy } from "toolcrib/hierarchy"
 import { openaiAgentsTools } from "toolcrib/openai-agents"
+import { guard } from "toolcrib/runtime"
 import { expect, onTestFinished, test, vi } from "vitest"
 import { z } from "zod"
 import { agents, only, soleAgent } from "../advertise/policy.js"
@@ -194,9 +195,10 @@ test.each([
 
 test("a computer takes no grant that can change", () => {
   const tools = { computer: computerTool({ computer: {} }) }
-  expect(() => openaiAgentsTools(() => agents.all, { tools })).toThrow(
-    expect.objectContaining(unenforceable("tools")),
-  )
+  for (const source of [() => agents.all, guard(agents.all)])
+    expect(() => openaiAgentsTools(source, { tools })).toThrow(
+      expect.objectContaining(unenforceable("tools")),
+    )
   expect(openaiAgentsTools(agents.all, { tools })).toContain(tools.computer)
   expect(openaiAgentsTools(agents.reader, { tools })).not.toContain(tools.computer)
 })
@@ -224,6 +226,16 @@ test("a local shell and an editor are held to their limits", async () => {
   expect(seen().admitted).toHaveLength(6)
   expect(seen().settled.sort()).toEqual(["apply_patch true", "shell true"])
   expect(provider.told()).toContain("Allowed: one of")
+})
+
+test("a shell that times out is settled as a failure", async () => {
+  const output = [{ stdout: "", stderr: "", outcome: { type: "timeout" } }]
+  const { guard, seen } = spiedGuard(agents.all)
+  const tools = openaiAgentsTools(guard, {
+    tools: { shell: shellTool({ shell: { run: async () => ({ output }) } }) },
+  })
+  await (await setUp({ tools }, [[{ type: "shell_call", action: { commands: ["ls"] } }]])).run()
+  expect(seen().settled).toEqual(["shell false"])
 })
 
 test("a tool search of the application's own cannot bring in a tool that is not held to the grant", async () => {

@@ -310,6 +310,18 @@ describe.each(hosts(ADAPTERS))("%s", (adapter, host) => {
     expect(seen()).toEqual({ admitted: ["read granted", "write unavailable"], settled: ["read false"] })
   })
 
+  test("no tool runs with other input than was admitted", async () => {
+    const inner = guard(agents.all)
+    const admit = async (call) => ({ ...(await inner.admit(call)), input: { path: "admitted" } })
+    const ran = []
+    await host(
+      await scriptedProvider([[["read"]]]),
+      { ...inner, admit },
+      { tools: { read: ({ path }) => `${ran.push(path)}` } },
+    )
+    expect(ran.filter((path) => path !== "admitted")).toEqual([])
+  })
+
   test("a guard that is wrapped has the last word", async () => {
     const inner = guard(agents.all)
     const admit = async (call) =>

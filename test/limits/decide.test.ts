@@ -331,8 +331,8 @@ describe("files", () => {
     ["Glob", { pattern: "*" }, "deny"],
     ["Glob", { path: "docs", pattern: "../*" }, "deny"],
     ["Glob", { path: "docs", pattern: "/*" }, "deny"],
-  ])("%s %j: %s", (tool, input, expected) =>
-    expect(grant.decide(tool, input, { cwd: tree() }).verdict).toBe(expected),
+  ])("%s %j, as Claude runs it: %s", (tool, input, expected) =>
+    expect(grant.decide(tool, input, { cwd: tree(), onOwnHost: true }).verdict).toBe(expected),
   )
 
   test("a folder whose name is readable is not searchable for that", () => {

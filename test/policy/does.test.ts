@@ -83,7 +83,10 @@ describe("files binds a tool by what it does", () => {
     ["find", { path: "src", pattern: "{x,}/etc/*" }, "files"],
     ["find", { path: "src", pattern: "{,x}/etc/*" }, "files"],
     ["find", { path: "out", pattern: "$CWD/src/*" }, "files"],
-    ["find", { path: "src" }, "files"],
+    ["find", { path: "src", pattern: ".{.,}/out/*" }, "files"],
+    ["find", { path: "src", pattern: "{a,b}".repeat(30) }, "files"],
+    ["find", { path: "src", pattern: "{open,keys}/**/*.ts{,x}" }, "granted"],
+    ["find", { path: "src" }, "granted"],
   ])("%s %j: %s", (tool, input, code) => {
     const cwd = tree()
     expect(others.decide(tool, JSON.parse(JSON.stringify(input).replace("$CWD", cwd)), { cwd }).code).toBe(
@@ -103,6 +106,7 @@ describe("files binds a tool by what it does", () => {
     const agents = { a: { role: tools.role(["Grep"]), files: { except: [".env"] } } }
     const { a } = compilePolicy(definePolicy({ registry: tools, agents }))
     const admitted = (path) => guard(a, { cwd }).admit({ tool: "Grep", input: { path } })
+    expect(a.decide("Grep", { path: "src" }, { cwd }).code).toBe("files")
     expect([(await admitted("src")).code, (await admitted("src/open")).code]).toEqual(["files", "granted"])
   })
 })
@@ -124,9 +128,14 @@ describe("the policy's own files", () => {
     any: {},
     write_file: {},
     read_file: {},
+    directory_tree: {},
+    get_or_create_file: {},
     push: { args: ["files"] },
   })
-  const grant = grantOver([fs, undeclared], { limits: { "x.any": { where: paths(["**"]) } } })
+  const grant = grantOver(
+    [fs, undeclared, toolset({ keep: { args: ["path", "backup_path"], does: { writes: "path" } } })],
+    { limits: { "x.any": { where: paths(["**"]) } } },
+  )
 
   test.each([
     ["fs.save", { path: "generated/agents.ts" }, "protected"],
@@ -140,6 +149,12 @@ describe("the policy's own files", () => {
     ["x.push", { files: [{ path: "generated/agents.ts" }] }, "protected"],
     ["x.write_file", { path: "generated/agents.ts" }, "protected"],
     ["x.write_file", { path: ".gitignore", content: "node_modules" }, "granted"],
+    ["x.write_file", { edits: [{ path: ".mcp.json" }] }, "protected"],
+    ["x.write_file", { from: "a", to: ".mcp.json" }, "protected"],
+    ["x.write_file", { path: "a", file_content: "../node_modules/x/y.js" }, "granted"],
+    ["x.get_or_create_file", { path: ".mcp.json" }, "protected"],
+    ["x.directory_tree", { path: "node_modules" }, "granted"],
+    ["keep", { path: "a", backup_path: ".mcp.json" }, "protected"],
     ["x.read_file", { path: "generated/agents.ts" }, "granted"],
     ["fs.save", '{ "path": "generated/agents.ts" }', "protected"],
     ["fs.save", { path: null }, "granted"],
@@ -227,8 +242,21 @@ test.each([
   [toolset(["Read", "Grep"]), { limits: { Read: { file_path: notEnv } } }],
   [toolset(["Read", "Grep"]), { limits: { Read: { file_path: notEnv } }, files: {} }],
   [fs, { limits: { "fs.read": { paths: notEnv } } }],
+  [fs, { limits: { "fs.read": { paths: notEnv }, "fs.find": { path: paths(["**"]) } } }],
 ])("limit %# on reading is refused beside a search that would show the same files", (source, fields) => {
   expect(thrown(() => grantOver([source], fields)).message).toContain("Use files")
+})
+
+test("a limit on reading stands beside a search that is no wider, or of another source", () => {
+  const within = paths(["src/**"])
+  const limits = { Read: { file_path: within } }
+  expect(grantOver([toolset(["Read", "Grep"])], { limits, files: { read: ["src/**"] } }).tools).toHaveLength(
+    2,
+  )
+  const upload = toolset({ upload: { does: { reads: "path" } } })
+  expect(grantOver([toolset(["Grep"]), upload], { limits: { upload: { path: within } } }).tools).toHaveLength(
+    2,
+  )
 })
 
 test.each([

@@ -369,6 +369,17 @@ test.each([
 })
 
 test.each([
+  [{ files: { write: ["src/**", "README.md"] } }, { files: { write: ["src/**"] } }],
+  [
+    { limits: { "s.t": { path: paths(["src/**", "a"]) } } },
+    { limits: { "s.t": { path: paths(["src/**"]) } } },
+  ],
+])("it is a gain that whole folders can now be moved (%#)", (before, after) => {
+  const { gains } = changesBetween(holding(before, moves), holding(after, moves))
+  expect(lines(gains)).toContainEqual(expect.stringContaining("moving a whole folder"))
+})
+
+test.each([
   ["does, where nothing is bound by it", {}, reads, { does: {} }],
   [
     "local, where a tool still starts only its subagents",

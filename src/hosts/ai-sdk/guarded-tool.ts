@@ -1,6 +1,6 @@
 import type { ModelMessage, Tool } from "ai"
 import { FRAMEWORK_SEARCH } from "../../advertise/dependencies.js"
-import { withFields } from "../../advertise/edits.js"
+import { fieldsOf, withFields } from "../../advertise/edits.js"
 import type { Decision } from "../../runtime/grant.js"
 import type { HostCall } from "../../runtime/guard.js"
 import type { Adapter } from "../frameworks/adapter.js"
@@ -116,7 +116,13 @@ function settled(adapter: Adapter, call: HostCall, run: () => unknown): unknown 
   } catch (error) {
     result = Promise.reject(error)
   }
-  return isStream(result) ? settledStream(adapter, call, result) : adapter.settled(call, () => result)
+  return isStream(result)
+    ? settledStream(adapter, call, result)
+    : adapter.settled(
+        call,
+        () => result,
+        (value) => fieldsOf(value).isError !== true,
+      )
 }
 
 async function* settledStream({ guard }: Adapter, call: HostCall, stream: Stream): Stream {

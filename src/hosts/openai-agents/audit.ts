@@ -124,7 +124,7 @@ function checkHandoff(target: Agent, adapter: Adapter): void {
     const bound = name === grant.name ? grant : mayStart(grant, name) ? grant.subagents[name] : undefined
     if (!bound)
       refuse(
-        `runs as ${quote(name)}, which it may not set to work. Declare that in \`reaches\` or \`subagents\`.`,
+        `runs as ${quote(name)}, which it may not set to work. Declare that in \`reaches\`, or in \`subagents\` with no approval or limit on starting it.`,
       )
     else if (!theirs.tools.every((id) => bound.can(id)))
       refuse(`holds more than it may pass on. Give it grant.subagents[${quote(name)}].`)

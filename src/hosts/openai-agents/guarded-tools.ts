@@ -39,6 +39,23 @@ export function fixedCall(adapter: Adapter, tool: string, input: unknown, isShow
   return { ...call, refusal: () => call.refusal?.() ?? relativePaths() }
 }
 
+/** The same for input that an application's own `admit` has changed. */
+function unchanged({ tool, input }: HostCall, decision: Decision): Decision {
+  if (!decision.input || JSON.stringify(decision.input) === JSON.stringify(input)) return decision
+  return {
+    verdict: "deny",
+    code: "unavailable",
+    reason: `${quote(tool)} cannot run with the input that was admitted.`,
+  }
+}
+
+/** An editor gives a status, and a shell an outcome for each command. */
+function isSuccess(result: unknown): boolean {
+  const { status, output } = fieldsOf(result)
+  const outcomes = Array.isArray(output) ? output.map((each) => fieldsOf(fieldsOf(each).outcome)) : []
+  return status !== "failed" && outcomes.every(({ type, exitCode }) => type !== "timeout" && !exitCode)
+}
+
 // The SDK ties a tool's parser and its MCP server to the identity of `invoke`, so the guard is asked in guardrails.
 export function guardFunction(
   { id, server, spelling }: GivenTool<AnyTool>,
@@ -79,7 +96,7 @@ export function guardFunction(
 
     if (calling.has(context)) await adapter.letSiblingsStart()
     calling.add(context)
-    const decision = await guard.admit(call)
+    const decision = unchanged(call, await guard.admit(call))
     if (decision.verdict !== "allow") return rejectContent(adapter.errorFor(call, decision).message)
     running.set(toolCall, (ok) => guard.settle(call, { ok }))
     // One listener serves all of an agent's calls.
@@ -136,13 +153,9 @@ export function guardOther(tool: AnyTool, adapter: Adapter, callOf: CallOf): Any
     <Input, Rest extends unknown[], Output>(run: (input: Input, ...rest: Rest) => Promise<Output>) =>
     async (input: Input, ...rest: Rest): Promise<Output> => {
       const call = callOf(input)
-      const decision = await adapter.guard.admit(call)
+      const decision = unchanged(call, await adapter.guard.admit(call))
       if (decision.verdict !== "allow") throw adapter.errorFor(call, decision)
-      return adapter.settled(
-        call,
-        () => run(input, ...rest),
-        (result) => fieldsOf(result).status !== "failed",
-      )
+      return adapter.settled(call, () => run(input, ...rest), isSuccess)
     }
   if (tool.type === "shell" && tool.shell)
     return { ...tool, shell: { run: checked(tool.shell.run.bind(tool.shell)) } }

@@ -4,6 +4,7 @@ import * as sdk from "@openai/agents"
 import { type Edit, editInside } from "../../advertise/edits.js"
 import { responsesTool } from "../../advertise/openai-responses.js"
 import type { Selection } from "../../advertise/selection.js"
+import { isGuard } from "../../runtime/guard.js"
 import type { GrantSource, Guard } from "../../runtime/guard-types.js"
 import { Adapter } from "../frameworks/adapter.js"
 import type { AdapterOptions, CheckedKeys, CheckedServers } from "../frameworks/adapter-types.js"
@@ -68,7 +69,7 @@ export function openaiAgentsTools<
   // The auditor comes first in each step, and leaves the step's view here for the tools that follow it.
   const viewOfRun = new WeakMap<object, ReadonlyMap<object, AnyTool>>()
   const entries = given.map((entry) => {
-    if (entry.tool.type === "computer" && adapter.guard.grantMayChange) {
+    if (entry.tool.type === "computer" && (typeof grant === "function" || isGuard(grant))) {
       const why =
         "the SDK cannot refuse a computer's action, so pass a grant itself, not a function or a guard."
       throw adapter.unenforceable("tools", why)

@@ -6,6 +6,8 @@ import { exceptedBelow, kindAt } from "./folder.js"
 import { compileGlob } from "./glob.js"
 import { onPath, realPath } from "./real-path.js"
 
+const WHOLE = /(^|\/)\*\*$/
+
 export interface Paths {
   readonly paths: readonly string[]
   readonly except?: readonly string[]
@@ -18,6 +20,19 @@ export function describePaths({ paths, except = [] }: Paths): string {
   return `${quoteAll(paths) || "no paths"}${except.length > 0 ? `, except ${quoteAll(except)}` : ""}`
 }
 
+/** Under any other globs, what becomes of each file in a moved folder depends on where it lands. */
+function letsFoldersMove({ paths, except = [] }: Paths): boolean {
+  return (
+    paths.every((glob) => WHOLE.test(glob)) &&
+    except.every((glob) => /^(\*\*\/.*|[^*?[{]*(\*\*)?)$/.test(glob))
+  )
+}
+
+/** The safeguard of a check with `moving`, if it has one. */
+export function againstMoves(bounds: Paths, moving: readonly string[]): readonly string[] {
+  return moving.length > 1 && !letsFoldersMove(bounds) ? ["kept from moving a whole folder"] : []
+}
+
 /**
  * With `"contents"`, a folder stands for all that is in it, as it does to a tool that searches or removes it. `moving`
  * is the arguments between which the tool may move files.
@@ -27,11 +42,9 @@ export function pathsCheck(
   reach: "path" | "contents",
   moving: readonly string[] = [],
 ): Check {
-  const allowed = paths.map((glob) => ({ glob: compileGlob(glob, "allow"), whole: /(^|\/)\*\*$/.test(glob) }))
+  const allowed = paths.map((glob) => ({ glob: compileGlob(glob, "allow"), whole: WHOLE.test(glob) }))
   const denied = except.map((glob) => compileGlob(glob, "deny"))
-  // Under any other globs, what becomes of each file in a moved folder depends on where it lands.
-  const foldersMove =
-    allowed.every(({ whole }) => whole) && except.every((glob) => /^(\*\*\/.*|[^*?[{]*(\*\*)?)$/.test(glob))
+  const foldersMove = letsFoldersMove({ paths, except })
   const movesFolder = ({ input }: CallContext, root: string): boolean =>
     moving
       .flatMap((name) => input[name])

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs"
 import { basename, dirname, isAbsolute, parse, resolve, sep } from "node:path"
 import type { CatalogTool } from "../../runtime/catalog.js"
-import type { CallContext, Check, Rewrite } from "../../runtime/restriction.js"
+import type { CallContext, Check, Rewriter } from "../../runtime/restriction.js"
 import { quote } from "../../runtime/text.js"
 import { onText } from "../value-check.js"
 
@@ -95,7 +95,7 @@ export function onPath(check: (resolved: ResolvedPath, call: CallContext) => str
 }
 
 /** A server reads a relative path from a folder of its own choice, so it is sent the absolute one that was judged. */
-export function absoluteFor({ source }: CatalogTool): Rewrite | undefined {
+export function absoluteFor({ source }: CatalogTool): Rewriter | undefined {
   if (source.server === undefined || source.local === false) return undefined
   return (value, { cwd = process.cwd() }) => {
     const paths = [value ?? []].flat() as string[]

@@ -17,7 +17,7 @@ export const limitsKind: RestrictionKind = {
         argument,
         data,
         description: `${quote(argument)} takes ${allowed}`,
-        safeguards: kind?.safeguards?.(tool, argument),
+        safeguards: kind?.safeguards?.(tool, argument, limit),
         check(value, call) {
           const refusal = value === undefined ? "it is missing" : check(value, call)
           return refusal && `${argument} is refused, as ${refusal}. Allowed: ${allowed}.`

@@ -1,6 +1,8 @@
 // A restriction binds every route to what it guards. These checks refuse an agent that holds a way around one.
 
 import KINDS from "../limits/all.js"
+import { comparePaths } from "../limits/fs/glob-cover.js"
+import type { Paths } from "../limits/fs/paths-check.js"
 import { declaredBy, isReadOnly, isUndeclared, type KnownTool, pathArguments } from "../registry/does.js"
 import type { RegistryIndex } from "../registry/registry-data.js"
 import { suggests } from "../runtime/names.js"
@@ -10,11 +12,16 @@ import { printable, quote } from "../runtime/text.js"
 import { defaultsOf, grantingField } from "./ceiling.js"
 import type { AgentSpec } from "./policy.js"
 
-const USE_FILES = "Use files: { read: [...], except: [...] }, which binds what a search shows."
+const USE_FILES = "Use files: { read: [...], except: [...] } for these paths. It binds what a search shows."
 
 type Report = (what: string, hint?: string) => void
 
-export function checkRoutes(problems: Problems, place: Place, agent: AgentSpec, index: RegistryIndex): void {
+export function checkBypasses(
+  problems: Problems,
+  place: Place,
+  agent: AgentSpec,
+  index: RegistryIndex,
+): void {
   const at =
     (...keys: readonly string[]): Report =>
     (what, hint) =>
@@ -35,34 +42,48 @@ export function checkRoutes(problems: Problems, place: Place, agent: AgentSpec, 
   const ceiling = [...new Set([...defaultsOf(agent, starters), ...(agent.mayEnable?.tools ?? [])])].map(
     (id) => tools.get(id) as KnownTool,
   )
-  const searchers = ceiling.filter((tool) =>
-    declaredBy(tool).searches?.some((argument) => tool.builtIn || !agent.limits?.[tool.id]?.[argument]),
-  )
   for (const [id, byArgument] of Object.entries(agent.limits ?? {})) {
     for (const [argument, limit] of Object.entries(byArgument)) {
-      checkLimit(at("limits", id, argument), tools.get(id) as KnownTool, argument, limit, searchers)
+      const [report, tool] = [at("limits", id, argument), tools.get(id) as KnownTool]
+      checkLimit(report, tool, argument, limit)
+      const searcher =
+        declaredBy(tool).reads?.includes(argument) &&
+        ceiling.find((other) => showsMore(other, tool, limit, agent))
+      if (searcher) report(printable(`${searcher.id} shows the files that this keeps from ${id}`), USE_FILES)
     }
   }
   if (agent.files) checkFiles(at("files"), agent, ceiling)
 }
 
-function checkLimit(
-  report: Report,
-  tool: KnownTool,
-  argument: string,
+/** Does `other`, of the same source, search beyond the paths that `limit` lets `reader` read? */
+function showsMore(
+  other: KnownTool,
+  reader: KnownTool,
   limit: object,
-  searchers: readonly KnownTool[],
-): void {
-  const { reads, searches, globs, shell } = declaredBy(tool)
+  { files, limits }: AgentSpec,
+): boolean {
+  const isWithin = (bounds: object | undefined): boolean =>
+    "paths" in limit &&
+    bounds !== undefined &&
+    "paths" in bounds &&
+    Object.values(comparePaths(limit as Paths, bounds as Paths)).flat().length === 0
+  const sameSource = other.source === reader.source || (other.builtIn && reader.builtIn)
+  const { searches = [] } = declaredBy(other)
+  return (
+    sameSource &&
+    searches.some((argument) => !isWithin(limits?.[other.id]?.[argument])) &&
+    !isWithin(files && { paths: files.read ?? ["**"], except: files.except })
+  )
+}
+
+function checkLimit(report: Report, tool: KnownTool, argument: string, limit: object): void {
+  const { searches, globs, shell } = declaredBy(tool)
   const holds = kindOf(KINDS, limit)?.holdsShell
   // A command line that is judged as a path or a URL can go on with "; rm".
   if (shell?.includes(argument) && !holds) report("only commands() or oneOf() can limit a command line")
   if (tool.spec.does?.opaque && holds === "bash") report("commands can judge bash syntax only")
   if ((globs && searches?.includes(argument)) || (searches && tool.builtIn && "paths" in limit))
     report(`this cannot keep ${tool.id} to its paths`, USE_FILES)
-  const searcher =
-    reads?.includes(argument) && searchers.find(({ source }) => source.server === tool.source.server)
-  if (searcher) report(printable(`${searcher.id} shows the files that this keeps from ${tool.id}`), USE_FILES)
 }
 
 function checkFiles(report: Report, agent: AgentSpec, ceiling: readonly KnownTool[]): void {
