@@ -7,7 +7,9 @@ import { duration, sample, table, timeCalls } from "./measure.js"
 
 const rows = [30, 1000, 10_000].map((size) => {
   const servers = randomServers(size)
-  const tools = registry(Object.entries(servers).map(([name, list]) => mcpServer(name, list)))
+  const tools = registry(
+    Object.entries(servers).map(([name, list]) => mcpServer(name, list, { local: false })),
+  )
   const role = tools.role(sample(idsOf(servers), size * 0.4))
   const { agent } = compilePolicy(definePolicy({ registry: tools, agents: { agent: { role } } }))
   assert.deepEqual(claudeOptions(agent).allowedTools, agent.allowed)

@@ -35,7 +35,7 @@ export function filesBehind(
 function specifiersIn(file: string): readonly string[] {
   try {
     const text = readFileSync(file, "utf8")
-    const program = parseModule(text, true)
+    const program = parseImporting(text)
     const nodes = /\b(import|require)\s*\(/.test(text) ? nodesIn(program) : program.body
     return [...nodes].flatMap((node) => {
       const named = moduleNamedBy(node as Loading)
@@ -46,6 +46,16 @@ function specifiersIn(file: string): readonly string[] {
   } catch {
     // JSON imports nothing. Of a module, the run tells what is wrong with it.
     return []
+  }
+}
+
+/** A config's imports are mostly at its top, and to parse all of a large one would add a fifth to `check`. */
+function parseImporting(text: string): ReturnType<typeof parseModule> {
+  const last = [...text.matchAll(/\b(import|require|from)\b.*/g)].at(-1)
+  try {
+    return parseModule(last ? text.slice(0, last.index + last[0].length) : "")
+  } catch {
+    return parseModule(text, true)
   }
 }
 

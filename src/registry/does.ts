@@ -25,7 +25,8 @@ export function knownTool(source: SourceDefinition, name: string, spec: ToolSpec
 }
 
 /** What the tool says that it does. */
-export function declaredBy({ spec: { does = {} } }: KnownTool): DoesData {
+export function declaredBy({ spec: { does } }: KnownTool): DoesData {
+  if (!does) return {}
   const said = ACTIONS.map(
     (action) => [action, action === "mayWrite" ? [] : [does[action] ?? []].flat()] as const,
   )
