@@ -67,7 +67,9 @@ function showsMore(
     bounds !== undefined &&
     "paths" in bounds &&
     Object.values(comparePaths(limit as Paths, bounds as Paths)).flat().length === 0
-  const sameSource = other.source === reader.source || (other.builtIn && reader.builtIn)
+  const sameSource =
+    (other.source.server ?? other.source) === (reader.source.server ?? reader.source) ||
+    (other.builtIn && reader.builtIn)
   const { searches = [] } = declaredBy(other)
   return (
     sameSource &&

@@ -100,7 +100,11 @@ function doesOf(tool: KnownTool, limited: readonly AgentData["limits"][]): DoesD
   const undeclared = isUndeclared(tool) && !isReadOnly(tool)
   if (!undeclared && (tool.builtIn || !declared.writes)) return declared
   // To suspect every tool with unknown arguments would tie every policy to the file system.
-  const byName = undeclared && !tool.spec.args && suggests("files", tool.id) && suggests("writing", tool.name)
+  const byName =
+    undeclared &&
+    !tool.spec.args &&
+    suggests("files", tool.id) &&
+    (suggests("writing", tool.name) || !suggests("reading", tool.name))
   if (!byName && !tool.spec.args && limited.length === 0) return declared
   const mayWrite = without(
     [...(byName ? [ANY_PATH] : []), ...pathArguments(tool, limited)],

@@ -24,7 +24,9 @@ import { mayName, protectionsOn } from "./protected.js"
 import { firstRefusal, onEach } from "./value-check.js"
 
 const LONGEST_PATTERN = 4096
-const MOST_PATTERNS = 1000
+const MOST_BRACES = 64
+const MOST_PATTERNS = 256
+const MOST_FOLDERS = 8
 const ACCESSES = ["reads", "searches", "writes"] as const
 type Access = (typeof ACCESSES)[number]
 
@@ -158,19 +160,28 @@ function searchCheck({ does, source }: CatalogTool, bounds: Paths): Check {
         ? undefined
         : folder(path, call)
     return firstRefusal(does.globs, (argument) => {
-      const pattern = call.input[argument] ?? ""
-      if (typeof pattern !== "string" || pattern.length > LONGEST_PATTERN)
-        return `${argument} is no plain pattern`
-      // Braces can put together a ".." between slashes, or an absolute path.
-      const patterns = [pattern, ...expand(pattern, { max: MOST_PATTERNS })]
-      if (patterns.length > MOST_PATTERNS) return `${argument} has too many alternatives`
-      if (patterns.some((each) => /(?<!\.)\.\.(?![\w.])|^[\s~\\]/.test(each)))
-        return "the pattern leaves its folder"
+      const bases = basesOf(call.input[argument] ?? "")
+      if (typeof bases === "string") return bases
       // A relative pattern may match at any depth below the path. A host reads an absolute one in place of the path.
-      const bases = patterns
-        .map((each) => splitGlob(each).base)
-        .map((base) => (isAbsolute(base) ? base : path))
-      return firstRefusal(new Set(source.builtIn ? bases : [...bases, path]), (each) => folder(each, call))
+      const folders = new Set([...bases.map((base) => base ?? path), ...(source.builtIn ? [] : [path])])
+      return folders.size > MOST_FOLDERS
+        ? "the pattern names too many folders"
+        : firstRefusal(folders, (each) => folder(each, call))
     })
   })
+}
+
+/** The folder that each alternative of a search's pattern starts from, if it is absolute. Or why the pattern is refused. */
+function basesOf(pattern: unknown): readonly (string | undefined)[] | string {
+  if (typeof pattern !== "string") return "the pattern is not text"
+  // Within these bounds, `expand` leaves nothing out unnoticed.
+  const isSmall = pattern.length <= LONGEST_PATTERN && pattern.split(/[{}]/).length <= MOST_BRACES
+  // Braces can put together a ".." between slashes, or an absolute path.
+  const patterns = isSmall
+    ? [pattern, ...expand(pattern, { max: MOST_PATTERNS })].map((each) => each.trim())
+    : []
+  if (!isSmall || patterns.length > MOST_PATTERNS) return "the pattern is too large"
+  if (patterns.some((each) => /(?<!\.)\.\.(?![\w.])|^~|^\\(?![[({*?])/.test(each)))
+    return "the pattern leaves its folder"
+  return patterns.map((each) => (isAbsolute(each) ? splitGlob(each).base : undefined))
 }

@@ -28,6 +28,7 @@ const WORDS = {
   place: /^_(from|to|target|output)_$/,
   shell: /_(command|cmd|script)_/,
   files: /_(files?|filesystem|fs|dirs?|director(y|ies)|folders?)_/,
+  reading: /_(read|get|list|search|find|view|show|stat|tree|info|exists|grep|glob|upload)_/,
   writing:
     /_(write|edit|create|make|mkdir|save|put|update|append|replace|patch|move|copy|rename|delete|remove|download)_/,
 }

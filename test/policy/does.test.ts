@@ -86,8 +86,13 @@ describe("files binds a tool by what it does", () => {
     ["find", { path: "src", pattern: ".{.,}/out/*" }, "files"],
     ["find", { path: "src", pattern: "{a,b}".repeat(30) }, "files"],
     ["find", { path: "src", pattern: "{open,keys}/**/*.ts{,x}" }, "granted"],
+    ["find", { path: "src", pattern: `{{1..990},/etc/}${"*".repeat(4060)}` }, "files"],
+    ["find", { path: "src", pattern: "{x, /etc/*}" }, "files"],
+    ["find", { path: "src", pattern: `$CWD/src/${"{/,./}".repeat(7)}*` }, "files"],
+    ["find", { path: "src", pattern: "\\[id\\]/*.ts" }, "granted"],
+    ["find", { path: "src", pattern: "{*.ts, *.js}" }, "granted"],
     ["find", { path: "src" }, "granted"],
-  ])("%s %j: %s", (tool, input, code) => {
+  ])("%s, case %#", (tool, input, code) => {
     const cwd = tree()
     expect(others.decide(tool, JSON.parse(JSON.stringify(input).replace("$CWD", cwd)), { cwd }).code).toBe(
       code,
@@ -129,6 +134,7 @@ describe("the policy's own files", () => {
     write_file: {},
     read_file: {},
     directory_tree: {},
+    touch_file: {},
     get_or_create_file: {},
     push: { args: ["files"] },
   })
@@ -153,6 +159,7 @@ describe("the policy's own files", () => {
     ["x.write_file", { from: "a", to: ".mcp.json" }, "protected"],
     ["x.write_file", { path: "a", file_content: "../node_modules/x/y.js" }, "granted"],
     ["x.get_or_create_file", { path: ".mcp.json" }, "protected"],
+    ["x.touch_file", { path: ".mcp.json" }, "protected"],
     ["x.directory_tree", { path: "node_modules" }, "granted"],
     ["keep", { path: "a", backup_path: ".mcp.json" }, "protected"],
     ["x.read_file", { path: "generated/agents.ts" }, "granted"],
@@ -245,6 +252,16 @@ test.each([
   [fs, { limits: { "fs.read": { paths: notEnv }, "fs.find": { path: paths(["**"]) } } }],
 ])("limit %# on reading is refused beside a search that would show the same files", (source, fields) => {
   expect(thrown(() => grantOver([source], fields)).message).toContain("Use files")
+})
+
+test("so it is where a server is declared in two parts", () => {
+  const parts = [
+    mcpServer("fs", { read: { does: { reads: "path" } } }),
+    mcpServer("fs", { find: { does: { searches: "path" } } }),
+  ]
+  expect(thrown(() => grantOver(parts, { limits: { "fs.read": { path: notEnv } } })).message).toContain(
+    "Use files",
+  )
 })
 
 test("a limit on reading stands beside a search that is no wider, or of another source", () => {
