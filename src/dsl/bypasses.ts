@@ -9,7 +9,7 @@ import { suggests } from "../runtime/names.js"
 import { inside, type Place, type Problems } from "../runtime/problems.js"
 import { kindOf } from "../runtime/restriction.js"
 import { printable, quote } from "../runtime/text.js"
-import { defaultsOf, grantingField } from "./ceiling.js"
+import { ceilingOf, grantingField } from "./ceiling.js"
 import type { AgentSpec } from "./policy.js"
 
 const USE_FILES = "Use files: { read: [...], except: [...] } for these paths. It binds what a search shows."
@@ -39,9 +39,7 @@ export function checkBypasses(
   }
   if (!agent.files && !agent.limits) return
 
-  const ceiling = [...new Set([...defaultsOf(agent, starters), ...(agent.mayEnable?.tools ?? [])])].map(
-    (id) => tools.get(id) as KnownTool,
-  )
+  const ceiling = ceilingOf(agent, starters).map((id) => tools.get(id) as KnownTool)
   for (const [id, byArgument] of Object.entries(agent.limits ?? {})) {
     for (const [argument, limit] of Object.entries(byArgument)) {
       const [report, tool] = [at("limits", id, argument), tools.get(id) as KnownTool]

@@ -6,6 +6,12 @@ export function defaultsOf({ role, subagents }: AgentSpec, starters: readonly st
   return subagents?.length ? sorted([...role.tools, ...starters]) : role.tools
 }
 
+/** Every tool that it could hold. */
+export function ceilingOf(agent: AgentSpec, starters: readonly string[]): readonly string[] {
+  const defaults = defaultsOf(agent, starters)
+  return agent.mayEnable ? [...new Set([...defaults, ...agent.mayEnable.tools])] : defaults
+}
+
 /** The field that puts `id` into an agent's ceiling, if any does. */
 export function grantingField(
   agent: AgentSpec,

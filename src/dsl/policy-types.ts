@@ -37,8 +37,13 @@ type Indirect<Rule> = Rule extends { readonly direct: infer Direct }
     : never
   : Rule
 
-type Broken<Rule, Held, Who extends string> = Rule extends { readonly never: infer Banned }
-  ? `${Who} '${Held & SureIn<Banned>}', which a rule forbids${Because<Rule>}`
+/** Those of `Held` that a rule is sure to forbid. */
+type Forbidden<Rule, Held> = Rule extends { readonly only: infer Allowed }
+  ? Exclude<Held, IdsIn<Allowed>> & string
+  : Held & SureIn<Field<Rule, "never">>
+
+type Broken<Rule, Held, Who extends string> = Rule extends unknown
+  ? `${Who} '${Forbidden<Rule, Held>}', which a rule forbids${Because<Rule>}`
   : never
 
 type Next<Spec> = Items<Field<Spec, "subagents">> | Items<Field<Spec, "reaches">>
@@ -117,15 +122,24 @@ type EachAgent<Agents, Rule, Source, Ids extends string, Plain> = {
       : AgentSpec & UnknownKeys<Agents[Name], keyof AgentSpec>
 }
 
+type Banned<Rule, Ids> = Rule extends { readonly only: unknown }
+  ? Forbidden<Rule, Ids>
+  : SureIn<Field<Rule, "never">>
+
 export type CheckedAgents<Agents, Rules, Source, Ids extends string> = WhileTyping<
   Agents,
   Record<string, CheckedAgent<unknown, string, Record<string, unknown>, never, Source, Ids>>
 > &
-  EachAgent<Agents, Items<Rules>, Source, Ids, Harmless<Exclude<Ids, SureIn<Field<Items<Rules>, "never">>>>>
+  EachAgent<Agents, Items<Rules>, Source, Ids, Harmless<Exclude<Ids, Banned<Items<Rules>, Ids>>>>
 
-type CheckedRule<Rule, Name extends string, Ids> = Omit<RuleSpec<Name>, "never" | "neverTogether"> & {
+type CheckedRule<Rule, Name extends string, Ids> = Omit<
+  RuleSpec<Name>,
+  "never" | "only" | "neverTogether"
+> & {
   /** No agent has one of these in its ceiling, or gets to an agent that has. */
   readonly never?: Or<Foreign<Field<Rule, "never">, Ids>, Role>
+  /** The same for every tool that is not one of these. */
+  readonly only?: Or<Foreign<Field<Rule, "only">, Ids>, Role>
   /** No agent gets to a tool from every one of these roles. */
   readonly neverTogether?: Or<Foreign<Items<Field<Rule, "neverTogether">>, Ids>, readonly Role[]>
 } & UnknownKeys<Rule, keyof RuleSpec>

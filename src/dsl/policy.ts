@@ -25,6 +25,8 @@ export interface AgentSpec<Id extends string = string, Name extends string = str
 export interface RuleSpec<Name extends string = string> {
   /** No agent has one of these in its ceiling, or gets to an agent that has. */
   readonly never?: Role
+  /** The same for every tool that is not one of these. */
+  readonly only?: Role
   /** No agent gets to a tool from every one of these roles. */
   readonly neverTogether?: readonly Role[]
   /** The agents that the rule binds. All, if omitted. */

@@ -1,15 +1,17 @@
 import { indexOf } from "../registry/registry-data.js"
 import type { Role } from "../registry/role.js"
+import { sorted } from "../runtime/lists.js"
 import { type Problems, resolvePlace } from "../runtime/problems.js"
 import { flag, listOf, type Reader, shape } from "../runtime/readers.js"
 import { printable, quote } from "../runtime/text.js"
-import { delegationPath, grantingField, reachOf } from "./ceiling.js"
+import { ceilingOf, delegationPath, grantingField, reachOf } from "./ceiling.js"
 import { type NameReaders, someText } from "./name-readers.js"
 import type { Policy, RuleSpec } from "./policy.js"
 
 export function ruleReader({ role, agents }: NameReaders): Reader<RuleSpec> {
   const read = shape<RuleSpec>({
     never: role,
+    only: role,
     neverTogether: listOf(role),
     for: agents,
     because: someText,
@@ -27,18 +29,26 @@ export function ruleReader({ role, agents }: NameReaders): Reader<RuleSpec> {
   }
 }
 
-function faultOf({ never, neverTogether, for: agents }: RuleSpec): string | undefined {
-  if (!never === !neverTogether) return "expected either never or neverTogether"
+function faultOf({ never, only, neverTogether, for: agents }: RuleSpec): string | undefined {
+  if ([never, only, neverTogether].filter(Boolean).length !== 1)
+    return "expected one of never, only and neverTogether"
   if (neverTogether && neverTogether.length < 2) return "neverTogether needs two roles or more"
   if ([never, ...(neverTogether ?? [])].some((role) => role?.size === 0))
     return "a role has no tools, so nothing is forbidden"
   return agents?.length === 0 ? "for names no agent, so nobody is bound" : undefined
 }
 
+/** The tools that a rule forbids each on its own, if it is such a rule. */
+export function forbiddenBy({ never, only }: RuleSpec, { all }: Policy["registry"]): Role | undefined {
+  return only ? all.difference(only) : never
+}
+
 /** Reports each agent that breaks `rule`, with the path from it to the tool. */
 export function checkRule(problems: Problems, { agents, registry }: Policy, rule: RuleSpec): void {
   const { starters } = indexOf(registry)
-  const roles = rule.never ? [rule.never] : (rule.neverTogether ?? [])
+  const forbidden = forbiddenBy(rule, registry)
+  const roles = forbidden ? [forbidden] : (rule.neverTogether ?? [])
+  const kind = rule.only ? "an only" : rule.never ? "a never" : "a neverTogether"
   const holders = roles.map((role) => holdersOf(agents, role, starters))
   if (holders.some((held) => held.size === 0)) return
 
@@ -64,7 +74,7 @@ export function checkRule(problems: Problems, { agents, registry }: Policy, rule
         name,
         last.through.length > 1 ? link : (grantingField(agent, value, starters) ?? "role"),
       ],
-      message: `agent ${quote(name)} breaks a ${rule.never ? "never" : "neverTogether"} rule: ${paths.join(", and ")}`,
+      message: `agent ${quote(name)} breaks ${kind} rule: ${paths.join(", and ")}`,
       hint: rule.because && `Because ${printable(rule.because)}`,
       value,
     })
@@ -78,7 +88,7 @@ function holdersOf(
   starters: readonly string[],
 ): ReadonlyMap<string, readonly string[]> {
   const held = Object.entries(agents).map(
-    ([name, agent]) => [name, role.tools.filter((id) => grantingField(agent, id, starters))] as const,
+    ([name, agent]) => [name, sorted(ceilingOf(agent, starters).filter((id) => role.has(id)))] as const,
   )
   return new Map(held.filter(([, tools]) => tools.length > 0))
 }

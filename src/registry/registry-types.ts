@@ -41,6 +41,8 @@ export interface Registry<Source extends ToolSource = ToolSource, Ids extends st
   /** Ids, and servers as `name.*`, that are gone. */
   readonly retired: readonly string[]
   readonly all: Role<Ids>
+  /** Every tool that is tagged `read` or `readOnlyHint`. */
+  readonly readOnly: Role<Tagged<Source, "read" | "readOnlyHint">>
   /** A role of these current ids. */
   role<const Listed extends Ids | Typo = never>(
     ids: readonly Listed[],

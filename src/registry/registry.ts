@@ -9,6 +9,7 @@ import { inside, type Place, Problems } from "../runtime/problems.js"
 import { quoteAll } from "../runtime/text.js"
 import { ToolFilter } from "../runtime/tool-states.js"
 import { checkCollisions } from "./collisions.js"
+import { isReadOnly } from "./does.js"
 import { indexOf } from "./registry-data.js"
 import type { IdOf, Registry } from "./registry-types.js"
 import { isRole, type Role, roleOf } from "./role.js"
@@ -48,6 +49,7 @@ export function registry<const Source extends ToolSource>(
 
   const methods = {
     all: roleOf(catalog.ids),
+    readOnly: roleOf([...tools.values()].filter(isReadOnly).map(({ id }) => id)),
 
     role(ids: unknown): Role {
       const found = new Problems()

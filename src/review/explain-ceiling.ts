@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import { grantingField } from "../dsl/ceiling.js"
 import type { AgentSpec, Policy } from "../dsl/policy.js"
+import { forbiddenBy } from "../dsl/rules.js"
 import { foldLevels, type LevelError } from "../hierarchy/levels.js"
 import type { ToolConfig } from "../hierarchy/tool-config.js"
 import { indexOf } from "../registry/registry-data.js"
@@ -32,8 +33,9 @@ export const ceilingCauses: (
   const source =
     grantingField(policy.agents[grant.name] as AgentSpec, id, indexOf(policy.registry).starters) ?? "none"
   const causes: Cause[] = [{ kind: "role", text: SOURCES[source] }]
-  for (const [at, { never, for: bound, because }] of policy.rules.entries()) {
-    if (!never?.has(id) || (bound && !bound.includes(grant.name))) continue
+  for (const [at, rule] of policy.rules.entries()) {
+    const { for: bound, because } = rule
+    if (!forbiddenBy(rule, policy.registry)?.has(id) || (bound && !bound.includes(grant.name))) continue
     causes.push({ kind: "rule", text: `rule ${at + 1} forbids it${because ? `: ${quote(because)}` : ""}` })
   }
 

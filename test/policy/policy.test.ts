@@ -64,7 +64,9 @@ test.each([
   [{ rules: [{ never: none }] }, "nothing is forbidden"],
   [{ rules: [{ neverTogether: [shell, none] }] }, "nothing is forbidden"],
   [{ rules: [{ neverTogether: [shell] }] }, "two roles or more"],
-  [{ rules: [{}] }, "either never or neverTogether"],
+  [{ rules: [{}] }, "one of never, only and neverTogether"],
+  [{ rules: [{ never: shell, only: shell }] }, "one of never, only and neverTogether"],
+  [{ rules: [{ only: ["Read"] }] }, "expected a role"],
 ])("wrong policy %# is refused, with its place and cause", (parts, text) => {
   expect(thrown(define(parts)).message).toContain(text)
 })
@@ -113,6 +115,28 @@ describe("rules", () => {
   test("neverTogether is broken only by an agent that gets to all of the roles", () => {
     expect(broken({ neverTogether: [reviewer, tools.tagged("network"), shell] })).toBe(
       'agent "front" breaks a neverTogether rule: front -> lead holds Glob, Grep, Read, and front holds WebFetch, and front -> lead -> worker holds Bash',
+    )
+  })
+
+  test("only is broken by any tool outside its role, in the ceiling or in reach", () => {
+    const allowed = tools.all.difference(shell)
+    expect(broken({ only: allowed, for: ["front"] })).toBe(
+      'agent "front" breaks an only rule: front -> lead -> worker holds Bash',
+    )
+    expect(broken({ only: allowed, direct: true })).toBe(
+      'agent "worker" breaks an only rule: worker holds Bash',
+    )
+    expect(define({ ...agent({ mayEnable: shell }), rules: [{ only: none }] })).toThrow("a holds Bash")
+    expect(define({ ...agent({ mayEnable: shell }), rules: [{ only: tools.all }] })).not.toThrow()
+  })
+
+  test("readOnly keeps out a tool that has no tag at all", () => {
+    const fs = mcpServer("fs", { read_file: { tags: ["readOnlyHint"] }, write_file: {} })
+    const own = registry([claudeCode, fs])
+    expect(own.readOnly.tools).toEqual(["Glob", "Grep", "Read", "fs.read_file"])
+    const agents = { a: { role: own.server("fs") } }
+    expect(() => definePolicy({ registry: own, agents, rules: [{ only: own.readOnly }] })).toThrow(
+      "a holds fs.write_file",
     )
   })
 

@@ -56,6 +56,21 @@ const WRONG = [
     `Did you mean '"other"'`,
   ],
   [policy("a: { role: reviewer }", 'rules: [{ never: tools.role([^"Bsh"]) }]'), '"Bsh"'],
+  [
+    policy('a: { role: reviewer, ^mayEnable: tools.server("github") }', "rules: [{ only: tools.readOnly }]"),
+    "agent 'a' holds 'github.createIssue'",
+  ],
+  [
+    policy(
+      'a: { role: reviewer, ^reaches: ["b"] }, b: { role: vcs }',
+      'rules: [{ only: tools.readOnly, for: ["a"] }]',
+    ),
+    "agent 'a' reaches 'b', and that holds",
+  ],
+  [
+    policy("a: { role: reviewer }", "rules: [{ ^only: foreign.union(reviewer) }]"),
+    "tool 'weather' is not in the registry",
+  ],
   [policy("a: { role: reviewer }", "rules: [{ ^never: foreign }]"), "tool 'weather' is not in the registry"],
   [policy("a: { role: reviewer }", 'rules: [{ never: vcs, ^becuase: "" }]'), "unknown key 'becuase'"],
   [
@@ -85,6 +100,10 @@ const RIGHT = [
   policy(
     'a: { role: tools.role([]), limits: { "github.createIssue": { any: commands([]) } } }',
     "rules: [{ never: tools.parse(names) }, { neverTogether: [vcs, reviewer] }]",
+  ),
+  policy(
+    "a: { role: vcs }",
+    'rules: [{ only: tools.readOnly, for: ["other"] }, { only: tools.parse(names) }]',
   ),
 ]
 

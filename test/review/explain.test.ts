@@ -131,3 +131,11 @@ test.each([
   expect(stderr).toMatch(message)
   expect(stderr).not.toMatch(/^\s+at /m)
 })
+
+test("an only rule is named for a tool outside its role", async () => {
+  const config = `import { claudeCode, definePolicy, registry } from "toolcrib"
+    const tools = registry([claudeCode])
+    export default definePolicy({ registry: tools, agents: { a: { role: tools.readOnly } }, rules: [{ only: tools.readOnly }] })`
+  expect((await explain("a Write", config)).stdout).toContain("rule 1 forbids it")
+  expect((await explain("a Read", config)).stdout).not.toContain("forbids")
+})

@@ -24,6 +24,7 @@ const notes = mcpServer("notes", { search: { tags: ["read"] }, create: {} }).wit
 const tools = registry([claudeCode, notes])
 expectType<Role<"notes.search" | "notes.create">>(tools.server("notes"))
 expectType<Role<"Read" | "Glob" | "Grep" | "notes.search">>(tools.tagged("read"))
+expectType<Role<"Read" | "Glob" | "Grep" | "notes.search">>(tools.readOnly)
 expectType<Role<"Write" | "Edit" | "NotebookEdit" | "notes.create">>(tools.tagged("write"))
 expectType<readonly ("Read" | "Glob" | "Grep")[]>(reviewer.difference(tools.parse([])).tools)
 expectError(tools.role(["Read", "NonexistentTool"]))
