@@ -21,6 +21,12 @@ const KINDS = {
   oneOf: [oneOf(["acme"]), (n) => repeat(n, () => "acme"), 1001],
 }
 
+KINDS["commands, wrapped"] = [
+  commands(["git commit *"]),
+  (n) =>
+    repeat(n, () => `(timeout 9 git commit -m "$(cat <<'EOF'\n${word()}\nEOF\n)" >/dev/null)`).join(" && "),
+  1000,
+]
 KINDS["paths, written to"] = KINDS.paths
 
 const rows = Object.entries(KINDS).map(([kind, [limit, make, tooMany]]) => {

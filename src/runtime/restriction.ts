@@ -71,6 +71,8 @@ export interface LimitKind<Limit = never> {
   safeguards?(tool: CatalogTool, argument: string, limit: Limit): readonly string[]
   /** What it allows, as a noun phrase. */
   describe(limit: Limit): string
+  /** What a refusal says in place of `describe`, if that is too long to repeat. */
+  summarise?(limit: Limit): string | undefined
   /** What `wide` may allow and `narrow` does not. What is not provably within counts. */
   compare(narrow: Limit, wide: Limit): Excess
 }

@@ -52,7 +52,6 @@ describe("commands", () => {
         "head \\\n( head",
         "git log *(e:'touch x':)",
         "git",
-        "git -C . status",
         '"git status"',
         "/usr/bin/git status",
         "git st*",
@@ -75,15 +74,12 @@ describe("commands", () => {
         "git log >&1x",
         "git status 22>&1",
         "git log &> x",
-        "git log 2>/dev/null",
         "git log {fd}>&1",
         "head < .env",
         "head <<EOF\n$(touch x)\nEOF",
         "head <<< x",
         "head() { touch x; }; head",
-        "(git log)",
         "{ git log; }",
-        "time git log",
         "if head; then head; fi",
         "git log 'open",
         "git log &&",
@@ -102,4 +98,155 @@ describe("commands", () => {
   )("line %#", (line, expected) => expect(verdict(line), String(line).slice(0, 80)).toBe(expected))
 
   test("an empty list allows nothing", () => expect(judge(commands([]))("ls")).toBe("deny"))
+})
+
+describe("forms that do no more than the listed commands", () => {
+  const list = [
+    "git status",
+    "git commit *",
+    "cat *",
+    "cd *",
+    "sh",
+    "node",
+    "bash -s *",
+    "python3 *",
+    "CI=1 npm test",
+    "PATH=bin make",
+  ]
+  const verdict = judge(commands(list))
+  const text = (body) => `"$(cat <<'EOF'\n${body}\nEOF\n)"`
+  const commit = (body) => `git commit -m ${text(body)}`
+  test.each(
+    table(
+      [
+        ...[">", "2>", "&>", ">>", "<", "2> "].map((operator) => `git status ${operator}/dev/null`),
+        "(cd a && git status) >/dev/null 2>&1",
+        "( (git status) | cat)",
+        "time git status | cat",
+        "time (git status); time cat",
+        "timeout 1.5m git -C . status",
+        "git -C /work status",
+        'cd a && git -C "/work/" status',
+        "CI=1 npm test",
+        "time CI=1 timeout 60 npm test",
+        "PATH=bin make",
+        "cat <<'EOF'\n$(touch x) it's )\nEOF",
+        'cat <<-"EOF" | cat && sh\n\ta\n\tEOF\ngit status',
+        "git commit -a -F - <<\\EOF\nDon't\nEOF",
+        "python3 - <<'EOF'\nprint(1)\nEOF",
+        commit("fix(cli): call `run()` for \"a\" and 'b' (#12)\n\n## Why\nCosts $5."),
+        `${commit("a")} && git status`,
+      ],
+      [
+        ...["/dev/null2", "/dev/null/../x", "/dev/nul?", "dev/null", "/dev/null >x", "/dev/null(N)"].map(
+          (path) => `cat >${path}`,
+        ),
+        ...["22>", "{fd}>", "{PATH} >", "2&>", "<>", ">!"].map((operator) => `cat ${operator}/dev/null`),
+        "</dev/null",
+        ...[
+          "(touch x)",
+          "(cat) >x",
+          "((cat))",
+          "((cat) )",
+          "()",
+          "() cat",
+          "(cat) x",
+          "(cat",
+          "{ cat; } >/dev/null",
+        ],
+        ...[
+          "time",
+          "time touch x",
+          "time -p cat",
+          "time(cat)",
+          "time (time cat)",
+          "time ! cat",
+          "! cat",
+          "cat | time cat",
+        ],
+        ...["60", "60 touch x", "-s 9 60 cat", "cat cat", "6* cat", "60 CI=1 npm test"].map(
+          (rest) => `timeout ${rest}`,
+        ),
+        ...["/", "/work/a", "/work/a/..", "../work", "/wor?", "''", "~", ". -C a", ". -c a=b"].map(
+          (path) => `git -C ${path} status`,
+        ),
+        ...["", "CI=2", "CI+=1", "'CI=1'", "CI=1 A=1", "CI=1;", "CI=1$(cat)"].map(
+          (start) => `${start} npm test`,
+        ),
+        "CI=1 git status",
+        "PATH=bin timeout 1 make",
+        ...[
+          "sh",
+          "node",
+          "bash -s",
+          "timeout 1 sh",
+          "(sh)",
+          "git commit -p -F -",
+          "git commit -a",
+          "cat 3",
+        ].map((to) => `${to}<<'EOF'\ntouch x\nEOF`),
+        ...["| sh", "| cat | node", "| (cd a; sh)", "|& timeout 1 sh", ">/dev/null | sh", ">x"].map(
+          (to) => `cat <<'EOF' ${to}\ntouch x\nEOF`,
+        ),
+        "(cat <<'EOF'\ntouch x\nEOF\n) | sh",
+        "cat <<EOF\na\nEOF",
+        "cat <<'EOF'\na",
+        "cat <<'EOF' 'a\nEOF\n'\nEOF",
+        "cat <<'EOF'\na \\\nEOF\ncat",
+        "cat <<'EOF'\na\nEOF\ntouch x",
+        ...[
+          "a)",
+          ")(",
+          "(a",
+          "don't",
+          'a"',
+          "a`",
+          "(a #)",
+          "\\(a)",
+          '"$(a)"',
+          "EOF\ntouch x",
+          "EOF (a)",
+          "a \\",
+        ].map(commit),
+        `git status ${text("")}`,
+        `git ${text("status")}`,
+        text("cat"),
+        commit("a").replaceAll('"', ""),
+        commit("a").replaceAll("'", ""),
+        commit("a").replace("'\n", "' | sh\n"),
+        commit("a").replace("\n)", "\n\u00a0)"),
+        `${"( ".repeat(16_000)}cat${" )".repeat(16_000)}`,
+      ],
+    ),
+  )("line %#", (line, expected) => expect(verdict(line, "/work"), line.slice(0, 80)).toBe(expected))
+
+  test("git -C knows the process's working directory, and no pattern for one", () => {
+    expect(verdict(`git -C '${process.cwd()}' status`)).toBe("allow")
+    expect(["'/[a]'", "/[a]"].map((path) => verdict(`git -C ${path} status`, "/[a]"))).toEqual([
+      "allow",
+      "deny",
+    ])
+  })
+
+  test.each(["CI=1", "CI=1 *", "A=1 B+=2 *"])("%j is no entry, as it names no program", (entry) =>
+    expect(() => judge(commands([entry]))).toThrow("expected plain words"),
+  )
+
+  test.each([
+    [
+      "cat a | timeout 5 git stash",
+      '"git stash" is not an allowed command (nearest: "git status", "git commit *", ',
+    ],
+    ["npm test", '(nearest: "CI=1 npm test", '],
+    ["cat a 2>log", '"2>log" is not a redirection'],
+    ["cat; for a in b; do cat; done", '"for a in b; do cat; done" is more than'],
+    [commit("don't"), "pass it as a plain quoted argument"],
+  ])("the refusal of %j names the part to change, and not the whole list", (command, part) => {
+    const { reason } = grantOf(["Bash"], { limits: { Bash: { command: commands(list) } } }).decide("Bash", {
+      command,
+    })
+    expect(reason).toContain(part)
+    expect(reason).toContain("Allowed: 10 listed commands.")
+    expect(reason).not.toContain("python3")
+  })
 })

@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process"
+import { execFileSync, spawnSync } from "node:child_process"
 import {
   existsSync,
   mkdirSync,
@@ -31,7 +31,16 @@ test.each([
     for (const name of ["git", "head", "touch", "x"]) {
       writeFileSync(join(bin, name), `#!/bin/sh\nprintf '%s %s\\0' ${name} "$*" >> ${log}\n`, { mode: 0o755 })
     }
-    const grant = grantOf(["Bash"], { limits: { Bash: { command: commands(["git log", "head *"]) } } })
+    // npm logs its variable, and sh any program that it is sent.
+    const script = (name, body) => writeFileSync(join(bin, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 })
+    script("npm", `printf '%s\\0' "CI=$CI npm $*" >> ${log}`)
+    script("sh", `code=$(cat); [ -z "$code" ] || printf '%s\\0' "sh ran $code" >> ${log}`)
+    for (const name of ["cat", "timeout"])
+      symlinkSync(execFileSync("which", [name], { encoding: "utf8" }).trim(), join(bin, name))
+    const list = commands(["git log", "head *", "cat", "sh", "CI=1 npm test"])
+    const grant = grantOf(["Bash"], { limits: { Bash: { command: list } } })
+    const listed = (ran) =>
+      /^(git (-C \.\/* )*log$|head |CI=1 npm test$)/.test(ran.replaceAll(`-C ${cwd}`, "-C ."))
 
     const piece = fc.constantFrom(
       ...[
@@ -112,9 +121,86 @@ test.each([
       .tuple(fc.constantFrom("git log ", "head ", "head", ""), fc.array(piece, { maxLength: 9 }))
       .map(([first, rest]) => first + rest.join(""))
 
-    const allowed = [...new Set(fc.sample(line, { seed, numRuns }))].filter(
-      (command) => grant.decide("Bash", { command }).verdict === "allow",
+    const of = fc.constantFrom
+    const joined = (...parts) => fc.tuple(...parts).map((texts) => texts.join(""))
+    const rarely = (...texts) => fc.oneof({ weight: 3, arbitrary: of("") }, of(...texts))
+    const body = fc
+      .array(fc.oneof(of("a\n", "touch x\n", "(a)", "'a'", "\n", "EOF", "EOF\n", "\tEOF\n", ')"'), piece), {
+        maxLength: 4,
+      })
+      .map((texts) => `\n${texts.join("")}\n`)
+    const opening = of("<<'EOF'", "<<'EOF'", '<<"EOF"', "<<-'EOF'", "<<\\EOF", "<<EOF")
+    const redirection = joined(
+      of(" >", " 2>", " &>", " >>", " <", ">", "&>", " 2&>", " >&"),
+      of("/dev/null", " /dev/null"),
+      rarely("x", " 2>&1", " x"),
     )
+    const simple = joined(
+      rarely("time ", "time ", "timeout 60 ", "timeout 60 ", "time -p ", "timeout -v ", "CI=1 ", "CI=2 "),
+      of(
+        "git log",
+        "head",
+        "head a",
+        "head {PATH}",
+        "cat",
+        "sh",
+        "CI=1 npm test",
+        "CI=1 timeout 9 npm test",
+        "git -C . log",
+        `git -C ${cwd} log`,
+        "git -C .. log",
+      ),
+      fc.oneof(of(""), redirection),
+    )
+    const { form } = fc.letrec((tie) => ({
+      form: fc.oneof(
+        { maxDepth: 2 },
+        simple,
+        joined(
+          simple,
+          of(" "),
+          opening,
+          rarely(" | sh", " | cat", " | (sh)", " && sh", " #"),
+          body,
+          of("EOF", "EOF\n"),
+        ),
+        joined(of('head "$(cat '), opening, body, of('EOF\n)"', 'EOF\n)"', 'EOF)"')),
+        joined(
+          rarely("time ", "time"),
+          of("(", "( "),
+          tie("form"),
+          of(")", "\n)"),
+          fc.oneof(of(""), redirection),
+        ),
+        joined(tie("form"), of(" | ", " && ", "; ", "\n"), tie("form")),
+      ),
+    }))
+    const damaged = fc.tuple(form, fc.nat(), piece).map(([text, place, extra]) => {
+      const at = place % (text.length + 1)
+      return text.slice(0, at) + extra + text.slice(at)
+    })
+
+    const samples = [
+      ...fc.sample(line, { seed, numRuns }),
+      ...fc.sample(form, { seed, numRuns: Math.ceil(numRuns / 16) }),
+      ...fc.sample(damaged, { seed, numRuns: Math.ceil(numRuns / 4) }),
+    ]
+    const allowed = [...new Set(samples)].filter(
+      (command) => grant.decide("Bash", { command }, { cwd }).verdict === "allow",
+    )
+    for (const mark of [
+      "/dev/null",
+      "cat <<'",
+      "<<-",
+      '"$(cat',
+      "time ",
+      "timeout",
+      "( ",
+      `-C ${cwd}`,
+      "CI=1",
+    ]) {
+      expect(allowed.filter((command) => command.includes(mark)).length, mark).toBeGreaterThan(5)
+    }
     expect(allowed.length).toBeGreaterThan(500)
     for (const command of allowed) {
       writeFileSync(log, "")
@@ -130,7 +216,7 @@ test.each([
       const ran = readFileSync(log, "utf8").split("\0").slice(0, -1)
       const why = JSON.stringify(command)
       expect(
-        ran.filter((each) => !/^(git log$|head )/.test(each) || each.includes("HOME_OF_X")),
+        ran.filter((each) => !listed(each) || each.includes("HOME_OF_X")),
         why,
       ).toEqual([])
       expect(stderr, why).not.toMatch(/command not found|no such file|is a directory/i)

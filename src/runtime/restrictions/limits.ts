@@ -20,7 +20,10 @@ export const limitsKind: RestrictionKind = {
         safeguards: kind?.safeguards?.(tool, argument, limit),
         check(value, call) {
           const refusal = value === undefined ? "it is missing" : check(value, call)
-          return refusal && `${argument} is refused, as ${refusal}. Allowed: ${allowed}.`
+          return (
+            refusal &&
+            `${argument} is refused, as ${refusal}. Allowed: ${kind?.summarise?.(limit) ?? allowed}.`
+          )
         },
         rewrite: kind?.rewrite?.(tool),
         widenedBy: (wide) =>
