@@ -1,5 +1,6 @@
 import { commands } from "toolcrib"
 import { describe, expect, test } from "vitest"
+import { commandsKind } from "../../dist/limits/commands.js"
 import { grantOf } from "../support/grants.js"
 
 const TOOL = "github.createIssue"
@@ -250,3 +251,13 @@ describe("forms that do no more than the listed commands", () => {
     expect(reason).not.toContain("python3")
   })
 })
+
+test.each([
+  ["npm *", "CI=1 npm test", false],
+  ["CI=1 npm test", "npm test", false],
+  ["CI=1 npm *", "CI=2 npm test", false],
+  ["CI=1 npm *", "CI=1 A=1 npm test", false],
+  ["CI=1 npm *", "CI=1 npm test", true],
+])("to diff, %j covers %j: %s", (before, after, covers) =>
+  expect(commandsKind.compare(commands([before]), commands([after])).allows).toEqual(covers ? [] : [after]),
+)

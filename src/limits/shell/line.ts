@@ -90,27 +90,32 @@ function refusePipeline(
 }
 
 function refuseCommand(command: Command, walk: Walk, fed: boolean): string | undefined {
-  const { name, prefix, args, redirects } = command
+  const { name, prefix, suffix } = command
   const { line } = walk
   if (!name) return `${quote(line.slice(command.pos, command.end))} has no command`
   // unbash 6.0 drops a "(" after a command's name without an error, and zsh reads it as a pattern.
   if (/^[\s\\]*\(/.test(line.slice(name.end))) return `it does not parse after ${quote(name.text)}`
   const words = [name]
-  for (const arg of args) {
-    // zsh takes "{name} >" for "{name}>", which sets a variable to a descriptor.
-    if (arg.type === "Assignment" || (redirects.length > 0 && /^\{[^,.]+\}$/.test(arg.text)))
-      return `${quote(arg.text)} assigns a variable`
-    words.push(arg)
-  }
+  const variables: string[] = []
   const before = walk.hereDocuments
-  const refusal =
-    firstRefusal(redirects, (redirect) => {
-      if (redirect.type !== "HereDoc") return refuseRedirection(redirect, line)
-      walk.hereDocuments++
-      return refuseHereDocument(redirect, line)
-    }) ?? firstRefusal(words, refuseWord)
-  const variables = prefix.filter((item) => item.type === "Assignment").map(({ text }) => text)
-  return refusal ?? refuseUnlisted(variables, words, walk, fed || walk.hereDocuments > before)
+  for (const item of prefix.length > 0 ? [...prefix, ...suffix] : suffix) {
+    if (item.type === "Word") words.push(item)
+    else if (item.type === "Assignment") {
+      if (item.pos > name.pos) return `${quote(item.text)} assigns a variable`
+      variables.push(item.text)
+    } else {
+      // zsh takes "{name} >" for "{name}>", which sets a variable to a descriptor.
+      const previous = words.at(-1)?.text ?? ""
+      if (/^\{[^,.]+\}$/.test(previous)) return `${quote(previous)} assigns a variable`
+      if (item.type === "HereDoc") walk.hereDocuments++
+      const refusal = item.type === "HereDoc" ? refuseHereDocument(item, line) : refuseRedirection(item, line)
+      if (refusal) return refusal
+    }
+  }
+  return (
+    firstRefusal(words, refuseWord) ??
+    refuseUnlisted(variables, words, walk, fed || walk.hereDocuments > before)
+  )
 }
 
 function refuseUnlisted(
