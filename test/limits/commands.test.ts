@@ -229,7 +229,15 @@ describe("forms that do no more than the listed commands", () => {
     ])
   })
 
-  test.each(["CI=1", "CI=1 *", "A=1 B+=2 *"])("%j is no entry, as it names no program", (entry) =>
+  test("an entry that is only a variable allows nothing", () => {
+    expect(["CI=1", "CI=1 ls", "'CI=1'"].map((line) => judge(commands(["CI=1"]))(line))).toEqual([
+      "deny",
+      "deny",
+      "deny",
+    ])
+  })
+
+  test.each(["CI=1 *", "A=1 B+=2 *"])("%j is no entry, as it names no program", (entry) =>
     expect(() => judge(commands([entry]))).toThrow("expected plain words"),
   )
 

@@ -14,7 +14,7 @@ export const readEntries = standardised(
     return (
       fixed.every((word) => /^(?!~)[\p{L}\p{N}_@%+=:,./~^-]+$/u.test(word)) &&
       // "CI=1 *" would allow every program.
-      fixed.some((word) => !ASSIGNMENT.test(word)) && [words.join(" ")]
+      (fixed === words || fixed.some((word) => !ASSIGNMENT.test(word))) && [words.join(" ")]
     )
   },
 )
