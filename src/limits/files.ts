@@ -19,7 +19,7 @@ import { comparePaths } from "./fs/glob-cover.js"
 import { againstMoves, describePaths, type Paths, pathsCheck, WITH_CONTENTS } from "./fs/paths-check.js"
 import { anchored, readExceptions, readGlobs } from "./fs/read-globs.js"
 import { absoluteFor } from "./fs/real-path.js"
-import { splitGlob } from "./fs/split-glob.js"
+import { splitGlob, splitList } from "./fs/split-glob.js"
 import { mayName, protectionsOn } from "./protected.js"
 import { firstRefusal, onEach } from "./value-check.js"
 
@@ -42,15 +42,15 @@ const allowedBy = ({ read = [], write = [] }: Files): readonly string[] => [...r
 /** `files` binds each argument that a tool reads, searches or writes. */
 export const filesKind: RestrictionKind = {
   key: "files",
-  read(...given) {
-    const files = readFiles(...given)
-    return anchored(files, allowedBy(files))
+  read(problems, place, value) {
+    const files = readFiles(problems, place, value)
+    return anchored(problems, place, files, allowedBy(files))
   },
   on(tool, { files }, policy) {
     if (!files) return []
     const naming = (path: string, call: CallContext): readonly string[] =>
-      (files.write ?? [])
-        .filter((glob) => !pathsCheck({ paths: [glob] }, "path")(path, call))
+      splitList(files.write)
+        .plain.filter((glob) => !pathsCheck({ paths: [glob] }, "path")(path, call))
         .map((glob) => splitGlob(glob).base)
     return [
       ...ACCESSES.flatMap((access) =>
@@ -72,7 +72,10 @@ function restriction(
 ): Restriction<Bounds> {
   const { read = ["**"], write = ["**"], except = [] } = files
   const paths = access === "writes" ? write : read
-  const lifting = own && access === "writes" ? paths.filter((glob) => mayName(splitGlob(glob).base, own)) : []
+  const lifting =
+    own && access === "writes"
+      ? splitList(paths).plain.filter((glob) => mayName(splitGlob(glob).base, own))
+      : []
   const bounds = { access, paths, except, lifting }
   const advice =
     access === "searches"
@@ -91,6 +94,7 @@ function restriction(
   const missing = ({ input }: CallContext): string | undefined =>
     access === "reads" && tool.does.reads?.some((other) => input[other] != null) ? undefined : "it is missing"
   const absolute = absoluteFor(tool)
+  const moves = access === "writes" && (tool.does.writes ?? []).length > 1
   const globs = (access === "searches" && tool.does.globs) || []
   return {
     field: "files",
@@ -101,6 +105,9 @@ function restriction(
     safeguards: [
       ...(access === "reads" || tool.source.builtIn ? [] : [WITH_CONTENTS]),
       ...(access === "writes" ? againstMoves(bounds, tool.does.writes ?? []) : []),
+      ...(moves ? splitList(read).negated : []).map(
+        (glob) => `kept from moving ${quote(glob)} to where it may be read`,
+      ),
       ...(access === "reads" && tool.does.reads?.length === 1 ? ["needed in every call"] : []),
       ...globs.map((pattern) => `checked with the pattern in ${quote(pattern)}`),
     ],
@@ -127,7 +134,10 @@ function widenings(narrow: Bounds, wide: Bounds, allowed: readonly string[]): re
 
 /** A search gets at all that is below a folder, so all of that must be allowed. */
 function wholeFolders(bounds: Paths): Paths {
-  return { ...bounds, paths: bounds.paths.filter((glob) => splitGlob(glob).pattern === "**") }
+  return {
+    ...bounds,
+    paths: bounds.paths.filter((glob) => glob.startsWith("!") || splitGlob(glob).pattern === "**"),
+  }
 }
 
 function writeCheck({ does, source }: CatalogTool, bounds: Paths, read: readonly string[]): Check {

@@ -19,9 +19,9 @@ const readPaths = shape<Paths>({ paths: readGlobs, except: readExceptions }, ["p
 
 export const pathsKind: LimitKind<Paths> = {
   key: "paths",
-  read(...given) {
-    const limit = readPaths(...given)
-    return anchored(limit, limit.paths)
+  read(problems, place, value) {
+    const limit = readPaths(problems, place, value)
+    return anchored(problems, place, limit, limit.paths)
   },
   check: (limit, tool, argument) => onEach(pathsCheck(limit, reachOf(tool, argument), movedBy(tool))),
   rewrite: absoluteFor,

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs"
 import path from "node:path"
-import { leavesFolder } from "../../limits/fs/split-glob.js"
+import { mayOverlap } from "../../limits/fs/glob-overlap.js"
+import { leavesFolder, splitList } from "../../limits/fs/split-glob.js"
 import { protectedFiles } from "../../registry/protected-files.js"
+import { without } from "../../runtime/lists.js"
 import type { Team } from "./team.js"
 
 /** A path as Claude's rules spell an absolute one: `//home/a`, and `//c/Users/a` on Windows. `glob` is put after it. */
@@ -22,13 +24,50 @@ export function denyRule(tool: string, glob: string): string {
   return allowRule(tool, glob.replace(/[()]/g, "?"))
 }
 
-/** A hook sees only where a search starts. These rules keep the excepted files out of its results. */
+/**
+ * A hook sees only where a search starts. These rules keep out of its results the files that are excepted or taken out
+ * of `read`. A "!" rule spares a file from the rules before it, for the whole session.
+ */
 export function exceptionRules(team: Team, cwd: string): string[] {
+  const denials = team.members
+    .filter((member) => member.can("Grep") || member.can("Glob"))
+    .flatMap(({ agent }) => {
+      const { plain, negated } = splitList(agent.data.files?.except)
+      return [
+        ...plain.map((glob) => ({ glob, spared: negated })),
+        ...splitList(agent.data.files?.read).negated.map((glob) => ({ glob, spared: [] })),
+      ]
+    })
+  // A "!" rule reaches no absolute one, and the "?" that stands for a parenthesis would spare more.
+  const spares = denials
+    .flatMap(({ spared }) => spared)
+    .filter((glob) => !leavesFolder(glob) && !/[()]/.test(glob))
+  // Claude also reads "./name" as that name at any depth.
+  const meeting = (glob: string): string[] =>
+    spares.filter((each) => mayOverlap(glob.replace(/^\.\//, "**/"), each))
+  const firm = denials
+    .filter(
+      ({ glob, spared }) =>
+        leavesFolder(glob) ||
+        glob.endsWith("/**") ||
+        meeting(glob).length === 0 ||
+        without(meeting(glob), spared).length > 0,
+    )
+    .map(({ glob }) => glob)
+  const yielding = without(
+    denials.map(({ glob }) => glob),
+    firm,
+  )
+  const denying = (glob: string): string =>
+    leavesFolder(glob) ? absolute(cwd, glob) : `./${glob.replace(/^\.\//, "")}`
+  const globs = [
+    // Claude keeps only the first of two equal rules. The space means nothing, and keeps a caller's own from being spared.
+    ...yielding.map((glob) => `${denying(glob)} `),
+    ...yielding.flatMap(meeting).map((glob) => `!${glob.replace(/^\.\//, "/")}`),
+    ...firm.map(denying),
+  ]
   return (
-    team.members
-      .filter((member) => member.can("Grep") || member.can("Glob"))
-      .flatMap((member) => member.agent.data.files?.except ?? [])
-      .map((glob) => (leavesFolder(glob) ? absolute(cwd, glob) : `./${glob.replace(/^\.\//, "")}`))
+    [...new Set(globs)]
       // To a glob, app/[id] is also the folder of that very name.
       .flatMap((glob) => (/(?<!\\)\[/.test(glob) ? [glob, glob.replace(/(?<!\\)[[\]]/g, "\\$&")] : glob))
       .map((glob) => denyRule("Read", glob))

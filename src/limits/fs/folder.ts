@@ -8,6 +8,8 @@ const MOST_ENTRIES = 20_000
 interface Exception {
   readonly glob: Glob
   readonly at: string
+  /** Does a "!" entry spare this file from it? */
+  spares(file: string): boolean
 }
 
 export function kindAt(path: string): "folder" | "file" | undefined {
@@ -31,7 +33,8 @@ export function exceptedBelow(
   for (const parent of folders) {
     for (const entry of readdirSync(parent, { withFileTypes: true })) {
       const path = join(parent, entry.name)
-      if (deep.some(({ glob, at }) => glob.matches(at, path))) return found
+      if (deep.some(({ glob, at, spares }) => glob.matches(at, path) && !(entry.isFile() && spares(path))))
+        return found
       if (++seen > MOST_ENTRIES)
         return `has over ${MOST_ENTRIES} entries, too many to rule out an excepted one`
       if (entry.isDirectory()) folders.push(path)

@@ -1,16 +1,15 @@
 import { isAbsolute } from "node:path"
+import { without } from "../../runtime/lists.js"
 import type { Excess } from "../../runtime/restriction.js"
 import { compileGlob } from "./glob.js"
 import type { Paths } from "./paths-check.js"
 import { fold } from "./real-path.js"
-import { outsideFolders, splitGlob } from "./split-glob.js"
+import { NO_NAME, outsideFolders, splitGlob, splitList } from "./split-glob.js"
 
 type Use = Parameters<typeof compileGlob>[1]
 
-const NO_NAME = /^\.{0,2}$/
-
 /** Does `outer` provably match every path that `inner` does? */
-function globCovers(outer: string, inner: string, use: Use): boolean {
+export function globCovers(outer: string, inner: string, use: Use): boolean {
   const tidy = (glob: string): string => (use === "deny" ? fold(glob) : glob).replace(/^\.\//, "")
   const [wide, narrow] = [tidy(outer), tidy(inner)]
   if (wide === narrow) return true
@@ -60,21 +59,35 @@ function matchesName(part: string, name: string, use: Use): boolean {
 
 /** `allowed` is every glob that shares the exceptions of `narrow`. */
 export function comparePaths(narrow: Paths, wide: Paths, allowed = narrow.paths): Excess {
-  const old = new Set(narrow.paths)
+  const [old, now] = [splitList(narrow.paths), splitList(wide.paths)]
+  const [oldExcept, except] = [splitList(narrow.except), splitList(wide.except)]
+  const denied = { paths: now.plain, except: [...now.negated, ...except.plain] }
+  // An exception cannot stand in for a "!" entry of the allowed globs if something is spared from it.
+  const neverSpared = except.negated.length > 0 ? { ...denied, except: now.negated } : denied
   return {
-    allows: wide.paths.filter(
-      (glob) => !old.has(glob) && !narrow.paths.some((each) => globCovers(each, glob, "allow")),
-    ),
-    noLongerExcepts: liftedExceptions(narrow, wide, allowed),
+    allows: uncovered(now.plain, old.plain),
+    noLongerExcepts: [
+      ...liftedExceptions(old.negated, neverSpared, old.plain),
+      ...liftedExceptions(oldExcept.plain, denied, splitList(allowed).plain),
+      ...(oldExcept.plain.length > 0 ? uncovered(except.negated, oldExcept.negated) : []),
+    ],
   }
 }
 
+function uncovered(globs: readonly string[], old: readonly string[]): readonly string[] {
+  return without(globs, old).filter((glob) => !old.some((each) => globCovers(each, glob, "allow")))
+}
+
 /**
- * The exceptions of `narrow` that `wide` no longer keeps to. An exception is spelled out under each outside folder
+ * The `old` exceptions that `wide` no longer keeps to. An exception is spelled out under each outside folder
  * of `allowed`, and such a copy may go when its folder goes or shrinks.
  */
-function liftedExceptions(narrow: Paths, wide: Paths, allowed: readonly string[]): readonly string[] {
-  const [old, kept] = [narrow.except ?? [], new Set(wide.except)]
+function liftedExceptions(
+  old: readonly string[],
+  wide: Paths,
+  allowed: readonly string[],
+): readonly string[] {
+  const kept = new Set(wide.except)
   const excepted = (glob: string): boolean =>
     kept.has(glob) || [...kept].some((each) => globCovers(each, glob, "deny"))
   const isCopy = (glob: string, folder: string): boolean =>

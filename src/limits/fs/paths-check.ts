@@ -1,10 +1,11 @@
-import { isAbsolute, resolve } from "node:path"
+import { dirname, isAbsolute, resolve } from "node:path"
 import type { CallContext, Check } from "../../runtime/restriction.js"
 import { quote, quoteAll } from "../../runtime/text.js"
 import { firstRefusal } from "../value-check.js"
 import { exceptedBelow, kindAt } from "./folder.js"
 import { compileGlob } from "./glob.js"
 import { onPath, realPath } from "./real-path.js"
+import { splitList } from "./split-glob.js"
 
 const WHOLE = /(^|\/)\*\*$/
 
@@ -17,14 +18,21 @@ export interface Paths {
 export const WITH_CONTENTS = "checked with all that a folder holds"
 
 export function describePaths({ paths, except = [] }: Paths): string {
-  return `${quoteAll(paths) || "no paths"}${except.length > 0 ? `, except ${quoteAll(except)}` : ""}`
+  const describe = (globs: readonly string[], but: string): string => {
+    const { plain, negated } = splitList(globs)
+    return plain.length > 0 && negated.length > 0
+      ? `${quoteAll(plain)} (${but} ${quoteAll(negated)})`
+      : quoteAll(plain)
+  }
+  return `${describe(paths, "but not") || "no paths"}${except.length > 0 ? `, except ${describe(except, "sparing")}` : ""}`
 }
 
 /** Under any other globs, what becomes of each file in a moved folder depends on where it lands. */
 function letsFoldersMove({ paths, except = [] }: Paths): boolean {
+  const { plain, negated } = splitList(paths)
   return (
-    paths.every((glob) => WHOLE.test(glob)) &&
-    except.every((glob) => /^(\*\*\/.*|[^*?[{]*(\*\*)?)$/.test(glob))
+    plain.every((glob) => WHOLE.test(glob)) &&
+    [...negated, ...splitList(except).plain].every((glob) => /^(\*\*\/.*|[^*?[{]*(\*\*)?)$/.test(glob))
   )
 }
 
@@ -42,8 +50,13 @@ export function pathsCheck(
   reach: "path" | "contents",
   moving: readonly string[] = [],
 ): Check {
-  const allowed = paths.map((glob) => ({ glob: compileGlob(glob, "allow"), whole: WHOLE.test(glob) }))
-  const denied = except.map((glob) => compileGlob(glob, "deny"))
+  const [listed, excepted] = [splitList(paths), splitList(except)]
+  const allowed = listed.plain.map((glob) => ({ glob: compileGlob(glob, "allow"), whole: WHOLE.test(glob) }))
+  const spared = excepted.negated.map((glob) => compileGlob(glob, "allow"))
+  const denied = [
+    ...listed.negated.map((glob) => ({ glob: compileGlob(glob, "deny"), spared: [] })),
+    ...excepted.plain.map((glob) => ({ glob: compileGlob(glob, "deny"), spared })),
+  ]
   const foldersMove = letsFoldersMove({ paths, except })
   const movesFolder = ({ input }: CallContext, root: string): boolean =>
     moving
@@ -51,10 +64,24 @@ export function pathsCheck(
       .some((path) => typeof path === "string" && kindAt(resolve(root, path)) === "folder")
 
   return onPath(({ path, root, tidy, targets }, call) => {
-    const exceptions = denied.flatMap((glob) =>
-      [...new Set([resolve(root, glob.base), realPath(root, glob.base)])].map((at) => ({ glob, at })),
+    const exceptions = denied.flatMap(({ glob, spared }) =>
+      [...new Set([resolve(root, glob.base), realPath(root, glob.base)])].map((at) => ({
+        glob,
+        at,
+        // No link is followed to what is spared: one put in its place must not spare what it leads to.
+        spares: (file: string): boolean =>
+          spared.some((each) => each.matches(resolve(root, each.base), file)) &&
+          !glob.matches(at, dirname(file)) &&
+          kindAt(file) !== "folder" &&
+          // A file that is spared in a moved folder may be excepted where it lands.
+          !movesFolder(call, root),
+      })),
     )
-    if (exceptions.some(({ glob, at }) => [tidy, ...targets].some((target) => glob.matches(at, target))))
+    if (
+      exceptions.some(({ glob, at, spares }) =>
+        [tidy, ...targets].some((each) => glob.matches(at, each) && !spares(each)),
+      )
+    )
       return `${quote(path)} is excepted`
     if (!foldersMove && movesFolder(call, root)) return "a whole folder cannot be moved within these paths"
     return firstRefusal(targets, (target) => {

@@ -1,45 +1,110 @@
 import { expand } from "brace-expansion"
 import { sorted } from "../../runtime/lists.js"
+import { inside, type Place, type Problems } from "../../runtime/problems.js"
 import { type Reader, standardised } from "../../runtime/readers.js"
-import { outsideFolders } from "./split-glob.js"
+import { quote } from "../../runtime/text.js"
+import { globCovers } from "./glob-cover.js"
+import { mayOverlap } from "./glob-overlap.js"
+import { leavesFolder, outsideFolders, splitList } from "./split-glob.js"
 
-export const readGlobs: Reader<readonly string[]> = standardised(
-  'a glob such as "src/**", with no "!", "~", "@(a|b)" or backslash,',
-  (text) =>
-    !/^$|^[!~]|[\\\p{Cc}]|[@+?*!]\(/u.test(text) &&
+type Globs = readonly string[]
+
+const readEntries = (areExceptions: boolean): Reader<Globs> =>
+  standardised('a glob such as "src/**" or "!src/vendor", with no "~", "@(a|b)" or backslash,', (text) => {
+    const sign = text.startsWith("!") ? "!" : ""
+    const written = text.slice(sign.length)
+    if (/^$|^~/.test(written) || /[\\\p{Cc}]|[@+?*!]\(/u.test(text)) return false
+    // As in .gitignore, an exception or a "!" entry with no slash before its end holds at any depth.
+    const anyDepth = (areExceptions || sign) && /^(?!\.\.?\/?$)[^/!][^/]*\/?$/.test(written)
     // picomatch negates a class with "^" only.
-    expand(text.replaceAll("[!", "[^")).map((glob) =>
+    const globs = expand(`${anyDepth ? "**/" : ""}${written}`.replaceAll("[!", "[^")).map((glob) =>
       glob
         .replace(/^(\.\/)+/, "")
         .replace(/^\.?$/, "**")
         .replace(/\/$/, "/**"),
-    ),
-)
+    )
+    // A name that starts with "!" would be read as a "!" entry the next time.
+    return !globs.some((glob) => /^\/*!/.test(glob)) && globs.map((glob) => sign + glob)
+  })
 
-/** As in .gitignore, an exception with no slash before its end holds at any depth. */
-export const readExceptions: Reader<readonly string[]> = (problems, place, value) => {
-  const anyDepth = (glob: string): string =>
-    /^(?!\.\.?\/?$)[^/!~][^/]*\/?$/.test(glob) ? `**/${glob}` : glob
-  const globs = problems.strings(place, value)
-  // A host has been seen to read such a class as its opposite when it leaves files out of a search.
-  for (const glob of globs)
-    if (/\[[!^]/.test(glob)) problems.expected(place, 'an exception with no "[!" or "[^"', glob)
-  return readGlobs(problems, place, globs.map(anyDepth))
+/** A compiled list has no order, so one is refused where .gitignore would give its order a meaning. */
+function listReader(areExceptions: boolean): Reader<Globs> {
+  const read = readEntries(areExceptions)
+  // A "!" entry takes out all that is below it, but spares nothing in an excepted folder.
+  const undoes = (plain: string, negated: string): boolean =>
+    areExceptions
+      ? mayOverlap(plain.replace(/(?<!\*)\/\*\*$/, ""), negated)
+      : mayOverlap(plain, `${negated}/**`)
+  return (problems, place, value) => {
+    const all: string[] = []
+    const earlier: { readonly text: string; readonly negated: Globs }[] = []
+    for (const text of problems.strings(place, value)) {
+      // A host has been seen to read such a class as its opposite when it leaves files out of a search.
+      if ((areExceptions || text.startsWith("!")) && /\[[!^]/.test(text))
+        problems.expected(place, 'an exception with no "[!" or "[^"', text)
+      const globs = read(problems, place, [text])
+      const { plain, negated } = splitList(globs)
+      const undone = earlier.find((each) => each.negated.some((not) => plain.some((it) => undoes(it, not))))
+      if (undone)
+        problems.add(place, `${quote(text)} may put back what ${quote(undone.text)} takes out`, {
+          hint: `A "!" entry always wins. Write ${quote(undone.text)} last, and make it narrower if it takes out too much.`,
+        })
+      if (negated.length > 0) earlier.push({ text, negated })
+      all.push(...globs)
+    }
+    if (earlier[0] && splitList(all).plain.length === 0)
+      problems.add(place, `expected a glob for ${quote(earlier[0].text)} to take paths out of`, {
+        hint: `Write one before it, such as ${areExceptions ? '".env*" before "!.env.example"' : '"**"'}.`,
+      })
+    const { plain, negated } = splitList(all)
+    return joined(plain, areExceptions ? negated : spelledOut(negated, outsideFolders(plain)))
+  }
 }
 
-/** Spells out the other places where an exception holds. A second pass adds nothing. */
-export function anchored<Globs extends { readonly except?: readonly string[] }>(
-  globs: Globs,
-  allowed: readonly string[],
-): Globs {
-  if (!globs.except) return globs
-  const outside = outsideFolders(allowed)
-  const except = globs.except.flatMap((glob) => {
-    // In .gitignore "/.env" is at the top. Unless it lies in an allowed folder, it may mean that.
-    const atTop = glob.startsWith("/") && !outside.some((folder) => glob.startsWith(folder))
-    const rest = atTop ? glob.slice(1) : glob
-    return [glob, rest, ...(atTop || rest.startsWith("**/") ? outside.map((folder) => folder + rest) : [])]
-  })
-  // The "./" keeps a top-level name from being read as one at any depth the next time.
-  return { ...globs, except: sorted(except.map((glob) => (glob.includes("/") ? glob : `./${glob}`))) }
+export const readGlobs: Reader<Globs> = listReader(false)
+export const readExceptions: Reader<Globs> = listReader(true)
+
+/** The "!" entries come last, so that the list reads back the same. "!(" would be read as an extglob. */
+function joined(plain: Globs, negated: Globs): Globs {
+  return Object.freeze([...sorted(plain), ...sorted(negated.map((glob) => `!${glob.replace(/^\(/, "./(")}`))])
+}
+
+/** Adds the other places where an exception or a "!" entry holds. A second pass adds nothing. */
+function spelledOut(globs: Globs, outside: Globs): Globs {
+  return (
+    globs
+      .flatMap((glob) => {
+        // In .gitignore "/.env" is at the top. Unless it lies in an allowed folder, it may mean that.
+        const atTop = glob.startsWith("/") && !outside.some((folder) => glob.startsWith(folder))
+        const rest = atTop ? glob.slice(1) : glob
+        return [
+          glob,
+          rest,
+          ...(atTop || rest.startsWith("**/") ? outside.map((folder) => folder + rest) : []),
+        ]
+      })
+      // The "./" keeps a top-level name from being read as one at any depth the next time.
+      .map((glob) => (glob.includes("/") ? glob : `./${glob}`))
+  )
+}
+
+/** Makes the exceptions hold in each folder that is `allowed`. */
+export function anchored<Limit extends { readonly except?: Globs }>(
+  problems: Problems,
+  place: Place,
+  limit: Limit,
+  allowed: Globs,
+): Limit {
+  if (!limit.except) return limit
+  const outside = outsideFolders(splitList(allowed).plain)
+  const { plain, negated } = splitList(limit.except)
+  const [excepted, spared] = [spelledOut(plain, outside), spelledOut(negated, outside)]
+  for (const glob of spared.filter((each) => !leavesFolder(each))) {
+    const folder = excepted.find((each) => globCovers(each, glob.replace(/\/[^/]*$/, ""), "deny"))
+    if (folder)
+      problems.add(inside(place, "except"), `${quote(`!${glob}`)} spares nothing below ${quote(folder)}`, {
+        hint: 'Except the files and not their folder, as in ["secrets/*", "!secrets/README.md"].',
+      })
+  }
+  return { ...limit, except: joined(excepted, spared) }
 }

@@ -1,3 +1,6 @@
+/** What stands between two slashes and names no entry. */
+export const NO_NAME: RegExp = /^\.{0,2}$/
+
 /** A glob cut where its first wildcard is: a plain folder or file, and a pattern for what is below. */
 export function splitGlob(glob: string): { readonly base: string; readonly pattern: string } {
   const wildcard = glob.search(/[*?[{]/)
@@ -13,4 +16,12 @@ export function leavesFolder(glob: string): boolean {
 /** The folders that the globs name outside the working directory. */
 export function outsideFolders(globs: readonly string[]): readonly string[] {
   return globs.filter(leavesFolder).map((glob) => splitGlob(glob).base.replace(/[^/]*$/, ""))
+}
+
+/** The plain entries of a list, and its "!" entries without the "!". */
+export function splitList(globs: readonly string[] = []): Record<"plain" | "negated", readonly string[]> {
+  return {
+    plain: globs.filter((glob) => !glob.startsWith("!")),
+    negated: globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)),
+  }
 }
