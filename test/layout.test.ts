@@ -43,7 +43,7 @@ test("a folder imports only from those above it", () => {
 const HOSTS = /claude|langchain|openai[ -]?agents|\bai[ _-]?sdk|opencode|codex|copilot|subagent_type/i
 const PROVIDERS = /anthropic|openai|gemini/i
 /** A table's heading, and a node of the shell parser. */
-const HOMONYMS = /"Agent", "Tools?"|case "Glob":/
+const HOMONYMS = /"Agent", "Tools?"|(case|type ===) "Glob"/
 // As a string or a key, since "Read the file" names no tool. A name of two words, or the shell's, counts anywhere.
 const TOOLS = Object.keys(claudeCode.tools)
 const UNMISTAKABLE = TOOLS.filter((name) => /^Bash$|.[A-Z_]/.test(name))

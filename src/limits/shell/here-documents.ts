@@ -41,7 +41,7 @@ export function refuseHereDocument(document: HereDoc, line: string): string | un
 export function refuseSubstitutedText(word: string): string | undefined {
   const [, , delimiter, body = ""] = SUBSTITUTED_TEXT.exec(word) ?? []
   if (!delimiter) return `${quote(word)} is not just "$(cat <<'EOF', lines of text, a line EOF and a line )"`
-  // Bash 3.2, which macOS ships, looks for the closing ")" as if the text were code, with or without comments.
+  // The bash 3.2 that macOS ships looks for the closing ")" as if the text were code, with or without comments.
   const endsThere =
     !/\\\W|\$[({['"]/.test(body) &&
     [QUOTED, QUOTED_OR_COMMENT].every((skipped) => isPaired(body.replace(skipped, "")))
