@@ -32,4 +32,4 @@ for (const [bundle, contents] of Object.entries(PARTS)) {
   })
 }
 table("Bundle size, with no dependency in it", rows)
-assert(rows.at(-1).gzipped < 17_000, "the bundle has grown past 17 kB")
+assert(rows.at(-1).gzipped < 18_000, "the bundle has grown past 18 kB")

@@ -269,3 +269,27 @@ test.each([
 ])("to diff, %j covers %j: %s", (before, after, covers) =>
   expect(commandsKind.compare(commands([before]), commands([after])).allows).toEqual(covers ? [] : [after]),
 )
+
+test.each(["f() ".repeat(3000), "coproc ".repeat(5000)])("deep nesting %# is refused, not thrown", (line) =>
+  expect(judge(commands(["ls"]))(line)).toBe("deny"),
+)
+
+test.each([
+  ["git -C . commit -F - <<'EOF'\nx\nEOF", ["git commit *"], "git *"],
+  ["timeout 5 cat <<'EOF'\nx\nEOF", ["cat"], "timeout *"],
+])("a further entry takes nothing away from %j", (line, entries, further) =>
+  expect([entries, [...entries, further]].map((list) => judge(commands(list))(line))).toEqual([
+    "allow",
+    "allow",
+  ]),
+)
+
+test.each([
+  ["timeout -k 5 60 ls", "timeout takes only a duration"],
+  ["git -C sub log", "git -C takes only"],
+  ["ls | time ls", "time may only start a pipeline"],
+  ["(cat) <<'EOF'\nx\nEOF", "must follow a command"],
+])("the refusal of %j says %j", (value, text) => {
+  const grant = grantOf([TOOL], { limits: { [TOOL]: { value: commands(["ls", "cat", "git log"]) } } })
+  expect(grant.decide(TOOL, { value }).reason).toContain(text)
+})

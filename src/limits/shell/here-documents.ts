@@ -29,10 +29,10 @@ export function refuseHereDocument(document: HereDoc, line: string): string | un
   const { descriptor, delimiter, body, closing, pos, end } = document
   const opening = quote(line.slice(pos, end))
   if (descriptor || !delimiter || !QUOTED_DELIMITER.test(delimiter.text))
-    return `${opening} is not written like <<'EOF', with a quoted word`
+    return `${opening} is not written like <<'EOF', with a quoted word of letters, digits and _`
   // Shells differ on where the text starts if the opening line goes on past a line break.
   if (line.indexOf("\n", end) !== body.pos - 1)
-    return `the text of ${opening} does not start on the next line`
+    return `the text of ${opening} does not start on the next line; a line takes one here-document`
   if (!closing || (line[closing.end] ?? "\n") !== "\n") return `${opening} has no closing line`
   return refuseBody(body.text, delimiter.value)
 }
@@ -46,7 +46,7 @@ export function refuseSubstitutedText(word: string): string | undefined {
     !/\\\W|\$[({['"]/.test(body) &&
     [QUOTED, QUOTED_OR_COMMENT].every((skipped) => isPaired(body.replace(skipped, "")))
   if (endsThere) return refuseBody(body, delimiter)
-  return `the text in "$(cat <<'${delimiter}' ...)" has an unpaired quote or parenthesis, or shell syntax, which old bash misreads: pass it as a plain quoted argument`
+  return `the text in "$(cat <<'${delimiter}' ...)" has an unpaired quote or parenthesis, one inside backticks, or shell syntax, which old bash misreads: pass it as a plain quoted argument`
 }
 
 function refuseBody(body: string, delimiter: string): string | undefined {

@@ -13,7 +13,7 @@ import { ASSIGNMENT, type Matcher } from "./entries.js"
 import { mayReadText, refuseHereDocument } from "./here-documents.js"
 import { refuseRedirection } from "./redirections.js"
 import { refuseWord } from "./words.js"
-import { unwrap } from "./wrappers.js"
+import { unwrap, wrapperHint } from "./wrappers.js"
 
 /** As in `timeout 60 git -C . status`. */
 const MOST_WRAPPERS = 2
@@ -39,10 +39,15 @@ interface Walk {
 /** Gives the reason to refuse a line that may do more than run listed commands, in bash or zsh. */
 export function refuseLine(line: string, list: CommandList, cwd: string | undefined): string | undefined {
   if (UNREADABLE.test(line)) return "it holds a control character, or a line break inside a word"
-  const script = parse(line)
-  const refusal = refuseList(script.commands, { line, list, cwd, hereDocuments: 0, timedUntil: 0 }, false)
-  // Words are parsed when they are first read, so errors are complete only now.
-  return script.errors?.length ? `it does not parse: ${quote(script.errors[0]?.message)}` : refusal
+  try {
+    const script = parse(line)
+    const refusal = refuseList(script.commands, { line, list, cwd, hereDocuments: 0, timedUntil: 0 }, false)
+    // Words are parsed when they are first read, so errors are complete only now.
+    return script.errors?.length ? `it does not parse: ${quote(script.errors[0]?.message)}` : refusal
+  } catch (error) {
+    if (error instanceof RangeError) return "it is nested too deeply to parse"
+    throw error
+  }
 }
 
 function refuseList(statements: readonly Statement[], walk: Walk, fed: boolean): string | undefined {
@@ -81,7 +86,7 @@ function refusePipeline(
   const last = prefixes.at(-1)
   // To zsh, the "-p" of "time -p" is a command, and "time(...)" is a pattern.
   if (last && !/^time[ \t]+$/.test(walk.line.slice(pos, commands[0]?.pos ?? pos)))
-    return `${quote(walk.line.slice(pos, last.end))} is not a plain "time " before a command`
+    return `${quote(walk.line.slice(pos, last.end))} cannot stand before a command; only a plain "time " can`
   // zsh takes the inner one for the name of a program.
   if (last && pos < walk.timedUntil) return 'it has a "time" within a "time"'
   if (last) walk.timedUntil = end
@@ -126,18 +131,19 @@ function refuseUnlisted(
 ): string | undefined {
   const shown = (form: readonly Word[]): string => [...variables, ...form.map(({ text }) => text)].join(" ")
   let form = words
+  let asInput: string | undefined
   for (let wrappers = 0; ; wrappers++) {
     const values = form.map(({ value }) => value)
     // In quotes or after timeout, CI=1 is the name of a program.
     if (ASSIGNMENT.test(values[0] ?? "")) return `${quote(values[0])} must come first, and without quotes`
     if (list.allows(variables.length > 0 ? [...variables, ...values] : values)) {
       if (!fed || mayReadText(values, list.allows)) return undefined
-      return `${quote(shown(form))} gets the text of a here-document, and is not known to read it only as data`
+      asInput = `${quote(shown(form))} gets the text of a here-document, and is not known to read it only as data`
     }
     // An entry's own PATH would also choose which timeout runs.
     const inner =
       wrappers < MOST_WRAPPERS && !variables.some((each) => /^path\+?=/i.test(each)) && unwrap(form, cwd)
-    if (!inner) return list.unlisted(shown(form))
+    if (!inner) return asInput ?? list.unlisted(shown(form)) + wrapperHint(values)
     form = inner
   }
 }

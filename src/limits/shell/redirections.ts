@@ -4,6 +4,7 @@ import { quote } from "../../runtime/text.js"
 /** Allows a redirection between descriptors, or to or from /dev/null. */
 export function refuseRedirection(redirect: Redirection, line: string): string | undefined {
   if (opensNoFile(redirect, line)) return undefined
+  if (redirect.type === "HereDoc") return "a here-document must follow a command, not a subshell"
   return `${quote(line.slice(redirect.pos, redirect.end))} is not a redirection like 2>&1 or >/dev/null`
 }
 

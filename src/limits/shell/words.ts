@@ -15,6 +15,7 @@ function expandsInZsh(text: string): boolean {
 
 /** Can these parts become only text and file names? */
 function isInert(parts: readonly WordPart[] = []): boolean {
+  const hasDollar = parts.some(({ text }) => text.includes("$"))
   return parts.every((part) => {
     switch (part.type) {
       case "Literal":
@@ -28,10 +29,7 @@ function isInert(parts: readonly WordPart[] = []): boolean {
         return part.parts ? isInert(part.parts) : !expandsInZsh(part.text)
       // Braces expand first, and can put together a substitution that no part shows: {$,}{x}, {Z..a}.
       case "BraceExpansion":
-        return (
-          /^\{([\w,./-]*,[\w,./-]*|\d+\.\.\d+)\}$/.test(part.text) &&
-          !parts.some((other) => other.text.includes("$"))
-        )
+        return /^\{([\w./-]*,[\w,./-]*|\d+\.\.\d+)\}$/.test(part.text) && !hasDollar
       default:
         return false
     }

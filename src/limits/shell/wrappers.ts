@@ -18,3 +18,10 @@ function namesWorkingDirectory({ value, parts }: Word, cwd: string | undefined):
   const trimmed = (path: string): string => path.replace(/(?<=.)\/$/, "")
   return trimmed(value) === "." || (value.startsWith("/") && trimmed(value) === trimmed(cwd ?? process.cwd()))
 }
+
+/** What to add to the refusal of a command that looks like one of these wrappers. */
+export function wrapperHint([name, first]: readonly string[]): string {
+  if (name === "timeout") return ", and timeout takes only a duration before a listed command"
+  if (name === "time") return ", and time may only start a pipeline"
+  return name === "git" && first === "-C" ? ', and git -C takes only "." or the working directory' : ""
+}
