@@ -131,10 +131,7 @@ test.each([
   [{ write: ["src/**", "!*.pem", "test/**"] }, "may put back"],
   [{ except: ["secrets/", "!secrets/README.md"] }, "spares nothing below"],
   [{ except: ["keys/*", "!keys/public/"] }, "spares nothing below"],
-  ...["!", "!!a", "!~/a", "!(a|b)", "{!a,b}", "./!a"].map((glob) => [
-    { read: ["**", glob] },
-    "expected a glob",
-  ]),
+  ...["!", "!!a", "!~/a", "!(a|b)", "{!a,b}"].map((glob) => [{ read: ["**", glob] }, "expected a glob"]),
   [{ read: ["**", "![!a]"] }, 'no "[!"'],
 ])("%j is an error", (files, message) => {
   expect(() => dataOf({ files })).toThrow(message)
@@ -233,4 +230,26 @@ test("diff finds a gain whenever a refused call becomes allowed", () => {
   })
   fc.assert(property, { seed: 13, numRuns: 400 })
   expect(proved).toBeGreaterThan(40)
+})
+
+test.each([
+  [{ except: ["secrets*/", "*.md", "!README.md"] }, "secrets-prod/README.md", "deny"],
+  [{ except: ["secrets*/", "*.md", "!README.md"] }, "docs/README.md", "allow"],
+  [{ read: ["**", "!{*.pem,top/a}"] }, "fixtures/a.pem", "deny"],
+  [{ except: ["{*.pem,top/a}"] }, "fixtures/a.pem", "deny"],
+  [{ except: ["/.env", "!.env/**"] }, ".env", "deny"],
+  [{ except: ["*.pem", "!fixtures/**"] }, "fixtures/a.pem", "allow"],
+  [{ except: ["*.pem", "!fixtures/**"] }, "fixtures/b/a.pem", "allow"],
+  [{ except: ["./!notes"] }, "!notes", "deny"],
+  [{ except: ["/!notes/a"] }, "!notes/a", "deny"],
+  [{ read: ["./!notes/**"] }, "!notes/a", "allow"],
+  [{ read: ["./!notes/**"] }, "a", "deny"],
+])("with %j, reading %s: %s", (files, file_path, verdict) => {
+  expect(allows(grantFor(dataOf({ files })), temporaryFolder(), ["Read", file_path])).toBe(
+    verdict === "allow",
+  )
+})
+
+test("a folder cannot be spared, which would spare a file of its name too", () => {
+  expect(() => dataOf({ files: { except: ["/.env", "!.env/"] } })).toThrow('write "!.env/**"')
 })

@@ -52,11 +52,17 @@ export function pathsCheck(
 ): Check {
   const [listed, excepted] = [splitList(paths), splitList(except)]
   const allowed = listed.plain.map((glob) => ({ glob: compileGlob(glob, "allow"), whole: WHOLE.test(glob) }))
-  const spared = excepted.negated.map((glob) => compileGlob(glob, "allow"))
+  // "a/**" spares what is below a, and not a file of that name.
+  const spared = excepted.negated.map((glob) => compileGlob(glob.replace(/\/\*\*$/, "$&/*"), "allow"))
   const denied = [
-    ...listed.negated.map((glob) => ({ glob: compileGlob(glob, "deny"), spared: [] })),
-    ...excepted.plain.map((glob) => ({ glob: compileGlob(glob, "deny"), spared })),
-  ]
+    ...listed.negated.map((text) => ({ text, spared: [] })),
+    ...excepted.plain.map((text) => ({ text, spared })),
+  ].map(({ text, spared }) => {
+    const glob = compileGlob(text, "deny")
+    // To picomatch, "a*/**" does not match the folder "ab" itself.
+    const folder = spared.length > 0 ? compileGlob(text.replace(/\*\/\*\*$/, "*"), "deny") : glob
+    return { glob, folder, spared }
+  })
   const foldersMove = letsFoldersMove({ paths, except })
   const movesFolder = ({ input }: CallContext, root: string): boolean =>
     moving
@@ -64,14 +70,14 @@ export function pathsCheck(
       .some((path) => typeof path === "string" && kindAt(resolve(root, path)) === "folder")
 
   return onPath(({ path, root, tidy, targets }, call) => {
-    const exceptions = denied.flatMap(({ glob, spared }) =>
+    const exceptions = denied.flatMap(({ glob, folder, spared }) =>
       [...new Set([resolve(root, glob.base), realPath(root, glob.base)])].map((at) => ({
         glob,
         at,
         // No link is followed to what is spared: one put in its place must not spare what it leads to.
         spares: (file: string): boolean =>
           spared.some((each) => each.matches(resolve(root, each.base), file)) &&
-          !glob.matches(at, dirname(file)) &&
+          !folder.matches(at, dirname(file)) &&
           kindAt(file) !== "folder" &&
           // A file that is spared in a moved folder may be excepted where it lands.
           !movesFolder(call, root),

@@ -13,19 +13,25 @@ const readEntries = (areExceptions: boolean): Reader<Globs> =>
   standardised('a glob such as "src/**" or "!src/vendor", with no "~", "@(a|b)" or backslash,', (text) => {
     const sign = text.startsWith("!") ? "!" : ""
     const written = text.slice(sign.length)
-    if (/^$|^~/.test(written) || /[\\\p{Cc}]|[@+?*!]\(/u.test(text)) return false
-    // As in .gitignore, an exception or a "!" entry with no slash before its end holds at any depth.
-    const anyDepth = (areExceptions || sign) && /^(?!\.\.?\/?$)[^/!][^/]*\/?$/.test(written)
+    if (written === "" || /[\\\p{Cc}]|[@+?*!]\(/u.test(text)) return false
     // picomatch negates a class with "^" only.
-    const globs = expand(`${anyDepth ? "**/" : ""}${written}`.replaceAll("[!", "[^")).map((glob) =>
-      glob
+    const globs = expand(written.replaceAll("[!", "[^"))
+    if (globs.some((glob) => /^[!~]/.test(glob))) return false
+    return globs.map((glob) => {
+      // As in .gitignore, an exception or a "!" entry with no slash before its end holds at any depth.
+      const anyDepth = (areExceptions || sign) && /^(?!\.\.?\/?$)[^/]+\/?$/.test(glob)
+      const tidy = `${anyDepth ? "**/" : ""}${glob}`
         .replace(/^(\.\/)+/, "")
         .replace(/^\.?$/, "**")
-        .replace(/\/$/, "/**"),
-    )
-    // A name that starts with "!" would be read as a "!" entry the next time.
-    return !globs.some((glob) => /^\/*!/.test(glob)) && globs.map((glob) => sign + glob)
+        .replace(/\/$/, "/**")
+      return sign + unambiguous(tidy)
+    })
   })
+
+/** A name that starts with "!" or "~" would be read as something else the next time. */
+function unambiguous(glob: string): string {
+  return glob.replace(/^[!~]/, "./$&")
+}
 
 /** A compiled list has no order, so one is refused where .gitignore would give its order a meaning. */
 function listReader(areExceptions: boolean): Reader<Globs> {
@@ -42,6 +48,10 @@ function listReader(areExceptions: boolean): Reader<Globs> {
       // A host has been seen to read such a class as its opposite when it leaves files out of a search.
       if ((areExceptions || text.startsWith("!")) && /\[[!^]/.test(text))
         problems.expected(place, 'an exception with no "[!" or "[^"', text)
+      if (areExceptions && text.startsWith("!") && expand(text).some((glob) => glob.endsWith("/")))
+        problems.add(place, `${quote(text)} names a folder, but only files can be spared`, {
+          hint: `For the files in it, write ${quote(`${text.replace(/\/$/, "")}/**`)}.`,
+        })
       const globs = read(problems, place, [text])
       const { plain, negated } = splitList(globs)
       const undone = earlier.find((each) => each.negated.some((not) => plain.some((it) => undoes(it, not))))
@@ -84,7 +94,7 @@ function spelledOut(globs: Globs, outside: Globs): Globs {
         ]
       })
       // The "./" keeps a top-level name from being read as one at any depth the next time.
-      .map((glob) => (glob.includes("/") ? glob : `./${glob}`))
+      .map((glob) => (glob.includes("/") ? unambiguous(glob) : `./${glob}`))
   )
 }
 
@@ -99,7 +109,7 @@ export function anchored<Limit extends { readonly except?: Globs }>(
   const outside = outsideFolders(splitList(allowed).plain)
   const { plain, negated } = splitList(limit.except)
   const [excepted, spared] = [spelledOut(plain, outside), spelledOut(negated, outside)]
-  for (const glob of spared.filter((each) => !leavesFolder(each))) {
+  for (const glob of sorted(spared.filter((each) => !leavesFolder(each)))) {
     const folder = excepted.find((each) => globCovers(each, glob.replace(/\/[^/]*$/, ""), "deny"))
     if (folder)
       problems.add(inside(place, "except"), `${quote(`!${glob}`)} spares nothing below ${quote(folder)}`, {
