@@ -237,7 +237,7 @@ test.each([
   [{ except: ["secrets*/", "*.md", "!README.md"] }, "docs/README.md", "allow"],
   [{ read: ["**", "!{*.pem,top/a}"] }, "fixtures/a.pem", "deny"],
   [{ except: ["{*.pem,top/a}"] }, "fixtures/a.pem", "deny"],
-  [{ except: ["/.env", "!.env/**"] }, ".env", "deny"],
+  [{ except: ["/.env", "!**/.env/**"] }, ".env", "deny"],
   [{ except: ["*.pem", "!fixtures/**"] }, "fixtures/a.pem", "allow"],
   [{ except: ["*.pem", "!fixtures/**"] }, "fixtures/b/a.pem", "allow"],
   [{ except: ["./!notes"] }, "!notes", "deny"],
