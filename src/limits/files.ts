@@ -1,4 +1,4 @@
-import { isAbsolute, resolve } from "node:path"
+import { isAbsolute, resolve, sep } from "node:path"
 import { expand } from "brace-expansion"
 import type { CatalogTool } from "../runtime/catalog.js"
 import { without } from "../runtime/lists.js"
@@ -187,11 +187,12 @@ function basesOf(pattern: unknown): readonly (string | undefined)[] | string {
   // Within these bounds, `expand` leaves nothing out unnoticed.
   const isSmall = pattern.length <= LONGEST_PATTERN && pattern.split(/[{}]/).length <= MOST_BRACES
   // Braces can put together a ".." between slashes, or an absolute path.
-  const patterns = isSmall
-    ? [pattern, ...expand(pattern, { max: MOST_PATTERNS })].map((each) => each.trim())
-    : []
-  if (!isSmall || patterns.length > MOST_PATTERNS) return "the pattern is too large"
-  if (patterns.some((each) => /(?<!\.)\.\.(?![\w.])|^~|^\\(?![[({*?])/.test(each)))
-    return "the pattern leaves its folder"
-  return patterns.map((each) => (isAbsolute(each) ? splitGlob(each).base : undefined))
+  const alternatives = isSmall ? expand(pattern, { max: MOST_PATTERNS }) : []
+  if (!isSmall || alternatives.length >= MOST_PATTERNS) return "the pattern is too large"
+  // A tool may or may not trim a pattern, and take its backslashes for escapes.
+  const readings = [pattern, ...alternatives].flatMap((each) => [each, each.trim().replace(/\\(?=\W)/g, "")])
+  if (readings.some((each) => /(?<!\.)\.\.(?![\w.])|^~/.test(each))) return "the pattern leaves its folder"
+  return readings.map((each) =>
+    isAbsolute(each) ? splitGlob(each.replaceAll(sep, "/")).base.replace(/[^/]*$/, "") : undefined,
+  )
 }

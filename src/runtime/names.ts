@@ -28,9 +28,10 @@ const WORDS = {
   place: /^_(from|to|target|output)_$/,
   shell: /_(command|cmd|script)_/,
   files: /_(files?|filesystem|fs|dirs?|director(y|ies)|folders?)_/,
-  reading: /_(read|get|list|search|find|view|show|stat|tree|info|exists|grep|glob|upload)_/,
+  reading:
+    /_(read|readdir|cat|ls|head|tail|open|get|list|search|find|view|show|stat|tree|info|exists|grep|glob|upload)_/,
   writing:
-    /_(write|edit|create|make|mkdir|save|put|update|append|replace|patch|move|copy|rename|delete|remove|download)_/,
+    /_(write|edit|modify|create|make|mkdir|save|put|update|append|replace|patch|move|copy|rename|delete|remove|download)_/,
 }
 
 /** Does a word of this name suggest a path, a command line, a tool for files, and so on? */

@@ -240,6 +240,7 @@ test.each([
   [{ except: ["/.env", "!**/.env/**"] }, ".env", "deny"],
   [{ except: ["*.pem", "!fixtures/**"] }, "fixtures/a.pem", "allow"],
   [{ except: ["*.pem", "!fixtures/**"] }, "fixtures/b/a.pem", "allow"],
+  [{ except: ["s*/**/", "!README.md"] }, "sa/README.md", "deny"],
   [{ except: ["./!notes"] }, "!notes", "deny"],
   [{ except: ["/!notes/a"] }, "!notes/a", "deny"],
   [{ read: ["./!notes/**"] }, "!notes/a", "allow"],

@@ -90,6 +90,10 @@ describe("files binds a tool by what it does", () => {
     ["find", { path: "src", pattern: "{x, /etc/*}" }, "files"],
     ["find", { path: "src", pattern: `$CWD/src/${"{/,./}".repeat(7)}*` }, "files"],
     ["find", { path: "src", pattern: "\\[id\\]/*.ts" }, "granted"],
+    ["find", { path: "src", pattern: "\\.\\./out/*" }, "files"],
+    ["find", { path: "src", pattern: "\\/etc/*" }, "files"],
+    ["find", { path: "src", pattern: "\\.env*" }, "granted"],
+    ["find", { path: "src", pattern: "$CWD/src/{a,b,c,d,e,f,g,h,i}.ts" }, "granted"],
     ["find", { path: "src", pattern: "{*.ts, *.js}" }, "granted"],
     ["find", { path: "src" }, "granted"],
   ])("%s, case %#", (tool, input, code) => {
@@ -104,6 +108,16 @@ describe("files binds a tool by what it does", () => {
     expect(grant.decide("fs.save", { path: "out/a" }, { cwd }).input).toEqual({ path: join(cwd, "out/a") })
     const own = grantOver([toolset({ save: { does: { writes: "path" } } })], { files: {} })
     expect(own.decide("save", { path: "a" }, { cwd })).not.toHaveProperty("input")
+  })
+
+  test("a pattern that is absolute only once it is trimmed does not stand in for the path", () => {
+    const [cwd, glob] = [
+      tree(),
+      grantOver([toolset(["Glob"], { builtIn: true })], { files: { read: ["src/**"] } }),
+    ]
+    const code = (space) =>
+      glob.decide("Glob", { path: "out", pattern: `${space}${cwd}/src/*` }, { cwd }).code
+    expect([code(""), code(" ")]).toEqual(["granted", "files"])
   })
 
   test("a stand-in for a built-in search is not trusted to leave excepted files out", async () => {

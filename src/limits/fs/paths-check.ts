@@ -60,7 +60,7 @@ export function pathsCheck(
   ].map(({ text, spared }) => {
     const glob = compileGlob(text, "deny")
     // To picomatch, "a*/**" does not match the folder "ab" itself.
-    const folder = spared.length > 0 ? compileGlob(text.replace(/\*\/\*\*$/, "*"), "deny") : glob
+    const folder = spared.length > 0 ? compileGlob(text.replace(/\*(\/\*\*)+$/, "*"), "deny") : glob
     return { glob, folder, spared }
   })
   const foldersMove = letsFoldersMove({ paths, except })
