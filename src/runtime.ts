@@ -1,4 +1,4 @@
-import { fromFormat1, withLiteralGlobs } from "./registry/format-1.js"
+import { fromFormat1 } from "./registry/format-1.js"
 import { CompiledPolicy } from "./runtime/compiled-policy.js"
 import { InvalidPolicyError } from "./runtime/errors.js"
 import type { GeneratedGrants } from "./runtime/generated-grant.js"
@@ -40,7 +40,7 @@ export function defineGrants<const Policy extends PolicyData>(
   kinds: readonly Kind[] = [],
 ): GeneratedGrants<Policy> {
   const problems = new Problems()
-  const data = readData(problems, withLiteralGlobs(policy), kinds)
+  const data = readData(problems, policy, kinds)
   if (problems.found.length > 0) {
     const hint = "It may be from a later toolcrib. Upgrade toolcrib, or run toolcrib generate."
     throw new InvalidPolicyError(problems.found.map((problem) => ({ ...problem, hint })))

@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from "node:util"
 import type * as Effect from "effect/Effect"
 import KINDS from "../limits/all.js"
 import { type Expression, literalValue, parseModule } from "../project/syntax.js"
-import { withLiteralGlobs } from "../registry/format-1.js"
 import { groupBy } from "../runtime/lists.js"
 import type { PolicyData } from "../runtime/policy-data.js"
 import { Problems } from "../runtime/problems.js"
@@ -85,7 +84,7 @@ export function readAgentsModule(text: string): PolicyData | undefined {
         frame.types.set(exported.id.name, between(exported.typeAnnotation.start, exported.typeAnnotation.end))
       } else if (init?.type === "CallExpression" && !data) {
         const argument = init.arguments[0] as Expression
-        data = withLiteralGlobs(literalValue(argument) as PolicyData)
+        data = literalValue(argument) as PolicyData
         frame.call = [between(statement.start, argument.start), between(argument.end, statement.end)]
       } else return undefined
     }

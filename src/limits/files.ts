@@ -189,10 +189,17 @@ function basesOf(pattern: unknown): readonly (string | undefined)[] | string {
   // Braces can put together a ".." between slashes, or an absolute path.
   const alternatives = isSmall ? expand(pattern, { max: MOST_PATTERNS }) : []
   if (!isSmall || alternatives.length >= MOST_PATTERNS) return "the pattern is too large"
-  // A tool may or may not trim a pattern, and take its backslashes for escapes.
-  const readings = [pattern, ...alternatives].flatMap((each) => [each, each.trim().replace(/\\(?=\W)/g, "")])
+  // A tool may or may not trim a pattern, drop its quotes and escapes, and read "[.]" as a plain dot.
+  const plainly = (text: string): string =>
+    text
+      .replace(/\\(?=\W)|["']/g, "")
+      .replace(/\[(\W)\]/g, "$1")
+      .trim()
+  const readings = [pattern, ...alternatives].flatMap((each) => [each, plainly(each)])
   if (readings.some((each) => /(?<!\.)\.\.(?![\w.])|^~/.test(each))) return "the pattern leaves its folder"
-  return readings.map((each) =>
-    isAbsolute(each) ? splitGlob(each.replaceAll(sep, "/")).base.replace(/[^/]*$/, "") : undefined,
-  )
+  return readings.map((each) => {
+    const { base } = splitGlob(each.replaceAll(sep, "/"))
+    // Alternatives that name files start from one folder.
+    return isAbsolute(each) ? (alternatives.length > 1 ? base.replace(/[^/]*$/, "") : base) : undefined
+  })
 }

@@ -1,4 +1,4 @@
-import { dictionary, isRecord } from "../runtime/lists.js"
+import { dictionary } from "../runtime/lists.js"
 import { DATA_VERSION, type DoesData, type PolicyData } from "../runtime/policy-data.js"
 import type { Kind } from "../runtime/restriction.js"
 import { protectedFiles } from "./protected-files.js"
@@ -12,16 +12,6 @@ export const KNOWN: Readonly<Record<string, DoesData>> = {
   NotebookEdit: { writes: ["notebook_path"] },
   Read: { reads: ["file_path"] },
   Write: { writes: ["file_path"] },
-}
-
-/** In format 1, a glob that starts with "!" or "~" is a name. This comes before the data is checked. */
-export function withLiteralGlobs<Data>(data: Data): Data {
-  if (!isRecord(data) || data.version !== undefined) return data
-  return JSON.parse(JSON.stringify(data), (key, value) =>
-    /^(read|write|except|paths)$/.test(key) && Array.isArray(value)
-      ? value.map((glob) => (typeof glob === "string" ? glob.replace(/^[!~]/, "./$&") : glob))
-      : value,
-  )
 }
 
 /** A generated module's data in today's format. It gets the default protected files if it loads their check. */

@@ -2,16 +2,7 @@ import { commands } from "toolcrib"
 import { describe, expect, test } from "vitest"
 import { commandsKind } from "../../dist/limits/commands.js"
 import { grantOf } from "../support/grants.js"
-
-const TOOL = "github.createIssue"
-const judge = (limit) => {
-  const grant = grantOf([TOOL], { limits: { [TOOL]: { value: limit } } })
-  return (value, cwd) => grant.decide(TOOL, { value }, { cwd }).verdict
-}
-const table = (allowed, denied) => [
-  ...allowed.map((value) => [value, "allow"]),
-  ...denied.map((value) => [value, "deny"]),
-]
+import { judge, TOOL, table } from "../support/limits.js"
 
 describe("commands", () => {
   const verdict = judge(commands(["git status", "git  diff *", "git log  *", "head *"]))

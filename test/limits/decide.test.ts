@@ -4,17 +4,8 @@ import { domains, oneOf, paths } from "toolcrib"
 import { defineGrants } from "toolcrib/runtime"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { grantOf, tools } from "../support/grants.js"
+import { judge, TOOL, table } from "../support/limits.js"
 import { temporaryFolder } from "../support/project.js"
-
-const TOOL = "github.createIssue"
-const judge = (limit) => {
-  const grant = grantOf([TOOL], { limits: { [TOOL]: { value: limit } } })
-  return (value, cwd) => grant.decide(TOOL, { value }, { cwd }).verdict
-}
-const table = (allowed, denied) => [
-  ...allowed.map((value) => [value, "allow"]),
-  ...denied.map((value) => [value, "deny"]),
-]
 
 describe("domains", () => {
   const verdict = judge(domains(["Example.com", "*.docs.test", "bücher.test"]))

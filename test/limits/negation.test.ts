@@ -241,6 +241,7 @@ test.each([
   [{ except: ["*.pem", "!fixtures/**"] }, "fixtures/a.pem", "allow"],
   [{ except: ["*.pem", "!fixtures/**"] }, "fixtures/b/a.pem", "allow"],
   [{ except: ["s*/**/", "!README.md"] }, "sa/README.md", "deny"],
+  [{ except: ["{x,!notes}"] }, "a/!notes", "deny"],
   [{ except: ["./!notes"] }, "!notes", "deny"],
   [{ except: ["/!notes/a"] }, "!notes/a", "deny"],
   [{ read: ["./!notes/**"] }, "!notes/a", "allow"],

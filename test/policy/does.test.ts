@@ -94,6 +94,11 @@ describe("files binds a tool by what it does", () => {
     ["find", { path: "src", pattern: "\\/etc/*" }, "files"],
     ["find", { path: "src", pattern: "\\.env*" }, "granted"],
     ["find", { path: "src", pattern: "$CWD/src/{a,b,c,d,e,f,g,h,i}.ts" }, "granted"],
+    ["find", { path: "src", pattern: "[.][.]/out/*" }, "files"],
+    ["find", { path: "src", pattern: "{'.',x}./out/*" }, "files"],
+    ["find", { path: "src", pattern: "{x,'/etc'}/*" }, "files"],
+    ["find", { path: "src", pattern: "$CWD/src" }, "granted"],
+    ["find", { path: "src", pattern: "[...slug]/*" }, "granted"],
     ["find", { path: "src", pattern: "{*.ts, *.js}" }, "granted"],
     ["find", { path: "src" }, "granted"],
   ])("%s, case %#", (tool, input, code) => {

@@ -101,13 +101,3 @@ describe("a module of format 1", () => {
     })
   })
 })
-
-test('in format 1, a glob that starts with "!" or "~" is a name', () => {
-  const files = { read: ["!open/**", "!drafts/**"], except: ["!drafts/a", "**/.env", "~tmp/a"] }
-  const { a } = defineGrants(
-    { sources: [{ tools: { Read: "Read" } }], agents: { a: { tools: ["Read"], files } } },
-    limiter,
-  )
-  const verdict = (file_path) => a.decide("Read", { file_path }).verdict
-  expect(["!open/a", "!drafts/b", "!drafts/a", "a"].map(verdict)).toEqual(["allow", "allow", "deny", "deny"])
-})

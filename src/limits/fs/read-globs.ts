@@ -16,7 +16,9 @@ const readEntries = (areExceptions: boolean): Reader<Globs> =>
     if (written === "" || /[\\\p{Cc}]|[@+?*!]\(/u.test(text)) return false
     // picomatch negates a class with "^" only.
     const globs = expand(written.replaceAll("[!", "[^"))
-    if (globs.some((glob) => /^[!~]/.test(glob))) return false
+    // In braces a "!" is no negation. Only a bare name among exceptions is safe to take as it is written.
+    const unclear = areExceptions && !sign ? /^~|^!.*\/./ : /^[!~]/
+    if (globs.some((glob) => unclear.test(glob))) return false
     return globs.map((glob) => {
       // As in .gitignore, an exception or a "!" entry with no slash before its end holds at any depth.
       const anyDepth = (areExceptions || sign) && /^(?!\.\.?\/?$)[^/]+\/?$/.test(glob)
