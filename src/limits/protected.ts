@@ -65,8 +65,9 @@ function protection(
     data: isDeclared,
     description: `${quote(argument)} is none of the policy's own files`,
     standard: true,
-    check(value, call) {
-      const [name, given] = argument === ANY_PATH ? ["a path", call.input] : [argument, value]
+    // A missing path passes here, so one that the input inherits must count too.
+    check(_, call) {
+      const [name, given] = argument === ANY_PATH ? ["a path", call.input] : [argument, call.input[argument]]
       const refusal = given == null ? undefined : check(given, call)
       return refusal && `${name} is refused, as ${refusal}. Ask a person to make this change.`
     },

@@ -183,6 +183,7 @@ describe("the policy's own files", () => {
     ["keep", { path: "a", backup_path: ".mcp.json" }, "protected"],
     ["x.read_file", { path: "generated/agents.ts" }, "granted"],
     ["fs.save", '{ "path": "generated/agents.ts" }', "protected"],
+    ["fs.save", Object.create({ path: "generated/agents.ts" }), "protected"],
     ["fs.save", { path: null }, "granted"],
     ["x.get", { path: ".mcp.json" }, "granted"],
     ["x.any", { where: "toolcrib.config.ts" }, "protected"],
