@@ -30,7 +30,16 @@ export type {
   ToolName,
 } from "./runtime/grant.js"
 export { guard } from "./runtime/guard.js"
-export type { ApprovalRequest, Call, GrantSource, Guard, GuardOptions } from "./runtime/guard-types.js"
+export type {
+  ApprovalRequest,
+  Call,
+  DecisionEvent,
+  GrantSource,
+  Guard,
+  GuardOptions,
+  Mode,
+} from "./runtime/guard-types.js"
+export { type History, type Ledger, memoryLedger } from "./runtime/history.js"
 export type { Files, PolicyData } from "./runtime/policy-data.js"
 export type { Problem } from "./runtime/problems.js"
 

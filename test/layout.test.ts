@@ -8,7 +8,10 @@ import { REPOSITORY } from "./support/project.js"
 
 const ORDER = [
   "runtime",
+  "ledgers",
+  "sinks",
   "limits",
+  "sandbox",
   "registry",
   "runtime.ts",
   "dsl",

@@ -22,6 +22,23 @@ export interface ApprovalRequest<Id extends string = string> {
   readonly input: unknown
 }
 
+/** `"observe"` shows and runs everything, and only reports what `"enforce"` would have decided. */
+export type Mode = "enforce" | "observe"
+
+/** What became of one call. */
+export interface DecisionEvent<Id extends string = string, Agent extends string = string>
+  extends Omit<Decision, "input"> {
+  /** In ISO 8601. */
+  readonly time: string
+  readonly agent: Agent
+  /** Its id. For a tool that the registry lacks, the name by which it was called. */
+  readonly tool: ToolName<Id>
+  /** `false` if the call ran whatever the verdict, since the guard only observes. */
+  readonly enforced: boolean
+  /** The arguments that were judged. `[hidden]` stands for a credential, and for the end of a very long value. */
+  readonly input: Readonly<Record<string, unknown>>
+}
+
 export interface GuardOptions<Id extends string = string> {
   /** Answers for `confirm`, in place of the host's own way to ask. Only `true` lets the call run. */
   readonly approve?: ((request: ApprovalRequest<Id>) => boolean | PromiseLike<boolean>) | undefined

@@ -65,6 +65,7 @@ export interface AgentData {
   readonly reaches?: readonly string[]
   readonly confirm?: readonly string[]
   readonly files?: Files
+  readonly sandbox?: Sandbox | "external"
   /** Tool id, then argument name. A limit's kind is the key that it has. */
   readonly limits?: Readonly<Record<string, Readonly<Record<string, object>>>>
   /** The agent file that is held to `tools`, from the config's folder. Only `diff` reads it here. */
@@ -76,4 +77,14 @@ export interface Files {
   readonly read?: readonly string[]
   readonly write?: readonly string[]
   readonly except?: readonly string[]
+}
+
+/** What a command may do beyond `files`. */
+export interface Sandbox {
+  /** Further files and folders that it may write. */
+  readonly write?: readonly string[]
+  /** The hosts that it may reach. None by default. */
+  readonly domains?: readonly string[]
+  /** The variables that it sees, beside a few harmless ones. */
+  readonly env?: readonly string[]
 }

@@ -1,0 +1,60 @@
+// What a session has done. It is kept by tool and not by rule, so a change to the rules loses no count.
+
+import { InvalidSessionError } from "./errors.js"
+import { dictionary } from "./lists.js"
+import { Problems } from "./problems.js"
+import { flag, recordOf, satisfying, shape } from "./readers.js"
+
+export interface ToolHistory {
+  /** How many calls were admitted. */
+  readonly calls: number
+  /** One of them has succeeded. */
+  readonly succeeded?: boolean
+  /** By argument, for those that a rule sums. */
+  readonly totals?: Readonly<Record<string, number>>
+}
+
+/** Plain JSON. Its size depends on the tools that rules name, not on the number of calls. */
+export interface History {
+  readonly version: 1
+  /** By tool id. */
+  readonly tools: Readonly<Record<string, ToolHistory>>
+}
+
+/** Where one session's history is kept. */
+export interface Ledger {
+  /**
+   * Replaces the history with what `change` gives, in one atomic step. If that is the same object, nothing need be
+   * written. `change` may be called again after a conflict. If this throws or rejects, the call is refused.
+   */
+  update(change: (history: History) => History): void | PromiseLike<void>
+}
+
+export const NO_HISTORY: History = Object.freeze({ version: 1, tools: dictionary<ToolHistory>([]) })
+
+const amount = satisfying(
+  "a number from 0 up",
+  (value) => Number.isFinite(value) && (value as number) >= 0,
+  0,
+)
+const tool = shape<ToolHistory>({ calls: amount, succeeded: flag, totals: recordOf(amount) }, ["calls"])
+const version = satisfying<1>("version 1", (value) => value === 1, 1)
+const history = shape<History>({ version, tools: recordOf(tool) }, ["version", "tools"])
+
+/** Checks what a ledger has stored. Throws if it is damaged, or of a later version. */
+export function readHistory(stored: unknown): History {
+  const problems = new Problems()
+  const read = history(problems, { path: [], where: "the ledger" }, stored)
+  if (problems.found.length > 0) throw new InvalidSessionError(problems.found)
+  return read
+}
+
+/** A ledger for a session that lives and ends in this process. */
+export function memoryLedger(): Ledger {
+  let kept = NO_HISTORY
+  return {
+    update(change) {
+      kept = change(kept)
+    },
+  }
+}

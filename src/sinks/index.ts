@@ -1,0 +1,1 @@
+export type { DecisionEvent } from "../runtime/guard-types.js"
