@@ -19,6 +19,7 @@ import type { GlobalOptions, Outcome } from "./run.js"
 
 interface ExplainOptions extends GlobalOptions {
   readonly input?: string
+  readonly context?: string
   readonly level?: readonly string[]
   readonly connected?: readonly string[]
   readonly format: "text" | "json"
@@ -32,7 +33,8 @@ export const explainCommand: (agent: string, tool: string, options: ExplainOptio
     const explanation = yield* explain(policy, {
       grant,
       tool: yield* toolNamed(catalog, tool),
-      input: options.input === undefined ? undefined : yield* readInput(options.input),
+      input: yield* readObject("--input", "arguments", options.input),
+      context: yield* readObject("--context", "values", options.context),
       cwd: (yield* Io).cwd,
       levels: yield* Effect.forEach(options.level ?? [], (file) => readLevel(file, grants)),
       connections: (options.connected ?? []).map((app) => ({ app, status: "active" })),
@@ -43,12 +45,17 @@ export const explainCommand: (agent: string, tool: string, options: ExplainOptio
     return 0 as const
   })
 
-function readInput(text: string): Effect.Effect<Question["input"], CannotRunError> {
-  return parseJson(text, "--input", InvalidToolConfigError).pipe(
+function readObject(
+  flag: string,
+  what: string,
+  text: string | undefined,
+): Effect.Effect<Question["input"], CannotRunError> {
+  if (text === undefined) return Effect.undefined
+  return parseJson(text, flag, InvalidToolConfigError).pipe(
     Effect.mapError(({ message }) => new CannotRunError(message)),
     Effect.filterOrFail(
       isRecord,
-      (value) => new CannotRunError(`--input must be an object of arguments, not ${quote(value)}.`),
+      (value) => new CannotRunError(`${flag} must be an object of ${what}, not ${quote(value)}.`),
     ),
   )
 }

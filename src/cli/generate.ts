@@ -3,6 +3,7 @@ import { staleModule } from "../codegen/outputs.js"
 import { loadProject } from "../project/config.js"
 import { writeText } from "../project/files.js"
 import { ProjectError } from "../project/project-error.js"
+import { OBSERVING_NOTICE } from "../review/observing.js"
 import { HOSTS } from "./hosts.js"
 import { count, stdout } from "./output.js"
 import type { GlobalOptions } from "./run.js"
@@ -13,7 +14,8 @@ const inspect = Effect.fnUntraced(function* ({ config }: GlobalOptions) {
     staleModule(project),
     ...HOSTS.flatMap((host) => host.staleFiles?.(project) ?? []),
   ])
-  const { agents, registry } = project.policy
+  const { agents, registry, mode } = project.policy
+  if (mode === "observe") (yield* stdout).say(OBSERVING_NOTICE)
   const summary = `${count(Object.keys(agents).length, "agent")}, ${count(registry.all.size, "tool")}`
   return { stale: all.flat(), summary }
 })

@@ -26,6 +26,7 @@ export function addReviewCommands(program: Command, run: Run): void {
     .argument("<agent>")
     .argument("<tool>", "an id, its mcp__server__tool spelling or an alias")
     .option("--input <json>", "the arguments of the call")
+    .option("--context <json>", "the values of the session's context")
     .option("--level <file>", "a level as JSON; repeat it, top first", gather)
     .option("--connected <app>", "an app with an active connection; repeat it for more", gather)
     .addOption(format("text", "json"))

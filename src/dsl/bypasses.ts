@@ -1,16 +1,18 @@
 // A restriction binds every route to what it guards. These checks refuse an agent that holds a way around one.
 
-import KINDS from "../limits/all.js"
 import { comparePaths } from "../limits/fs/glob-cover.js"
 import type { Paths } from "../limits/fs/paths-check.js"
 import { declaredBy, isReadOnly, isUndeclared, type KnownTool, pathArguments } from "../registry/does.js"
 import type { RegistryIndex } from "../registry/registry-data.js"
+import { isFromContext } from "../runtime/context.js"
+import { limitsOn, whenGiven } from "../runtime/limits.js"
 import { suggests } from "../runtime/names.js"
+import { EVERY_TOOL, type LimitsData } from "../runtime/policy-data.js"
 import { inside, type Place, type Problems } from "../runtime/problems.js"
-import { kindOf } from "../runtime/restriction.js"
 import { printable, quote } from "../runtime/text.js"
 import { ceilingOf, grantingField } from "./ceiling.js"
 import type { AgentSpec } from "./policy.js"
+import { LIMITS } from "./read-limits.js"
 
 const USE_FILES = "Use files: { read: [...], except: [...] } for these paths. It binds what a search shows."
 
@@ -37,20 +39,41 @@ export function checkBypasses(
     const field = !tools.get(id)?.builtIn && grantingField(agent, id, starters)
     if (field) at(field)(`${quote(id)} could start any agent`, "Name those that it may start in subagents.")
   }
-  if (!agent.files && !agent.limits) return
+  if (!agent.files && !agent.limits && !agent.confirmUnless) return
 
   const ceiling = ceilingOf(agent, starters).map((id) => tools.get(id) as KnownTool)
-  for (const [id, byArgument] of Object.entries(agent.limits ?? {})) {
-    for (const [argument, limit] of Object.entries(byArgument)) {
-      const [report, tool] = [at("limits", id, argument), tools.get(id) as KnownTool]
+  const named = Object.keys({ ...agent.limits, ...agent.confirmUnless }).flatMap((id) => tools.get(id) ?? [])
+  const limited = [...new Set([...ceiling, ...named])]
+  checkLimits(problems, inside(place, "confirmUnless"), agent.confirmUnless, limited)
+  checkLimits(problems, inside(place, "limits"), agent.limits, limited, (report, tool, argument, limit) => {
+    const searcher =
+      declaredBy(tool).reads?.includes(argument) &&
+      ceiling.find((other) => showsMore(other, tool, limit, agent))
+    if (searcher)
+      report(printable(`${searcher.id} shows the files that this keeps from ${tool.id}`), USE_FILES)
+  })
+  if (agent.files) checkFiles(at("files"), ceiling, agent)
+}
+
+type LimitCheck = (report: Report, tool: KnownTool, argument: string, limit: object) => void
+
+/** Reports each limit on one of these tools that a call could pass and still do more than it says. */
+export function checkLimits(
+  problems: Problems,
+  place: Place,
+  limits: LimitsData | undefined,
+  tools: readonly KnownTool[],
+  further?: LimitCheck,
+): void {
+  for (const tool of tools) {
+    for (const [argument, limit] of limitsOn(limits, tool.id, tool.spec.args)) {
+      const under = limits?.[tool.id]?.[argument] === limit ? tool.id : EVERY_TOOL
+      const report: Report = (what, hint) =>
+        problems.add(inside(inside(place, under), argument), what, { hint })
       checkLimit(report, tool, argument, limit)
-      const searcher =
-        declaredBy(tool).reads?.includes(argument) &&
-        ceiling.find((other) => showsMore(other, tool, limit, agent))
-      if (searcher) report(printable(`${searcher.id} shows the files that this keeps from ${id}`), USE_FILES)
+      further?.(report, tool, argument, whenGiven(limit) ?? {})
     }
   }
-  if (agent.files) checkFiles(at("files"), agent, ceiling)
 }
 
 /** Does `other`, of the same source, search beyond the paths that `limit` lets `reader` read? */
@@ -64,6 +87,7 @@ function showsMore(
     "paths" in limit &&
     bounds !== undefined &&
     "paths" in bounds &&
+    ![limit.paths, bounds.paths].some(isFromContext) &&
     Object.values(comparePaths(limit as Paths, bounds as Paths)).flat().length === 0
   const sameSource =
     (other.source.server ?? other.source) === (reader.source.server ?? reader.source) ||
@@ -78,26 +102,24 @@ function showsMore(
 
 function checkLimit(report: Report, tool: KnownTool, argument: string, limit: object): void {
   const { searches, globs, shell } = declaredBy(tool)
-  const holds = kindOf(KINDS, limit)?.holdsShell
+  const given = whenGiven(limit)
+  const holds = given ? LIMITS.kindOf(limit)?.holdsShell : "any"
   // A command line that is judged as a path or a URL can go on with "; rm".
   if (shell?.includes(argument) && !holds) report("only commands() or oneOf() can limit a command line")
   if (tool.spec.does?.opaque && holds === "bash") report("commands can judge bash syntax only")
-  if ((globs && searches?.includes(argument)) || (searches && tool.builtIn && "paths" in limit))
+  if ((globs && searches?.includes(argument)) || (searches && tool.builtIn && given && "paths" in given))
     report(`this cannot keep ${tool.id} to its paths`, USE_FILES)
 }
 
-function checkFiles(report: Report, agent: AgentSpec, ceiling: readonly KnownTool[]): void {
+function checkFiles(report: Report, ceiling: readonly KnownTool[], agent: AgentSpec): void {
   let binds = false
   for (const tool of ceiling.filter(({ source }) => source.local)) {
-    const { reads, writes, searches, shell = [] } = declaredBy(tool)
-    const open = shell.find((argument) => !kindOf(KINDS, agent.limits?.[tool.id]?.[argument])?.holdsShell)
-    const voids = `${printable(tool.id)} gets at any file, which voids files`
+    const { reads, writes, searches, shell } = declaredBy(tool)
     const hint = isUndeclared(tool) && lineToAdd(tool, agent)
-    if (tool.spec.does?.opaque) report(voids, "Remove one of the two.")
-    else if (open)
-      report(voids, `Remove it, or add limits: { ${key(tool.id)}: { ${key(open)}: commands([...]) } }.`)
+    if (tool.spec.does?.opaque)
+      report(`${printable(tool.id)} gets at any file, which voids files`, "Remove one of the two.")
     else if (hint) report(`${quote(tool.id)} does not say what it does, so files cannot bind it`, hint)
-    binds ||= Boolean(reads ?? writes ?? searches ?? open ?? tool.spec.does?.opaque ?? hint)
+    binds ||= Boolean(reads ?? writes ?? searches ?? shell ?? tool.spec.does?.opaque ?? hint)
   }
   if (!binds) report("files binds no tool", "Remove it, or say in does which argument of a tool is a path.")
 }

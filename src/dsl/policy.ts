@@ -1,7 +1,10 @@
 import type { Limit } from "../limits/all.js"
 import type { Registry } from "../registry/registry-types.js"
 import type { Role } from "../registry/role.js"
-import type { Files } from "../runtime/policy-data.js"
+import type { Mode } from "../runtime/guard-types.js"
+import type { ContextTypes, Files, Sandbox } from "../runtime/policy-data.js"
+
+export type LimitsSpec = Readonly<Record<string, Readonly<Record<string, Limit>>>>
 
 export interface AgentSpec<Id extends string = string, Name extends string = string> {
   /** Its tools by default. */
@@ -16,8 +19,12 @@ export interface AgentSpec<Id extends string = string, Name extends string = str
   readonly confirm?: Role<Id>
   /** Globs for the tools that read, write and search files. */
   readonly files?: Files
-  /** What arguments may be, by tool and argument. */
-  readonly limits?: Readonly<Record<string, Readonly<Record<string, Limit>>>>
+  /** What its commands may do beyond `files`. `"external"` says that you confine the process yourself. */
+  readonly sandbox?: Sandbox | "external"
+  /** What arguments may be, by tool and argument. `"*"` is every tool that has the argument. */
+  readonly limits?: LimitsSpec
+  /** Shaped like `limits`. A call of such a tool that does not pass needs approval. */
+  readonly confirmUnless?: LimitsSpec
   /** A host's agent file whose `tools:` `generate` keeps current. Relative to the config. */
   readonly agentFile?: string
 }
@@ -29,6 +36,18 @@ export interface RuleSpec<Name extends string = string> {
   readonly only?: Role
   /** No agent gets to a tool from every one of these roles. */
   readonly neverTogether?: readonly Role[]
+  /** In one session, at most this many calls of the tools in `of`, or this total of their argument `sum`. */
+  readonly atMost?: number
+  readonly of?: Role
+  readonly sum?: string
+  /** The tools in `deny` are refused until a call of one of these has succeeded. */
+  readonly until?: Role
+  /** Once a call of one of these is admitted, those in `deny` are refused, or those in `confirm` need approval. */
+  readonly after?: Role
+  readonly deny?: Role
+  readonly confirm?: Role
+  /** Shaped like `limits`. A call that passes is exempt from `after`. */
+  readonly unless?: LimitsSpec
   /** The agents that the rule binds. All, if omitted. */
   readonly for?: readonly Name[]
   /** Shown when the rule is broken. */
@@ -54,6 +73,8 @@ export interface Policy<Id extends string = string, Name extends string = string
   readonly agents: Readonly<Record<Name, AgentSpec>>
   readonly levels: readonly LevelSpec[]
   readonly rules: readonly RuleSpec[]
+  readonly context: ContextTypes
+  readonly mode: Mode
   /** The folder for generated files, relative to the config. */
   readonly out: string
 }

@@ -5,7 +5,9 @@ import { isRole } from "../registry/role.js"
 import { errorOf, InvalidPolicyError, type UnknownToolError } from "../runtime/errors.js"
 import { dictionary, isRecord, sorted } from "../runtime/lists.js"
 import { inside, levelWording, type Place, Problems, resolvePlace } from "../runtime/problems.js"
-import { flag, listOf, nullable, type Reader, shape, strings } from "../runtime/readers.js"
+import { readContextTypes } from "../runtime/read-data.js"
+import { among, flag, listOf, nullable, type Reader, shape, strings } from "../runtime/readers.js"
+import { checkEnforced, isHistoryRule } from "./history-rules.js"
 import { type NameReaders, nameReaders, someText } from "./name-readers.js"
 import type { LevelSpec, Policy } from "./policy.js"
 import { agentReader } from "./read-agent.js"
@@ -18,8 +20,16 @@ export type PolicyError = InvalidPolicyError | UnknownToolError
 /** Checks a policy on its values, since tsc may not have run. Gives a frozen copy, or the error. */
 export function readPolicy(value: unknown): Policy | PolicyError {
   const problems = new Problems()
-  const fields = problems.fields(POLICY, value, ["registry", "agents", "levels", "rules", "out"])
-  const { registry, levels = [], rules = [], out = DEFAULT_OUT } = fields
+  const fields = problems.fields(POLICY, value, [
+    "registry",
+    "agents",
+    "levels",
+    "rules",
+    "context",
+    "mode",
+    "out",
+  ])
+  const { registry, levels = [], rules = [], mode = "enforce", out = DEFAULT_OUT } = fields
   const specs = isRecord(value) ? problems.fields(inside(POLICY, "agents"), fields.agents) : {}
   if (!isRegistry(registry)) {
     if (isRecord(value)) problems.expected(inside(POLICY, "registry"), "a registry", registry)
@@ -28,7 +38,8 @@ export function readPolicy(value: unknown): Policy | PolicyError {
 
   const index = indexOf(registry)
   const names = nameReaders(index, new Set(Object.keys(specs)))
-  const readAgent = agentReader(index, names)
+  const context = readContextTypes(problems, inside(POLICY, "context"), fields.context ?? {})
+  const readAgent = agentReader(index, names, context)
   const agents = Object.entries(specs).map(
     ([name, spec]) => [name, readAgent(name)(problems, inside(POLICY, "agents"), spec)] as const,
   )
@@ -36,10 +47,12 @@ export function readPolicy(value: unknown): Policy | PolicyError {
     registry,
     agents: frozen(dictionary(agents)),
     levels: frozen(listOf(levelReader(names))(problems, inside(POLICY, "levels"), levels)),
-    rules: frozen(listOf(ruleReader(names))(problems, inside(POLICY, "rules"), rules)),
+    rules: frozen(listOf(ruleReader(index, names, context))(problems, inside(POLICY, "rules"), rules)),
+    context: frozen(context),
+    mode: among(["enforce", "observe"])(problems, inside(POLICY, "mode"), mode),
     out: someText(problems, inside(POLICY, "out"), out),
   })
-  for (const rule of policy.rules) checkRule(problems, policy, rule)
+  for (const rule of policy.rules) (isHistoryRule(rule) ? checkEnforced : checkRule)(problems, policy, rule)
   return problems.found.length > 0 ? errorOf(problems, InvalidPolicyError) : policy
 }
 

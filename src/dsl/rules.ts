@@ -1,18 +1,34 @@
-import { indexOf } from "../registry/registry-data.js"
+import { readAmount } from "../limits/history.js"
+import { indexOf, type RegistryIndex } from "../registry/registry-data.js"
 import type { Role } from "../registry/role.js"
-import { sorted } from "../runtime/lists.js"
+import { sorted, without } from "../runtime/lists.js"
+import type { ContextTypes } from "../runtime/policy-data.js"
 import { type Problems, resolvePlace } from "../runtime/problems.js"
 import { flag, listOf, type Reader, shape } from "../runtime/readers.js"
 import { printable, quote } from "../runtime/text.js"
 import { ceilingOf, delegationPath, grantingField, reachOf } from "./ceiling.js"
+import { checkHistoryRule, isHistoryRule } from "./history-rules.js"
 import { type NameReaders, someText } from "./name-readers.js"
-import type { Policy, RuleSpec } from "./policy.js"
+import type { LimitsSpec, Policy, RuleSpec } from "./policy.js"
+import { limitsReader } from "./read-limits.js"
 
-export function ruleReader({ role, agents }: NameReaders): Reader<RuleSpec> {
+export function ruleReader(
+  index: RegistryIndex,
+  { role, agents }: NameReaders,
+  context: ContextTypes,
+): Reader<RuleSpec> {
   const read = shape<RuleSpec>({
     never: role,
     only: role,
     neverTogether: listOf(role),
+    atMost: readAmount,
+    of: role,
+    sum: someText,
+    until: role,
+    after: role,
+    deny: role,
+    confirm: role,
+    unless: limitsReader(index, context) as Reader<LimitsSpec>,
     for: agents,
     because: someText,
     direct: flag,
@@ -24,16 +40,38 @@ export function ruleReader({ role, agents }: NameReaders): Reader<RuleSpec> {
     const rule = read(problems, place, value)
     const fault = problems.found.length === before && faultOf(rule)
     if (fault) problems.add(place, fault)
+    if (problems.found.length === before && isHistoryRule(rule))
+      checkHistoryRule(problems, place, rule, index, context)
     // A rule that was misread would report breaks that are not there.
     return problems.found.length === before ? rule : { for: [] }
   }
 }
 
-function faultOf({ never, only, neverTogether, for: agents }: RuleSpec): string | undefined {
-  if ([never, only, neverTogether].filter(Boolean).length !== 1)
-    return "expected one of never, only and neverTogether"
+/** By the key that makes a rule's kind: the keys of which it needs one, and those that it may have. */
+const SHAPES: Readonly<
+  Record<string, { readonly needs?: readonly string[]; readonly takes: readonly string[] }>
+> = {
+  never: { takes: ["direct"] },
+  only: { takes: ["direct"] },
+  neverTogether: { takes: ["direct"] },
+  atMost: { needs: ["of"], takes: ["sum"] },
+  until: { needs: ["deny"], takes: [] },
+  after: { needs: ["deny", "confirm"], takes: ["unless"] },
+}
+
+function faultOf(rule: RuleSpec): string | undefined {
+  const keys = Object.keys(rule)
+  const [kind, ...others] = keys.filter((key) => key in SHAPES)
+  if (kind === undefined || others.length > 0)
+    return "expected one of never, only, neverTogether, atMost, until and after"
+  const { needs, takes } = SHAPES[kind] as (typeof SHAPES)[string]
+  if (needs && keys.filter((key) => needs.includes(key)).length !== 1)
+    return `${kind} needs ${needs.length > 1 ? "either " : ""}${needs.join(" or ")}`
+  const [stray] = without(keys, [kind, ...(needs ?? []), ...takes, "for", "because"])
+  if (stray) return `${stray} cannot stand beside ${kind}`
+  const { never, neverTogether, of, until, after, deny, confirm, for: agents } = rule
   if (neverTogether && neverTogether.length < 2) return "neverTogether needs two roles or more"
-  if ([never, ...(neverTogether ?? [])].some((role) => role?.size === 0))
+  if ([never, ...(neverTogether ?? []), of, until, after, deny, confirm].some((role) => role?.size === 0))
     return "a role has no tools, so nothing is forbidden"
   return agents?.length === 0 ? "for names no agent, so nobody is bound" : undefined
 }

@@ -1,9 +1,12 @@
 import * as Effect from "effect/Effect"
 import { defaultsOf } from "../dsl/ceiling.js"
-import type { AgentSpec, Policy } from "../dsl/policy.js"
+import { boundBy, isHistoryRule } from "../dsl/history-rules.js"
+import type { AgentSpec, Policy, RuleSpec } from "../dsl/policy.js"
 import { declaredBy, isReadOnly, isUndeclared, type KnownTool, pathArguments } from "../registry/does.js"
 import { protectedFiles } from "../registry/protected-files.js"
 import { indexOf } from "../registry/registry-data.js"
+import { isRole } from "../registry/role.js"
+import type { ToolSpec } from "../registry/source-types.js"
 import type { Catalog } from "../runtime/catalog.js"
 import type { CompiledGrant } from "../runtime/compiled-grant.js"
 import { CompiledPolicy } from "../runtime/compiled-policy.js"
@@ -14,7 +17,11 @@ import {
   ANY_PATH,
   DATA_VERSION,
   type DoesData,
+  EVERY_TOOL,
+  type HistoryRule,
+  type LimitsData,
   type PolicyData,
+  type SourceData,
 } from "../runtime/policy-data.js"
 import { distinctApps } from "./apps.js"
 import { foldLevels, type LevelError } from "./levels.js"
@@ -46,16 +53,30 @@ export const compileData: (
   const { includeDefaults, requiredApps } = filter
 
   const shorten = shortener(catalog)
-  const granted = new Set<string>()
+  const known = (id: string): KnownTool => index.tools.get(id) as KnownTool
+  const runsCommands = (id: string): boolean =>
+    known(id).source.local && declaredBy(known(id)).shell !== undefined
+  // An observed agent may call any tool.
+  const granted = new Set<string>(policy.mode === "observe" ? catalog.ids : [])
   const agents = specs.map(([name, spec]): [string, AgentData] => {
     const states = (grants[name] as CompiledGrant).states(filter)
     const inCeiling = (id: string): boolean => states.inCeiling(catalog.positions[id] as number)
     const [tools, role] = [states.pick(catalog.ids, "held"), states.pick(catalog.ids, "role")]
-    const { role: _, mayEnable: more, reaches, confirm: asking, limits: __, ...asWritten } = spec
+    const {
+      role: _,
+      mayEnable: more,
+      reaches,
+      confirm: asking,
+      limits: __,
+      confirmUnless: ___,
+      ...asWritten
+    } = spec
     const mayEnable = more?.tools.filter(inCeiling) ?? []
     const confirm = asking?.tools.filter(inCeiling) ?? []
-    const limits = limitsOf(spec, inCeiling)
-    for (const id of role.concat(mayEnable)) granted.add(id)
+    const [limits, confirmUnless] = [spec.limits, spec.confirmUnless].map((each) => limitsOf(each, inCeiling))
+    const ceiling = role.concat(mayEnable)
+    for (const id of ceiling) granted.add(id)
+    const sandboxed = spec.files && !spec.sandbox && ceiling.some(runsCommands)
     return [
       name,
       {
@@ -65,22 +86,50 @@ export const compileData: (
         ...(reaches?.length && { reaches }),
         ...(confirm.length > 0 && { confirm }),
         ...asWritten,
+        ...(sandboxed && { sandbox: {} }),
         ...(limits && { limits }),
+        ...(confirmUnless && { confirmUnless }),
       },
     ]
   })
 
-  const limited = agents.flatMap(([, { limits }]) => (limits ? [limits] : []))
-  const sources = index.data.sources.map((source) => {
-    const does = Object.keys(source.tools)
-      .filter((id) => granted.has(id))
-      .map((id) => [id, doesOf(index.tools.get(id) as KnownTool, limited)] as const)
-      .filter(([, actions]) => Object.keys(actions).length > 0)
-    return does.length > 0 ? { ...source, does: Object.fromEntries(does) } : source
-  })
-  const writes = sources.some(({ does = {} }) =>
-    Object.values(does).some((each) => each.writes ?? each.mayWrite),
+  const history = policy.rules.filter(isHistoryRule).map((rule) => ruleData(rule, policy))
+  const limited = agents.flatMap(([, { limits, confirmUnless }]) =>
+    [limits ?? [], confirmUnless ?? []].flat(),
   )
+  const onEvery = new Set(
+    [...limited, ...history.map(({ unless }) => unless)].flatMap((each) =>
+      Object.keys(each?.[EVERY_TOOL] ?? {}),
+    ),
+  )
+  const asking = new Set([
+    ...agents.flatMap(([, { confirm = [], confirmUnless = {} }]) => [
+      ...confirm,
+      ...Object.keys(confirmUnless),
+    ]),
+    ...history.flatMap(({ confirm = [] }) => confirm),
+  ])
+  const typed = (id: string): ToolSpec => (asking.has(id) || asking.has(EVERY_TOOL) ? known(id).spec : {})
+  const sources = index.data.sources.map((source): SourceData => {
+    const ids = Object.keys(source.tools).filter((id) => granted.has(id))
+    const byTool = (field: keyof SourceData, of: (id: string) => object | undefined): object => {
+      const entries = ids
+        .map((id) => [id, of(id) ?? {}] as const)
+        .filter(([, said]) => Object.keys(said).length > 0)
+      return entries.length > 0 ? { [field]: Object.fromEntries(entries) } : {}
+    }
+    return {
+      ...source,
+      ...byTool("does", (id) => doesOf(known(id), limited)),
+      ...(onEvery.size > 0 &&
+        byTool("args", (id) => known(id).spec.args?.filter((name) => onEvery.has(name)))),
+      ...(asking.size > 0 && byTool("types", (id) => typed(id).types)),
+      ...(asking.size > 0 && byTool("optional", (id) => typed(id).optional)),
+    }
+  })
+  const writes =
+    agents.some(([, { sandbox }]) => typeof sandbox === "object") ||
+    sources.some(({ does = {} }) => Object.values(does).some((each) => each.writes ?? each.mayWrite))
   const enabled = catalog.ids.filter((_, position) => filter.enables(position) && !filter.denies(position))
   return {
     version: DATA_VERSION,
@@ -90,9 +139,25 @@ export const compileData: (
     ...(includeDefaults !== undefined && { includeDefaults }),
     ...(requiredApps.length > 0 && { requiredApps: distinctApps(requiredApps) }),
     ...(writes && { protected: protectedFiles(policy.out, ownFiles?.()) }),
+    ...(Object.keys(policy.context).length > 0 && { context: Object.fromEntries(inOrder(policy.context)) }),
+    ...(history.length > 0 && { history }),
+    ...(policy.mode === "observe" && { mode: policy.mode }),
     agents: Object.fromEntries(agents),
   }
 })
+
+function ruleData(rule: RuleSpec, { agents }: Policy): HistoryRule {
+  const fields = Object.entries({
+    ...rule,
+    unless: limitsOf(rule.unless, () => true),
+    for: boundBy(rule, agents),
+  })
+  return Object.fromEntries(
+    fields.flatMap(([key, value]) =>
+      value === undefined ? [] : [[key, isRole(value) ? value.tools : value]],
+    ),
+  )
+}
 
 /** A tool may write to whatever looks like a path, or is limited as one, unless it says what it does with that. */
 function doesOf(tool: KnownTool, limited: readonly AgentData["limits"][]): DoesData {
@@ -113,11 +178,16 @@ function doesOf(tool: KnownTool, limited: readonly AgentData["limits"][]): DoesD
   return mayWrite.length > 0 ? { ...declared, mayWrite } : declared
 }
 
-function limitsOf({ limits = {} }: AgentSpec, inCeiling: (id: string) => boolean): AgentData["limits"] {
-  const inOrder = <Value>(record: Readonly<Record<string, Value>>): [string, Value][] =>
-    Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1))
-  const kept = inOrder(limits).filter(
-    ([tool, byArgument]) => inCeiling(tool) && Object.keys(byArgument).length > 0,
+function inOrder<Value>(record: Readonly<Record<string, Value>>): [string, Value][] {
+  return Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1))
+}
+
+function limitsOf(
+  limits: LimitsData | undefined,
+  inCeiling: (id: string) => boolean,
+): LimitsData | undefined {
+  const kept = inOrder(limits ?? {}).filter(
+    ([tool, byArgument]) => (tool === EVERY_TOOL || inCeiling(tool)) && Object.keys(byArgument).length > 0,
   )
   if (kept.length === 0) return undefined
   return Object.fromEntries(kept.map(([tool, byArgument]) => [tool, Object.fromEntries(inOrder(byArgument))]))

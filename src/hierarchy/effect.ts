@@ -8,6 +8,7 @@ export {
   resolveToolConfig,
   validateRequiredApps,
 } from "./resolve.js"
+export { type ToolRow, toolRows } from "./rows.js"
 export {
   Connections,
   Levels,

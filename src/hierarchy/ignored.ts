@@ -8,7 +8,7 @@ export interface Ignored {
   readonly level: string
   readonly field: ListField
   readonly tool: string
-  readonly reason: "retired" | "outside the ceiling" | "denied elsewhere"
+  readonly reason: "retired" | "not on offer" | "outside the ceiling" | "denied elsewhere"
 }
 
 /** `grant` is as it stood before these levels. */
@@ -17,7 +17,7 @@ export function ignoredEntries(grant: CompiledGrant, { options, filter }: Folded
   const reasons = new Map<string, Ignored["reason"] | undefined>()
   const reasonFor = (name: string): Ignored["reason"] | undefined => {
     const named = grant.catalog.expand(name) ?? []
-    if (named.length === 0) return "retired"
+    if (named.length === 0) return grant.catalog.openSourceOf(name) ? "not on offer" : "retired"
     const within = named.filter((position) => ceilings.some((states) => states?.inCeiling(position)))
     if (within.length === 0) return "outside the ceiling"
     return within.every((position) => filter.denies(position)) ? "denied elsewhere" : undefined

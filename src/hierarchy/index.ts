@@ -6,18 +6,24 @@ import type { Policy } from "../dsl/policy.js"
 import type { Grant, Grants, ToolIdOf } from "../runtime/grant.js"
 import * as compiling from "./grants.js"
 import * as resolving from "./resolve.js"
+import * as rows from "./rows.js"
 import type { Connection, RestoreOptions, SessionOptions } from "./session-options.js"
 import * as sessions from "./sessions.js"
 import type { ToolConfig } from "./standard-schema.js"
 
 export type { Ignored } from "./ignored.js"
 export { getAvailableTools, type ResolvedToolConfig, validateRequiredApps } from "./resolve.js"
+export type { ToolRow } from "./rows.js"
 export type { Connection, RestoreOptions, SessionOptions } from "./session-options.js"
 export { ToolConfig } from "./standard-schema.js"
 
 /** Checks one level against the registry of `agents`, before it is stored. `json` is a value or JSON text. */
-export function parseToolConfig(json: unknown, agents: Grants): ToolConfig {
-  return runSync(resolving.parseToolConfig(json, agents))
+export function parseToolConfig(
+  json: unknown,
+  agents: Grants,
+  options?: resolving.ServerOptions,
+): ToolConfig {
+  return runSync(resolving.parseToolConfig(json, agents, options))
 }
 
 /** Resolves levels, top first, for one grant. */
@@ -25,8 +31,17 @@ export function resolveToolConfig<Id extends string, Connected extends Connectio
   levels: readonly unknown[],
   connections: readonly Connected[],
   grant: Grant<Id>,
+  options?: resolving.ServerOptions,
 ): resolving.ResolvedToolConfig<Id, Connected> {
-  return runSync(resolving.resolveToolConfig(levels, connections, grant))
+  return runSync(resolving.resolveToolConfig(levels, connections, grant, options))
+}
+
+/** The rows of a form on which tools are ticked: each tool, whether it is on, and which level locks it. */
+export function toolRows<Id extends string>(
+  grant: Grant<Id>,
+  options?: RestoreOptions,
+): readonly rows.ToolRow<Id>[] {
+  return runSync(rows.toolRows(grant, options))
 }
 
 /**

@@ -5,6 +5,7 @@ import { addNarrowing, CompiledGrant } from "../runtime/compiled-grant.js"
 import { errorOf, InvalidToolConfigError, type UnknownToolError } from "../runtime/errors.js"
 import { inside, Problems } from "../runtime/problems.js"
 import { combineDefaults, ToolFilter } from "../runtime/tool-states.js"
+import { withServers } from "./open-servers.js"
 import { type CheckedOptions, placeOfOptions, readOptions } from "./session-options.js"
 
 export type LevelError = InvalidToolConfigError | UnknownToolError
@@ -21,8 +22,11 @@ export function foldLevels(catalog: Catalog, given: unknown): Effect.Effect<Fold
 }
 
 /** The pure part of that. */
-export function fold(catalog: Catalog, given: unknown): Result.Result<Folded, LevelError> {
-  const problems = new Problems()
+export function fold(
+  catalog: Catalog,
+  given: unknown,
+  problems = new Problems(),
+): Result.Result<Folded, LevelError> {
   const place = placeOfOptions(given)
   const options = readOptions(problems, place, given)
   const filter = new ToolFilter(catalog)
@@ -41,6 +45,20 @@ export function fold(catalog: Catalog, given: unknown): Result.Result<Folded, Le
   return problems.found.length > 0
     ? Result.fail(errorOf(problems, InvalidToolConfigError))
     : Result.succeed({ options, filter })
+}
+
+/** Folds the options of a session for a grant, once their `servers` have filled its open sources. */
+export function foldFor(
+  unfilled: CompiledGrant,
+  given: unknown,
+): Result.Result<Folded & { readonly grant: CompiledGrant }, LevelError> {
+  const problems = new Problems()
+  const grant = withServers(problems, unfilled, (given as CheckedOptions | null)?.servers)
+  return Result.map(fold(grant.catalog, given, problems), ({ options, filter }) => ({
+    options,
+    filter,
+    grant,
+  }))
 }
 
 /** Fails unless `value` is a grant. */

@@ -1,10 +1,10 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { type InvalidSessionError, type MissingAppsError, ToolcribError } from "../runtime/errors.js"
-import type { Grant, Grants, Narrowing, ToolIdOf } from "../runtime/grant.js"
+import type { Grant, Grants, ToolIdOf } from "../runtime/grant.js"
 import { printable, quote } from "../runtime/text.js"
 import type { LevelError } from "./levels.js"
-import type { Connection, RestoreOptions } from "./session-options.js"
+import type { Connection, RestoreOptions, SessionOptions } from "./session-options.js"
 import { openSession, restoreSession } from "./sessions.js"
 
 /** Loads the levels of a scope, top first. A scope is whatever your platform keys them by, as text. */
@@ -65,22 +65,22 @@ const loadBoth: (owner: SessionOwner) => Effect.Effect<RestoreOptions, LoadError
 /** `openSession` under the levels and connections that the services load. */
 export function openSessionFor<Id extends string>(
   grant: Grant<Id>,
-  { scope, user, ...narrowing }: SessionOwner & Narrowing<NoInfer<Id>>,
+  { scope, user, ...options }: SessionOwner & Omit<SessionOptions<NoInfer<Id>>, "levels" | "connections">,
 ): Effect.Effect<Grant<Id>, LoadError | LevelError | MissingAppsError, Levels | Connections> {
-  return Effect.flatMap(loadBoth({ scope, user }), (loaded) =>
-    openSession(grant, { ...narrowing, ...loaded }),
-  )
+  return Effect.flatMap(loadBoth({ scope, user }), (loaded) => openSession(grant, { ...options, ...loaded }))
 }
 
 /** `restoreSession` under the levels and connections that the services load. */
 export function restoreSessionFor<Agents extends Grants>(
   agents: Agents,
   row: unknown,
-  owner: SessionOwner,
+  owner: SessionOwner & Pick<RestoreOptions, "servers">,
 ): Effect.Effect<
   Grant<ToolIdOf<Agents>>,
   LoadError | LevelError | InvalidSessionError,
   Levels | Connections
 > {
-  return Effect.flatMap(loadBoth(owner), (loaded) => restoreSession(agents, row, loaded))
+  return Effect.flatMap(loadBoth(owner), (loaded) =>
+    restoreSession(agents, row, { ...loaded, servers: owner.servers }),
+  )
 }

@@ -1,7 +1,9 @@
+import type { Context } from "../runtime/context.js"
 import type { Narrowing } from "../runtime/grant.js"
 import { inside, levelWording, type Path, type Place } from "../runtime/problems.js"
 import { atMost, listOf, nullable, type Reader, shape, text } from "../runtime/readers.js"
 import { quote } from "../runtime/text.js"
+import type { OfferedServers } from "./open-servers.js"
 import { readLevel, readNames, type ToolConfig } from "./tool-config.js"
 
 const MOST_LEVELS = 1000
@@ -17,13 +19,21 @@ export interface RestoreOptions {
   /** Top first. Each is checked, so JSON straight from a database will do. */
   readonly levels?: readonly unknown[] | null | undefined
   readonly connections?: readonly (Connection | (Connection & Record<string, unknown>))[] | null | undefined
+  /** For an `openServer`: the names of the tools that each server offers now. `null` for one that is down. */
+  readonly servers?: OfferedServers | null | undefined
 }
 
-export interface SessionOptions<Id extends string = string> extends RestoreOptions, Narrowing<Id> {}
+export interface SessionOptions<Id extends string = string> extends RestoreOptions, Narrowing<Id> {
+  /** A value for each key of the policy's `context`. */
+  readonly context?: Context | null | undefined
+}
 
 export interface CheckedOptions extends Narrowing {
   readonly levels?: readonly (ToolConfig | undefined)[] | undefined
   readonly connections?: readonly Connection[] | undefined
+  /** These two are read against the policy. */
+  readonly context?: unknown
+  readonly servers?: unknown
 }
 
 const readConnection: Reader<Connection> = (problems, place, value) => {
@@ -38,6 +48,8 @@ const readConnection: Reader<Connection> = (problems, place, value) => {
 export const readOptions: Reader<CheckedOptions> = shape<CheckedOptions>({
   levels: nullable(atMost(MOST_LEVELS, listOf(nullable(readLevel)))),
   connections: nullable(listOf(readConnection)),
+  context: (_, __, value) => value,
+  servers: (_, __, value) => value,
   allowedTools: nullable(readNames),
   disallowedTools: nullable(readNames),
 })

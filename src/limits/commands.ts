@@ -29,6 +29,8 @@ export function commands(allowed: readonly string[]): Commands {
 
 export const commandsKind: LimitKind<Commands> = {
   key: "commands",
+  type: "string",
+  single: true,
   holdsShell: "bash",
   read: shape<Commands>({ commands: readEntries }, ["commands"]),
   check({ commands: entries }) {

@@ -46,7 +46,7 @@ export const filesKind: RestrictionKind = {
     const files = readFiles(problems, place, value)
     return anchored(problems, place, files, allowedBy(files))
   },
-  on(tool, { files }, policy) {
+  on(tool, { data: { files }, policy: { data: policy } }) {
     if (!files) return []
     const naming = (path: string, call: CallContext): readonly string[] =>
       splitList(files.write)

@@ -1,17 +1,25 @@
+import {
+  checkFromContext,
+  compareLists,
+  describeReference,
+  type FromContext,
+  isFromContext,
+  orFromContext,
+} from "../runtime/context.js"
 import { without } from "../runtime/lists.js"
 import { listOf, satisfying, shape } from "../runtime/readers.js"
-import type { LimitKind } from "../runtime/restriction.js"
+import type { Check, LimitKind } from "../runtime/restriction.js"
 import { quote, quoteAll } from "../runtime/text.js"
 import { onEach } from "./value-check.js"
 
 type Value = string | number | boolean
 
 export interface OneOf {
-  readonly oneOf: readonly Value[]
+  readonly oneOf: readonly Value[] | FromContext
 }
 
 /** Exactly one of these values, or a list of them. */
-export function oneOf(values: readonly Value[]): OneOf {
+export function oneOf(values: readonly Value[] | FromContext): OneOf {
   return Object.freeze({ oneOf: values })
 }
 
@@ -22,11 +30,18 @@ const readValues = listOf(satisfying<Value>("a string, a number or a boolean", i
 export const oneOfKind: LimitKind<OneOf> = {
   key: "oneOf",
   holdsShell: "any",
-  read: shape<OneOf>({ oneOf: (...given) => [...new Set(readValues(...given))].sort() }, ["oneOf"]),
-  check(limit) {
-    const values = new Set<unknown>(limit.oneOf)
-    return onEach((value) => (values.has(value) ? undefined : `it is ${quote(value)}`))
-  },
-  describe: (limit) => `one of ${quoteAll(limit.oneOf) || "no values"}`,
-  compare: (narrow, wide) => ({ allows: without(wide.oneOf, narrow.oneOf) }),
+  read: shape<OneOf>({ oneOf: orFromContext((...given) => [...new Set(readValues(...given))].sort()) }, [
+    "oneOf",
+  ]),
+  check: ({ oneOf: values }) => (isFromContext(values) ? checkFromContext(values, among) : among(values)),
+  describe: ({ oneOf: values }) =>
+    isFromContext(values) ? describeReference(values) : `one of ${quoteAll(values) || "no values"}`,
+  compare: (narrow, wide) => compareLists(narrow.oneOf, wide.oneOf, (old, now) => without(now, old)),
+}
+
+function among(list: readonly unknown[]): Check {
+  const values = new Set(list)
+  const check: Check = (value) => (values.has(value) ? undefined : `it is ${quote(value)}`)
+  const each = onEach(check)
+  return (value, call) => (values.has(value) ? undefined : each(value, call))
 }

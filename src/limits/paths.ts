@@ -1,4 +1,12 @@
 import type { CatalogTool } from "../runtime/catalog.js"
+import {
+  checkFromContext,
+  compareLists,
+  describeReference,
+  type FromContext,
+  isFromContext,
+  orFromContext,
+} from "../runtime/context.js"
 import { without } from "../runtime/lists.js"
 import { ANY_PATH } from "../runtime/policy-data.js"
 import { shape } from "../runtime/readers.js"
@@ -10,29 +18,55 @@ import { anchored, readExceptions, readGlobs } from "./fs/read-globs.js"
 import { absoluteFor } from "./fs/real-path.js"
 import { onEach } from "./value-check.js"
 
-/** A path, or a list of paths, that leads to somewhere these globs match. */
-export function paths(globs: readonly string[], options?: { readonly except?: readonly string[] }): Paths {
+export interface PathsLimit {
+  readonly paths: readonly string[] | FromContext
+  readonly except?: readonly string[]
+}
+
+/**
+ * A path, or a list of paths, that leads to somewhere these globs match. A value from the context is a file or a
+ * folder, and allows all that is in it.
+ */
+export function paths(
+  globs: readonly string[] | FromContext,
+  options?: { readonly except?: readonly string[] },
+): PathsLimit {
   return Object.freeze({ ...options, paths: globs })
 }
 
-const readPaths = shape<Paths>({ paths: readGlobs, except: readExceptions }, ["paths"])
+const readPaths = shape<PathsLimit>({ paths: orFromContext(readGlobs), except: readExceptions }, ["paths"])
 
-export const pathsKind: LimitKind<Paths> = {
+/** Without a session, the context's folders allow nothing. */
+const withGlobs = (limit: PathsLimit): Paths => ({
+  ...limit,
+  paths: isFromContext(limit.paths) ? [] : limit.paths,
+})
+
+export const pathsKind: LimitKind<PathsLimit> = {
   key: "paths",
+  type: "string",
   read(problems, place, value) {
     const limit = readPaths(problems, place, value)
-    return anchored(problems, place, limit, limit.paths)
+    return anchored(problems, place, limit, withGlobs(limit).paths)
   },
-  check: (limit, tool, argument) => onEach(pathsCheck(limit, reachOf(tool, argument), movedBy(tool))),
+  check(limit, tool, argument) {
+    const within = (folders: readonly string[]) =>
+      onEach(pathsCheck({ ...withGlobs(limit), folders }, reachOf(tool, argument), movedBy(tool)))
+    return isFromContext(limit.paths) ? checkFromContext(limit.paths, within) : within([])
+  },
   rewrite: absoluteFor,
   safeguards: (tool, argument, limit) => [
-    ...againstMoves(limit, movedBy(tool)),
+    ...againstMoves(withGlobs(limit), movedBy(tool)),
     ...(reachOf(tool, argument) === "contents" ? [WITH_CONTENTS] : []),
     ...movedBy(tool).map((other) => `checked for a folder that ${quote(other)} moves`),
     ...(absoluteFor(tool) ? ["sent as the absolute path that was checked"] : []),
   ],
-  describe: (limit) => `paths within ${describePaths(limit)}`,
-  compare: (narrow, wide) => comparePaths(narrow, wide),
+  describe: (limit) =>
+    `paths within ${describePaths(withGlobs(limit), isFromContext(limit.paths) ? describeReference(limit.paths) : "")}`,
+  compare(narrow, wide) {
+    const excess = comparePaths(withGlobs(narrow), withGlobs(wide))
+    return { ...excess, ...compareLists(narrow.paths, wide.paths, () => excess.allows) }
+  },
 }
 
 function reachOf({ does }: CatalogTool, argument: string): "path" | "contents" {

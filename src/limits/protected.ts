@@ -2,6 +2,7 @@ import { homedir } from "node:os"
 import type { CatalogTool } from "../runtime/catalog.js"
 import { suggests } from "../runtime/names.js"
 import { ANY_PATH, type ProtectedFiles } from "../runtime/policy-data.js"
+import { shape, strings } from "../runtime/readers.js"
 import type { CallContext, Check, Restriction, RestrictionKind } from "../runtime/restriction.js"
 import { quote } from "../runtime/text.js"
 import { finderFor } from "./fs/own-files.js"
@@ -14,7 +15,13 @@ const DEEPEST = 8
 /** Keeps every tool that writes off the policy's own files. For an agent with `files`, that kind does it. */
 export const protectedKind: RestrictionKind = {
   key: "protected",
-  on: (tool, { files }, policy) => (files ? [] : protectionsOn(tool, policy.protected, () => [])),
+  readShared: () =>
+    shape<ProtectedFiles>({ anywhere: strings, project: strings, except: strings }, [
+      "anywhere",
+      "project",
+      "except",
+    ]),
+  on: (tool, { data, policy }) => (data.files ? [] : protectionsOn(tool, policy.data.protected, () => [])),
 }
 
 /** Gives the plain start of each glob of `files.write` that matches a path. One that is protected lifts. */

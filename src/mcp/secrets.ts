@@ -1,12 +1,11 @@
 import { unescape as percentDecoded } from "node:querystring"
 import type { Io } from "../project/io.js"
+import { CREDENTIAL, HIDDEN } from "../runtime/credentials.js"
 import { isRecord } from "../runtime/lists.js"
 import { rounded, writeJson } from "./transport/json-text.js"
 
-const HIDDEN = "[hidden]"
 /** A shorter value, such as "true" or a port, would blot out too much. */
 const SHORTEST = 6
-const CREDENTIAL = /token|secret|passw|credential|auth(?!or_)|cookie|key$|(^|[_-])(pat|pass)$|[_-]pwd$/i
 /** A setting such as "pull_requests", which the server's own words may well include. */
 const PLAIN_WORD = /^[a-z_-]{1,19}$/i
 const NAMED_ARGUMENT = /^([\w-]+)(?:=|: *)(?!\/\/)(.*)$/s

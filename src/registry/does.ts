@@ -1,3 +1,4 @@
+import { limitsOn, whenGiven } from "../runtime/limits.js"
 import { sorted } from "../runtime/lists.js"
 import { idOf, suggests } from "../runtime/names.js"
 import { ACTIONS, type AgentData, type DoesData } from "../runtime/policy-data.js"
@@ -47,11 +48,9 @@ export function pathArguments(
   { id, spec }: KnownTool,
   limited: readonly AgentData["limits"][],
 ): readonly string[] {
-  const asPaths = limited.flatMap((limits = {}) =>
-    Object.entries(Object.hasOwn(limits, id) ? (limits[id] ?? {}) : {}).filter(
-      ([, limit]) => "paths" in limit,
-    ),
-  )
+  const asPaths = limited
+    .flatMap((limits) => limitsOn(limits, id, spec.args))
+    .filter(([, limit]) => "paths" in (whenGiven(limit) ?? {}))
   return sorted([
     ...(spec.args ?? []).filter((name) => suggests("path", name)),
     ...asPaths.map(([name]) => name),

@@ -61,13 +61,23 @@ export function indexOf(registry: Declared): RegistryIndex {
   return index
 }
 
-function sourceData({ server, app, builtIn, local, tools, aliases, retired }: SourceDefinition): SourceData {
+function sourceData({
+  server,
+  app,
+  builtIn,
+  local,
+  open,
+  tools,
+  aliases,
+  retired,
+}: SourceDefinition): SourceData {
   const aliasNames = sorted(Object.keys(aliases))
   return {
     ...(server !== undefined && { server }),
     ...(app !== undefined && { app }),
     ...(builtIn && { builtIn }),
     ...(!local && { local }),
+    ...(open && { open }),
     tools: Object.fromEntries(
       sorted(Object.keys(tools)).map((name) => [idOf(server, name), spellingOf(server, name)]),
     ),

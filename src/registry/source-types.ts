@@ -1,3 +1,5 @@
+import type { ArgumentType } from "../runtime/policy-data.js"
+
 type Arguments<Name extends string> = Name | readonly Name[]
 
 /** The arguments of a tool that `files` and `subagents` bind. `{}` says that it touches no file. */
@@ -23,6 +25,8 @@ export interface ToolSpec {
   readonly tags?: readonly string[]
   /** The names of its arguments, so that a limit on a wrong one is an error. */
   readonly args?: readonly string[]
+  readonly types?: Readonly<Record<string, ArgumentType>>
+  readonly optional?: readonly string[]
   readonly does?: Does
   /** Written by `toolcrib sync`: a digest of the definition that the server gave. */
   readonly digest?: string
@@ -50,6 +54,7 @@ export interface SourceDefinition {
   readonly app: string | undefined
   readonly builtIn: boolean
   readonly local: boolean
+  readonly open?: boolean
   readonly aliases: Readonly<Record<string, string>>
   readonly retired: readonly string[]
 }

@@ -30,7 +30,12 @@ const readDoes = shape<Does>({
   starts: readArguments,
   opaque: flag,
 })
-const readSpec = shape<ToolSpec>({ tags: readSet, args: readSet, does: readDoes, digest: readName })
+const readSpec = shape<Omit<ToolSpec, "types" | "optional">>({
+  tags: readSet,
+  args: readSet,
+  does: readDoes,
+  digest: readName,
+})
 
 interface Notes extends SourceOptions {
   readonly tags?: Readonly<Record<string, readonly string[]>>

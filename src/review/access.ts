@@ -11,8 +11,9 @@ export interface Access {
   readonly restrictions: readonly Restriction[]
 }
 
-export function asksApproval({ code }: Restriction): boolean {
-  return code === "needs-approval"
+/** For every call. An approval that depends on the call is listed as a limit. */
+export function asksApproval({ field }: Restriction): boolean {
+  return field === "confirm"
 }
 
 /** Is it a condition on a call's input that reports list? */

@@ -14,7 +14,7 @@ import { defaultsWidenings, NOW_HELD, restrictionWidenings } from "./widening.js
 
 /** The path leads to the agent that has the tool. */
 export interface Change extends DelegationPath {
-  /** `null` for a change to the required apps, which bind every agent and every tool. */
+  /** `null` for a change to the mode or the required apps, which bind every agent and every tool. */
   readonly agent: string | null
   /** `null` also for a change to an agent's `agentFile`. */
   readonly tool: string | null
@@ -43,6 +43,11 @@ export function describeChange(change: Change): string {
   return change.through.length > 0 ? `${describePath(change)}, ${change.what}` : change.what
 }
 
+const OBSERVING: Widening = {
+  gain: 'mode is "observe": nothing is enforced, and every agent may run every tool',
+  loss: 'mode is no longer "observe": the policy is enforced',
+}
+
 type Found = readonly [tool: string, widenings: readonly Widening[], path?: DelegationPath]
 
 /** What `wide` allows beyond `narrow`, worded `as` gains or losses. */
@@ -56,6 +61,8 @@ class ChangeList {
     private readonly as: keyof Widening,
   ) {
     this.#byRegistry = registryWidenings(narrow.catalog, wide.catalog, as)
+    if (wide.data.mode === "observe" && narrow.data.mode !== "observe")
+      this.changes.push({ agent: null, tool: null, through: [], what: OBSERVING[as] })
     const kept = connectedApps((wide.data.requiredApps ?? []).map((app) => ({ app, status: "active" })))
     for (const app of missingApps(narrow.data.requiredApps ?? [], kept))
       this.changes.push({

@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import { CannotRunError } from "../project/project-error.js"
 import type { CompiledGrant } from "../runtime/compiled-grant.js"
 import type { CompiledPolicy } from "../runtime/compiled-policy.js"
+import type { Mode } from "../runtime/guard-types.js"
 import { groupBy, reachable, sorted } from "../runtime/lists.js"
 import { asksApproval, describeLimits } from "./access.js"
 import type { DelegationPath } from "./delegation.js"
@@ -43,6 +44,7 @@ export interface Edge {
 
 /** Who holds what. `show --format json` prints it as it is. */
 export interface Overview {
+  readonly mode: Mode
   readonly requiredApps: readonly string[]
   readonly tools: readonly ToolOverview[]
   readonly agents: readonly AgentOverview[]
@@ -79,6 +81,7 @@ export function overviewOf(
   const linked =
     only === undefined ? names : [...reachable(only, (from) => linksFrom(from).map(({ to }) => to)).keys()]
   return Effect.succeed({
+    mode: data.mode ?? "enforce",
     requiredApps: data.requiredApps ?? [],
     tools: catalog.tools.map(({ id, spelling, source: { server, app } }) => ({ id, spelling, server, app })),
     agents,

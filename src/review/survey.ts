@@ -99,8 +99,16 @@ function surveyGrant(grant: CompiledGrant, index: AccessIndex): Surveyed {
 
 /** The subagents that pass the restrictions on the arguments that name one. */
 function startable(grant: CompiledGrant, { id, does }: CatalogTool): readonly string[] {
-  const call = { input: {}, grant, cwd: undefined, onOwnHost: true }
-  const checks = grant.restrictionsOn(id).filter(({ argument = "" }) => does.starts?.includes(argument))
+  const call = grant.callOf({}, { onOwnHost: true })
+  // An approval may be given, and a session's value may be any.
+  const checks = grant
+    .restrictionsOn(id)
+    .filter(
+      ({ argument = "", code, data }) =>
+        does.starts?.includes(argument) &&
+        code !== "needs-approval" &&
+        !JSON.stringify(data).includes('"fromContext"'),
+    )
   return Object.keys(grant.subagents).filter((name) =>
     checks.every(({ check }) => check(name, call) === undefined),
   )

@@ -31,7 +31,7 @@ export function restrictionWidenings(narrow: Access, wide: Access): readonly Wid
   const twins = (of: Restriction, among: Access): readonly Restriction[] =>
     among.restrictions.filter(({ field, argument }) => field === of.field && argument === of.argument)
   const found = [
-    ...narrow.restrictions.flatMap((each) => widenedTo(each, twins(each, wide))),
+    ...narrow.restrictions.flatMap((each) => (each.passive ? [] : widenedTo(each, twins(each, wide)))),
     ...wide.restrictions.flatMap((each) =>
       twins(each, narrow).length > 0 ? [] : (each.beyondDefault?.() ?? []),
     ),
@@ -40,17 +40,19 @@ export function restrictionWidenings(narrow: Access, wide: Access): readonly Wid
   return [...new Map(found.map((each) => [each.gain, each])).values()]
 }
 
-/** By the first of `twins` that it can be compared with. If there is none, it was dropped. */
+/** By the closest of `twins`. If it can be compared with none, it was dropped. */
 function widenedTo(narrow: Restriction, twins: readonly Restriction[]): readonly Widening[] {
   const { argument, description, safeguards = [] } = narrow
-  for (const wide of twins) {
+  const compared = twins.flatMap((wide) => {
     const found = narrow.widenedBy(wide.data)
     const lost = without(safeguards, wide.safeguards ?? []).map((what) => ({
       gain: `${quote(argument)} is no longer ${what}`,
       loss: `${quote(argument)} is now ${what}`,
     }))
-    if (found) return [...found, ...lost]
-  }
+    return found ? [[...found, ...lost]] : []
+  })
+  const [closest] = compared.sort((a, b) => a.length - b.length)
+  if (closest) return closest
   return asksApproval(narrow)
     ? [{ gain: `no longer ${description}`, loss: `now ${description}` }]
     : [{ gain: `limit dropped: ${description}`, loss: `limit added: ${description}` }]

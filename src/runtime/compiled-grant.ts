@@ -1,11 +1,12 @@
 import type { Catalog } from "./catalog.js"
-import type { CompiledAgent } from "./compiled-policy.js"
+import type { CompiledAgent, CompiledPolicy } from "./compiled-policy.js"
+import type { Context } from "./context.js"
 import { InvalidToolConfigError, throwIfAny } from "./errors.js"
 import type { Decision, DecisionCode, Grant, Narrowing, StoredSession } from "./grant.js"
-import { dictionary, isRecord, sorted } from "./lists.js"
+import { dictionary, inherits, isRecord, sorted } from "./lists.js"
 import { inside, type Path, type Place, Problems } from "./problems.js"
 import { nullable, shape, strings } from "./readers.js"
-import type { Restriction } from "./restriction.js"
+import type { CallContext, Restriction } from "./restriction.js"
 import { quote } from "./text.js"
 import { combineDefaults, ToolFilter, type ToolStates } from "./tool-states.js"
 
@@ -14,6 +15,7 @@ interface Scope {
   readonly states: ReadonlyMap<string, ToolStates>
   readonly includeDefaults: boolean | undefined
   readonly requiredApps: readonly string[]
+  readonly context: Context
   /** The grants that exist so far, so that a cycle of subagents closes. */
   grants: Map<string, CompiledGrant> | undefined
 }
@@ -24,6 +26,15 @@ const ALLOW: Decision = Object.freeze({
   reason: "The agent holds this tool.",
 })
 const NAMES_SHOWN = 20
+const NO_FIELDS = Object.freeze({})
+
+export const NO_CONTEXT: Context = dictionary([])
+
+/** Where a call is made. */
+interface Setting {
+  readonly cwd?: string | undefined
+  readonly onOwnHost?: boolean | undefined
+}
 
 const readNarrowing = shape<Narrowing>({
   allowedTools: nullable(strings),
@@ -116,32 +127,39 @@ export class CompiledGrant implements Grant {
     return position !== undefined && this.#states.holds(position)
   }
 
-  decide(
-    name: string,
-    input?: unknown,
-    context?: { readonly cwd?: string | undefined; readonly onOwnHost?: boolean },
-  ): Decision {
-    if (!this.can(name)) {
+  decide(name: string, input?: unknown, setting?: Setting): Decision {
+    const position = typeof name === "string" ? this.#positions[name] : undefined
+    if (position === undefined || !this.#states.holds(position)) {
       const shown =
         this.allowed.length > NAMES_SHOWN
           ? "only the tools it was shown"
           : this.allowed.join(", ") || "no tools"
-      return this.#deny(name, "not-granted", `it does not hold this tool. It may use ${shown}.`)
+      return this.refuse(name, "not-granted", `it does not hold this tool. It may use ${shown}.`)
     }
-    const restrictions = this.restrictionsOn(name)
+    const restrictions = this.#agent.restrictionsAt(position)
     if (restrictions.length === 0) return ALLOW
 
-    const fields = isRecord(input) ? input : {}
-    const call = { input: fields, grant: this, cwd: context?.cwd, onOwnHost: context?.onOwnHost === true }
+    const call = this.callOf(input, setting)
+    const fields = call.input
     let decision = ALLOW
     let rewritten: Record<string, unknown> | undefined
     for (const { argument, code, check, rewrite } of restrictions) {
-      const value = argument !== undefined && Object.hasOwn(fields, argument) ? fields[argument] : undefined
-      const unread = argument !== undefined && input != null && fields !== input
-      const refusal = check(value, call) ?? (unread ? "its input is not an object." : undefined)
-      if (refusal !== undefined && code !== "needs-approval") return this.#deny(name, code, refusal)
-      if (refusal !== undefined)
-        decision = { verdict: "confirm", code, reason: `Agent ${quote(this.name)} ${refusal}` }
+      const isOwn = argument !== undefined && Object.hasOwn(fields, argument)
+      const value = isOwn ? fields[argument] : undefined
+      const refusal = check(value, call)
+      if (refusal !== undefined && code !== "needs-approval") return this.refuse(name, code, refusal)
+      if (
+        argument !== undefined &&
+        !isOwn &&
+        input != null &&
+        (fields !== input || inherits(fields, argument))
+      )
+        return this.refuse(
+          name,
+          code === "needs-approval" ? "limit" : code,
+          "its input is not a plain object.",
+        )
+      if (refusal !== undefined) decision = this.refuse(name, code, refusal)
       const wanted = rewrite ? rewrite(value, call) : value
       if (!Object.is(wanted, value)) rewritten = { ...(rewritten ?? fields), [argument as string]: wanted }
     }
@@ -162,7 +180,11 @@ export class CompiledGrant implements Grant {
   toJSON(): StoredSession {
     const children = this.#agent.tree.slice(1).flatMap((name) => this.relative(name) ?? [])
     const subagents = Object.fromEntries(children.map(({ name, tools }) => [name, tools]))
-    return { version: 1, agent: this.name, tools: this.tools, subagents }
+    const { context } = this.#scope
+    const { servers = {} } = this.#agent.policy
+    const more = Object.entries({ context, servers }).filter(([, values]) => Object.keys(values).length > 0)
+    const version = more.length > 0 ? 2 : 1
+    return { version, agent: this.name, tools: this.tools, subagents, ...Object.fromEntries(more) }
   }
 
   [Symbol.for("nodejs.util.inspect.custom")](): object {
@@ -181,10 +203,29 @@ export class CompiledGrant implements Grant {
     return this.#scope.requiredApps
   }
 
+  get context(): Context {
+    return this.#scope.context
+  }
+
+  /** A call as restrictions see it. */
+  callOf(given: unknown, setting?: Setting): CallContext {
+    const input = isRecord(given) ? given : NO_FIELDS
+    const { context } = this.#scope
+    return { input, grant: this, context, cwd: setting?.cwd, onOwnHost: setting?.onOwnHost === true }
+  }
+
+  /** The decision on a call that a restriction of this code does not pass. */
+  refuse(tool: string, code: DecisionCode, why: string): Decision {
+    if (code === "needs-approval")
+      return { verdict: "confirm", code, reason: `Agent ${quote(this.name)} ${why}` }
+    const reason = `Agent ${quote(this.name)} may not make this call of ${quote(tool)}: ${why}`
+    return { verdict: "deny", code, reason }
+  }
+
   /** The one answer to "is this tool restricted?". Empty for a name that is no tool's. */
   restrictionsOn(name: string): readonly Restriction[] {
-    const tool = this.catalog.find(name)
-    return tool ? this.#agent.restrictionsOn(tool) : []
+    const position = this.#positions[name]
+    return position === undefined ? [] : this.#agent.restrictionsAt(position)
   }
 
   /** The grant of an agent under the same levels as this one, if it is there. */
@@ -221,21 +262,40 @@ export class CompiledGrant implements Grant {
     }
     const requiredApps =
       filter.requiredApps.length > 0 ? scope.requiredApps.concat(filter.requiredApps) : scope.requiredApps
-    return new CompiledGrant({ states, includeDefaults, requiredApps, grants: undefined }, this.#agent)
+    const { context } = scope
+    return new CompiledGrant(
+      { states, includeDefaults, requiredApps, context, grants: undefined },
+      this.#agent,
+    )
+  }
+
+  withContext(context: Context): CompiledGrant {
+    if (context === this.context) return this
+    return new CompiledGrant({ ...this.#scope, context, grants: undefined }, this.#agent)
+  }
+
+  /** The same grant in its policy with other servers. A tool on offer stands where its open source did. */
+  movedTo(policy: CompiledPolicy): CompiledGrant {
+    const from = policy.catalog.tools.map(
+      ({ id, declaredAs }) => this.#positions[id] ?? this.#positions[declaredAs] ?? -1,
+    )
+    const states = new Map<string, ToolStates>()
+    for (const name of this.#agent.tree) {
+      const moved = this.#scope.states.get(name)?.moved(from)
+      if (moved) states.set(name, moved)
+    }
+    return new CompiledGrant(
+      { ...this.#scope, states, grants: undefined },
+      policy.agents.get(this.name) as CompiledAgent,
+    )
   }
 
   #spellings(held: boolean): readonly string[] {
     return sorted(
-      this.catalog.tools.filter((_, at) => this.#states.holds(at) === held).map((tool) => tool.spelling),
+      this.catalog.tools
+        .filter(({ source }, at) => !source.open && this.#states.holds(at) === held)
+        .map((tool) => tool.spelling),
     )
-  }
-
-  #deny(tool: string, code: DecisionCode, why: string): Decision {
-    return {
-      verdict: "deny",
-      code,
-      reason: `Agent ${quote(this.name)} may not make this call of ${quote(tool)}: ${why}`,
-    }
   }
 }
 

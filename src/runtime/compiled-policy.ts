@@ -1,16 +1,17 @@
-import { Catalog, type CatalogTool } from "./catalog.js"
-import { CompiledGrant } from "./compiled-grant.js"
+import { Catalog, type CatalogTool, type Servers } from "./catalog.js"
+import { CompiledGrant, NO_CONTEXT } from "./compiled-grant.js"
+import { Limits } from "./limits.js"
 import { dictionary, reachable } from "./lists.js"
 import type { AgentData, PolicyData } from "./policy-data.js"
 import type { Kind, Restriction, RestrictionKind } from "./restriction.js"
 import { confirmKind } from "./restrictions/confirm.js"
-import { limitsKind } from "./restrictions/limits.js"
+import { confirmUnlessKind, limitsKind } from "./restrictions/limits.js"
 import { subagentsKind } from "./restrictions/subagents.js"
 import { ToolStates } from "./tool-states.js"
 
 /** What the policy says of one agent. Levels and sessions do not change it. */
 export class CompiledAgent {
-  readonly #restrictions = new Map<CatalogTool, readonly Restriction[]>()
+  readonly #restrictions: (readonly Restriction[] | undefined)[] = []
   #tree: readonly string[] | undefined
 
   constructor(
@@ -26,32 +27,39 @@ export class CompiledAgent {
   }
 
   restrictionsOn(tool: CatalogTool): readonly Restriction[] {
-    let found = this.#restrictions.get(tool)
+    return this.restrictionsAt(this.policy.catalog.positions[tool.id] as number)
+  }
+
+  restrictionsAt(position: number): readonly Restriction[] {
+    let found = this.#restrictions[position]
     if (!found) {
-      const { fields, data, kinds } = this.policy
+      const tool = this.policy.catalog.tools[position] as CatalogTool
       found = []
-      for (const field of fields) {
-        const more = field.on(tool, this.data, data, kinds)
+      for (const field of this.policy.fields) {
+        const more = field.on(tool, this)
         if (more.length > 0) found = found.concat(more)
       }
-      this.#restrictions.set(tool, found)
+      this.#restrictions[position] = found
     }
     return found
   }
 }
 
-/** A policy's checked data, indexed once. `kinds` are those of its restrictions that the runtime itself lacks. */
+/** A policy's checked data, indexed once. `kinds` are those of its restrictions that the runtime itself lacks.
+ * `servers` take the place of its open sources. */
 export class CompiledPolicy {
   readonly catalog: Catalog
   readonly fields: readonly RestrictionKind[]
+  readonly limits: Limits
   readonly agents: ReadonlyMap<string, CompiledAgent>
   readonly grants: Readonly<Record<string, CompiledGrant>>
 
   constructor(
     readonly data: PolicyData,
     readonly kinds: readonly Kind[] = [],
+    readonly servers?: Servers,
   ) {
-    const catalog = new Catalog(data)
+    const catalog = new Catalog(data, servers)
     const positions = (names: readonly string[] = []): number[] =>
       names.flatMap((name) => catalog.expand(name) ?? [])
     const enabled = positions(data.enabled)
@@ -63,12 +71,20 @@ export class CompiledPolicy {
 
     const entries = Object.entries(data.agents)
     this.catalog = catalog
-    this.fields = [subagentsKind, ...kinds.filter((kind) => "on" in kind), limitsKind, confirmKind]
+    this.fields = [
+      subagentsKind,
+      ...kinds.filter((kind) => "on" in kind),
+      limitsKind,
+      confirmKind,
+      confirmUnlessKind,
+    ]
+    this.limits = new Limits(kinds)
     this.agents = new Map(entries.map(([name, agent]) => [name, new CompiledAgent(this, name, agent)]))
     const scope = {
       states: new Map(entries.map(([name, agent]) => [name, statesOf(agent)])),
       includeDefaults: data.includeDefaults,
       requiredApps: data.requiredApps ?? [],
+      context: NO_CONTEXT,
       grants: undefined,
     }
     this.grants = dictionary([...this.agents].map(([name, agent]) => [name, CompiledGrant.in(scope, agent)]))

@@ -1,3 +1,6 @@
+import type { Servers } from "./catalog.js"
+import type { Context } from "./context.js"
+
 /** Why a call got its verdict. */
 export type DecisionCode =
   | "granted"
@@ -9,6 +12,11 @@ export type DecisionCode =
   | "files"
   | "protected"
   | "subagent"
+  | "sandbox"
+  | "budget"
+  | "history"
+  | "ledger"
+  | "observed"
   | "not-approved"
   | "approver-failed"
 
@@ -17,7 +25,7 @@ export interface Decision {
   readonly verdict: "allow" | "confirm" | "deny"
   readonly code: DecisionCode
   readonly reason: string
-  /** If present, the call must run with this input in place of its own: it spells out the paths that were judged. */
+  /** If present, the call must run with this input in place of its own: it spells out the paths that were judged, or holds the sandbox. */
   readonly input?: Readonly<Record<string, unknown>>
 }
 
@@ -32,11 +40,22 @@ export interface Narrowing<Id extends string = string> {
 
 /** A grant as `JSON.stringify` writes it and `restoreSession` reads it. */
 export interface StoredSession {
-  readonly version: 1
+  /** 2 if it has `context` or `servers`. */
+  readonly version: 1 | 2
   readonly agent: string
   readonly tools: readonly string[]
   /** The tools of every agent that it can start, at any depth. */
   readonly subagents: Readonly<Record<string, readonly string[]>>
+  readonly context?: Context
+  readonly servers?: Servers
+}
+
+/** What a generated module knows of a policy beyond its tools' ids. */
+export interface GrantTypes {
+  readonly agent: string
+  readonly context: unknown
+  /** By tool id. */
+  readonly inputs: unknown
 }
 
 /**
@@ -51,7 +70,9 @@ export interface StoredSession {
  * reader.decide("willow.search_nodes", { query: "oaks" }).verdict // "allow"
  * ```
  */
-export interface Grant<Id extends string = string> {
+export interface Grant<Id extends string = string, Types extends GrantTypes = GrantTypes> {
+  /** Only a type. */
+  readonly "~types"?: Types
   readonly name: string
   /** The ids of its tools. */
   readonly tools: readonly Id[]
@@ -63,7 +84,10 @@ export interface Grant<Id extends string = string> {
   readonly subagents: Readonly<Record<string, Grant<Id>>>
   /** Does it hold this tool? Takes an id, a spelling or an alias. */
   can(name: ToolName<Id>): boolean
-  /** Judges one call, limits included, and changes nothing. `cwd` defaults to the process's. */
+  /**
+   * Judges one call by its limits, and changes nothing. `cwd` defaults to the process's. History rules and the
+   * sandbox take a guard.
+   */
   decide(name: ToolName<Id>, input?: unknown, context?: { readonly cwd?: string | undefined }): Decision
   /** A grant with fewer tools, never more, for its subagents too. */
   narrow(narrowing: Narrowing<Id>): Grant<Id>

@@ -1,4 +1,5 @@
 import type { Decision, Grant, ToolName } from "./grant.js"
+import type { Ledger } from "./history.js"
 
 /** A grant, or a function that is asked for one at each step and each call. */
 export type GrantSource<Id extends string = string> = Grant<Id> | (() => Grant<Id>)
@@ -44,14 +45,25 @@ export interface GuardOptions<Id extends string = string> {
   readonly approve?: ((request: ApprovalRequest<Id>) => boolean | PromiseLike<boolean>) | undefined
   /** Where `paths` and `files` start from. The process's working directory by default. */
   readonly cwd?: string | undefined
+  /** Where the session's history is kept. Without one, a tool under a history rule is refused. */
+  readonly ledger?: Ledger | undefined
+  /** Gets one event for each call. If it fails, that is reported once and changes no verdict. */
+  readonly onDecision?: ((event: DecisionEvent<Id>) => unknown) | undefined
+  /** The policy's by default. */
+  readonly mode?: Mode | undefined
 }
 
 /** Sees each call of a session, once. Whatever takes a grant takes one of these. */
 export interface Guard<Id extends string = string> {
   /** The grant as it stands now. */
   grant(): Grant<Id>
-  /** Judges a call that is about to run, and asks `approve` if it must. With no `approve` it may answer `"confirm"`. */
+  /** With `"observe"`, show every tool, whatever the grant holds. */
+  readonly mode: Mode
+  /**
+   * Judges a call that is about to run, asks `approve` if it must, counts the call and reports it. With no `approve`
+   * it may answer `"confirm"`, which counts nothing: ask again with `approved` once a person has agreed.
+   */
   admit(call: Call<Id>): Promise<Decision>
-  /** Tells how an admitted call ended. No restriction depends on that yet. */
+  /** Tells how an admitted call ended. An `until` rule waits for one that succeeded. */
   settle(call: Call<Id>, outcome: { readonly ok: boolean }): Promise<void>
 }

@@ -1,38 +1,36 @@
 import { asGrant, type CompiledGrant } from "./compiled-grant.js"
 import { InvalidToolConfigError, throwIfAny } from "./errors.js"
-import type { Decision, DecisionCode, Grant } from "./grant.js"
-import type { Call, GrantSource, Guard, GuardOptions } from "./guard-types.js"
+import { report } from "./events.js"
+import type { Decision, Grant } from "./grant.js"
+import type { GrantSource, Guard, GuardOptions } from "./guard-types.js"
+import { type Ledger, withSuccess } from "./history.js"
+import type { Admission, HostCall, HostGuard } from "./host-guard.js"
+import { deny, type Eventually, Judgment } from "./judge.js"
 import { isRecord } from "./lists.js"
 import { Problems } from "./problems.js"
-import { callback, shape, text } from "./readers.js"
-import { quote } from "./text.js"
+import { among, callback, type Readers, satisfying, shape, text } from "./readers.js"
 
-/** What only a host's adapter knows of a call. */
-export interface HostCall extends Call {
-  /** Further agents whose grants bind it, where the host cannot tell who made it. */
-  readonly alsoBoundBy?: readonly string[]
-  /** The host's own reason to refuse a call that the grant allows. Asked again after an approval. */
-  readonly refusal?: () => string | undefined
-  /** The host runs its own built-ins, and leaves excepted files out of their searches. */
-  readonly onOwnHost?: boolean
+export type { Admission, HostCall, HostGuard }
+
+const isLedger = (value: unknown): boolean => typeof (value as Ledger | null)?.update === "function"
+
+/** An adapter takes these beside its own options. */
+export const GUARD_OPTIONS: Readers<GuardOptions> = {
+  approve: callback(),
+  cwd: text,
+  ledger: satisfying<Ledger | undefined>("a ledger, as from memoryLedger(),", isLedger, undefined),
+  onDecision: callback(),
+  mode: among(["enforce", "observe"]),
 }
+const readOptions = shape(GUARD_OPTIONS)
 
-/** `now` is there if nothing had to be waited for, since some hosts must return a stream at once or not at all. */
-export type Admission = Promise<Decision> & { readonly now?: Decision }
-
-/** A guard as adapters see it. */
-export interface HostGuard extends Guard {
-  readonly hasApprover: boolean
-  /** It was given a function, not a grant. */
-  readonly grantMayChange: boolean
-  readonly cwd: string | undefined
-  grant(): CompiledGrant
-  /** The verdict alone, for a host that asks ahead. Nobody is asked, and nothing is counted. */
-  decide(call: HostCall): Decision
-  admit(call: HostCall): Admission
-}
-
-const readOptions = shape<GuardOptions>({ approve: callback(), cwd: text })
+const OBSERVED: Decision = Object.freeze({
+  verdict: "allow",
+  code: "observed",
+  reason: "The guard only observes.",
+})
+const ALLOWED = ["allow"] as const
+const ALLOWED_OR_APPROVED = ["allow", "confirm"] as const
 
 /**
  * The one object that sees each call of a session. Ask `admit` just before a call runs, and tell `settle` how it went.
@@ -51,41 +49,40 @@ export function guard<Id extends string>(
   options: GuardOptions<NoInfer<Id>> = {},
 ): Guard<Id> {
   const problems = new Problems()
-  const { approve, cwd } = readOptions(problems, { path: [], where: "the guard's options" }, options)
+  const read = readOptions(problems, { path: [], where: "the guard's options" }, options)
   throwIfAny(problems, InvalidToolConfigError)
+  const { approve, cwd, ledger, onDecision } = read
   const fixed = typeof source === "function" ? undefined : asGrant(source)
   const grant = (): CompiledGrant => fixed ?? asGrant((source as () => Grant)())
+  const observes = (root: CompiledGrant): boolean => (read.mode ?? root.agent.policy.data.mode) === "observe"
+  const judge = (call: HostCall): Judgment => new Judgment(grant(), call, cwd)
 
-  function decide(call: HostCall): Decision {
-    const root = grant()
-    const context = { cwd: call.cwd ?? cwd, onOwnHost: call.onOwnHost }
-    const judge = (name: string | undefined, input: unknown): Decision =>
-      (name === undefined ? root : root.agent.tree.includes(name) ? root.relative(name) : undefined)?.decide(
-        call.tool,
-        input,
-        context,
-      ) ?? deny("subagent", `Agent ${quote(root.name)} has no subagent ${quote(name)}.`)
-
-    let decision = judge(call.agent, call.input)
-    for (const name of call.alsoBoundBy ?? []) {
-      if (decision.verdict === "deny") break
-      const next = judge(name, decision.input ?? call.input)
-      decision =
-        next.verdict === "deny"
-          ? next
-          : { ...decision, ...(next.verdict === "confirm" && next), ...(next.input && { input: next.input }) }
-    }
-    const refusal = decision.verdict === "deny" ? undefined : call.refusal?.()
-    return refusal === undefined ? decision : deny("unavailable", refusal)
+  /** The verdict of the grants and the host. */
+  function verdictOf({ root, call, decision }: Judgment): Decision {
+    const own = observes(root) ? OBSERVED : decision
+    const refusal = own.verdict === "deny" ? undefined : call.refusal?.()
+    return refusal === undefined ? own : deny("unavailable", refusal)
   }
 
-  async function ask(call: HostCall, { reason, input: judged }: Decision): Promise<Decision> {
-    const { name, catalog } = grant()
-    const request = {
-      agent: call.agent ?? name,
-      tool: catalog.toolAt(call.tool).id,
-      input: judged ?? call.input,
-    }
+  /** `isApproved`: a call that needs approval has it. */
+  function enforce(judgment: Judgment, isApproved: boolean): Eventually<Decision> {
+    const { call } = judgment
+    const counts = isApproved || (call.runsIfApproved && !approve)
+    const counting = call.declined ? [] : counts ? ALLOWED_OR_APPROVED : ALLOWED
+    return then(judgment.withHistory(verdictOf(judgment), ledger, counting), (decision) => {
+      if (decision.verdict === "deny") return decision
+      if (call.declined) return deny("not-approved", "This call was not approved.")
+      if (decision.verdict === "confirm" && !isApproved && approve) return ask(judgment, decision)
+      const final = decision.verdict === "confirm" && isApproved ? approved(decision) : decision
+      return call.confinesLater ? final : judgment.confined(final)
+    })
+  }
+
+  async function ask(
+    { root, call }: Judgment,
+    { reason, input = call.input as Decision["input"] }: Decision,
+  ): Promise<Decision> {
+    const request = { agent: call.agent ?? root.name, tool: root.catalog.toolAt(call.tool).id, input }
     try {
       if ((await approve?.(request)) !== true)
         return deny("not-approved", `${reason} This call was not approved.`)
@@ -95,28 +92,51 @@ export function guard<Id extends string>(
     // The grant may have shrunk while a person was deciding, or may as other approved calls start. Each timer lets
     // the call before it start, so that this one is judged after that.
     if (!fixed || call.refusal) await new Promise((resolve) => setTimeout(resolve))
-    return approved(decide(call))
+    return enforce(judge(call), true)
   }
 
-  function admit(call: HostCall): Admission {
-    try {
-      const decision = decide(call)
-      if (decision.verdict === "confirm" && approve) return ask(call, decision)
-      const now = call.approved === true ? approved(decision) : decision
-      return Object.assign(Promise.resolve(now), { now })
-    } catch (error) {
-      return Promise.reject(error)
-    }
+  function admit(call: HostCall): Eventually<Decision> {
+    const judgment = judge(call)
+    const enforced = !observes(judgment.root) || call.refusal?.() !== undefined
+    const decided = enforced
+      ? enforce(judgment, call.approved === true && !approve)
+      : judgment.withHistory(judgment.decision, ledger, ALLOWED_OR_APPROVED)
+    return then(decided, (decision) => {
+      if (onDecision) report(onDecision, judgment, decision, enforced)
+      return enforced ? decision : OBSERVED
+    })
   }
+
+  /** For a step that an observing guard leaves out. */
+  const ahead =
+    (step: (judgment: Judgment, decision: Decision) => Eventually<Decision>) =>
+    (call: HostCall): Eventually<Decision> => {
+      const judgment = judge(call)
+      return observes(judgment.root) ? verdictOf(judgment) : step(judgment, verdictOf(judgment))
+    }
 
   const made: HostGuard = {
     hasApprover: approve !== undefined,
     grantMayChange: !fixed,
     cwd,
+    get mode() {
+      return observes(grant()) ? "observe" : "enforce"
+    },
     grant,
-    decide,
-    admit,
-    settle: async () => {},
+    decide: (call) => verdictOf(judge(call)),
+    preview: asAdmission(ahead((judgment, decision) => judgment.withHistory(decision, ledger, []))),
+    confine: asAdmission(ahead((judgment, decision) => judgment.confined(decision))),
+    admit: asAdmission(admit),
+    async settle({ tool }, { ok }) {
+      if (ok !== true || !ledger) return
+      const root = grant()
+      if (!root.restrictionsOn(tool).some(({ history }) => history?.records === "success")) return
+      try {
+        await ledger.update((history) => withSuccess(history, root.catalog.toolAt(tool).declaredAs))
+      } catch {
+        // The call has run, and its result must not be lost. What waits for it stays refused.
+      }
+    },
   }
   // The grants are those of `source`.
   return made as Guard as Guard<Id>
@@ -127,18 +147,32 @@ export function isGuard(value: unknown): value is HostGuard {
 }
 
 /** The guard that was given, or a new one for a grant. `options` may hold those of an adapter too. */
-export function guardOf(given: GrantSource | Guard, { approve, cwd }: GuardOptions = {}): HostGuard {
-  if (!isGuard(given)) return guard(given as GrantSource, { approve, cwd }) as HostGuard
-  if (approve === undefined && cwd === undefined) return given
-  const message = "approve and cwd cannot stand beside a guard"
-  throw new InvalidToolConfigError([{ path: [], message, hint: "Pass them to guard() instead." }])
+export function guardOf(given: GrantSource | Guard, options: GuardOptions = {}): HostGuard {
+  const own = Object.entries(options).filter(([key, value]) => key in GUARD_OPTIONS && value !== undefined)
+  if (!isGuard(given)) return guard(given as GrantSource, Object.fromEntries(own)) as HostGuard
+  if (own.length === 0) return given
+  const message = `${own.map(([key]) => key).join(" and ")} cannot stand beside a guard`
+  throw new InvalidToolConfigError([{ path: [], message, hint: "Pass such options to guard() instead." }])
 }
 
-function deny(code: DecisionCode, reason: string): Decision {
-  return { verdict: "deny", code, reason }
+function then(
+  value: Eventually<Decision>,
+  next: (value: Decision) => Eventually<Decision>,
+): Eventually<Decision> {
+  return value instanceof Promise ? value.then(next) : next(value)
+}
+
+function asAdmission(decide: (call: HostCall) => Eventually<Decision>): (call: HostCall) => Admission {
+  return (call) => {
+    try {
+      const now = decide(call)
+      return now instanceof Promise ? now : Object.assign(Promise.resolve(now), { now })
+    } catch (error) {
+      return Promise.reject(error)
+    }
+  }
 }
 
 function approved(decision: Decision): Decision {
-  if (decision.verdict !== "confirm") return decision
   return { ...decision, verdict: "allow", code: "approved", reason: "This call was approved." }
 }

@@ -58,3 +58,33 @@ export function memoryLedger(): Ledger {
     },
   }
 }
+
+/** Binary fractions would put 0.1 and 0.2 over a budget of 0.3. */
+export function add(a: number, b: number): number {
+  const sum = a + b
+  return Number.isInteger(sum) ? sum : Number(sum.toPrecision(15))
+}
+
+function withTool(history: History, id: string, change: (tool: ToolHistory) => ToolHistory): History {
+  const before = (Object.hasOwn(history.tools, id) && history.tools[id]) || { calls: 0 }
+  const after = change(before)
+  return after === before ? history : { version: 1, tools: { ...history.tools, [id]: after } }
+}
+
+/** What a tool's calls have added up to in one argument. */
+export function totalOf({ totals }: ToolHistory, argument: string): number {
+  return (totals && Object.hasOwn(totals, argument) && totals[argument]) || 0
+}
+
+export function withCall(history: History, id: string, amounts: Readonly<Record<string, number>>): History {
+  return withTool(history, id, (tool) => {
+    let { totals } = tool
+    for (const argument in amounts)
+      totals = { ...totals, [argument]: add(totalOf(tool, argument), amounts[argument] as number) }
+    return { ...tool, calls: tool.calls + 1, ...(totals && { totals }) }
+  })
+}
+
+export function withSuccess(history: History, id: string): History {
+  return withTool(history, id, (tool) => (tool.succeeded ? tool : { ...tool, succeeded: true }))
+}

@@ -47,3 +47,8 @@ export function without<Item>(items: readonly Item[], others: readonly Item[]): 
   const known = new Set(others)
   return items.filter((item) => !known.has(item))
 }
+
+/** A tool would read such a key, so it must not pass for left out. */
+export function inherits(fields: object, key: string): boolean {
+  return key in fields && !Object.hasOwn(fields, key) && !(key in Object.prototype)
+}

@@ -38,3 +38,18 @@ const WORDS = {
 export function suggests(what: keyof typeof WORDS, name: string): boolean {
   return WORDS[what].test(`_${name.replace(/(?<=[a-z])(?=[A-Z])|\W/g, "_").toLowerCase()}_`)
 }
+
+/**
+ * A key that is none of `names`, but that another parser could take for one. Go's matches keys without regard
+ * to case, and a parser in C may stop at a NUL.
+ */
+export function lookalike(fields: object, names: readonly string[]): string | undefined {
+  const fold = (key: string): string =>
+    key
+      .replace(/\0.*|[-_]/gs, "")
+      .toUpperCase()
+      .toLowerCase()
+  return Object.keys(fields).find(
+    (key) => !names.includes(key) && names.some((name) => fold(name) === fold(key)),
+  )
+}

@@ -10,8 +10,45 @@ export interface PolicyData extends RegistryData {
   readonly requiredApps?: readonly string[]
   /** Present if an agent can write files. */
   readonly protected?: ProtectedFiles
+  /** The values that a session must be opened with. */
+  readonly context?: ContextTypes
+  readonly history?: readonly HistoryRule[]
+  readonly mode?: "observe"
   readonly agents: Readonly<Record<string, AgentData>>
 }
+
+export const CONTEXT_TYPES = ["string", "number", "string[]"] as const
+
+export type ContextTypes = Readonly<Record<string, (typeof CONTEXT_TYPES)[number]>>
+
+/** Tool id or `"*"`, then argument name. A limit's kind is the key that it has. */
+export type LimitsData = Readonly<Record<string, Readonly<Record<string, object>>>>
+
+/** In limits: every tool that has the argument. */
+export const EVERY_TOOL = "*"
+
+/** A rule about what a session did before. It has `atMost`, `until` or `after`, and names tools by id. */
+export interface HistoryRule {
+  readonly atMost?: number
+  readonly of?: readonly string[]
+  readonly sum?: string
+  readonly until?: readonly string[]
+  readonly after?: readonly string[]
+  readonly deny?: readonly string[]
+  readonly confirm?: readonly string[]
+  readonly unless?: LimitsData
+  /** The agents whose calls it may refuse. All, if omitted. */
+  readonly for?: readonly string[]
+  readonly because?: string
+}
+
+export type ArgumentType =
+  | "string"
+  | "number"
+  | "boolean"
+  | "unknown"
+  | { readonly list: ArgumentType }
+  | { readonly fields: Readonly<Record<string, ArgumentType>> }
 
 /** The files and folders that decide what agents are granted. */
 export interface ProtectedFiles {
@@ -36,10 +73,17 @@ export interface SourceData {
   readonly builtIn?: boolean
   /** `false` if none of its tools touches this machine's files. */
   readonly local?: boolean
+  /** Its `server` is a pattern such as `tenant_*`, and its one tool stands for those that a session is given. */
+  readonly open?: boolean
   /** Id to spelling. */
   readonly tools: Readonly<Record<string, string>>
   /** By id. */
   readonly does?: Readonly<Record<string, DoesData>>
+  /** By id: those of its arguments that a limit on every tool names. */
+  readonly args?: Readonly<Record<string, readonly string[]>>
+  /** By id, for the tools that can need approval. Only types read these two. */
+  readonly types?: Readonly<Record<string, Readonly<Record<string, ArgumentType>>>>
+  readonly optional?: Readonly<Record<string, readonly string[]>>
   /** Former name to current name, both without the server. */
   readonly aliases?: Readonly<Record<string, string>>
   /** Names, without the server, that once existed. */
@@ -66,8 +110,8 @@ export interface AgentData {
   readonly confirm?: readonly string[]
   readonly files?: Files
   readonly sandbox?: Sandbox | "external"
-  /** Tool id, then argument name. A limit's kind is the key that it has. */
-  readonly limits?: Readonly<Record<string, Readonly<Record<string, object>>>>
+  readonly limits?: LimitsData
+  readonly confirmUnless?: LimitsData
   /** The agent file that is held to `tools`, from the config's folder. Only `diff` reads it here. */
   readonly agentFile?: string
 }

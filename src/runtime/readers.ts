@@ -3,6 +3,7 @@
 
 import { sorted } from "./lists.js"
 import { inside, type Place, Problems } from "./problems.js"
+import { quoteAll } from "./text.js"
 
 export type Reader<Value> = (problems: Problems, place: Place, value: unknown) => Value
 
@@ -22,6 +23,14 @@ export function satisfying<Value>(
 export const text: Reader<string> = satisfying("a string", (value) => typeof value === "string", "")
 export const flag: Reader<boolean> = satisfying("true or false", (value) => typeof value === "boolean", false)
 export const strings: Reader<readonly string[]> = (problems, place, value) => problems.strings(place, value)
+
+export function among<const Value extends string>(values: readonly Value[]): Reader<Value> {
+  return satisfying(
+    `one of ${quoteAll(values)}`,
+    (value) => values.includes(value as Value),
+    values[0] as Value,
+  )
+}
 
 export function callback<Callback>(): Reader<Callback | undefined> {
   return satisfying<Callback | undefined>("a function", (value) => typeof value === "function", undefined)

@@ -2,16 +2,20 @@
 // one argument may be, such as `oneOf`. Each reads, checks, describes and compares its own kind.
 
 import type { CatalogTool } from "./catalog.js"
+import type { CompiledAgent } from "./compiled-policy.js"
+import type { Context } from "./context.js"
 import type { DecisionCode, Grant } from "./grant.js"
-import { isRecord } from "./lists.js"
-import type { AgentData, PolicyData } from "./policy-data.js"
+import type { History } from "./history.js"
+import type { Limits } from "./limits.js"
+import type { Place, Problems } from "./problems.js"
 import type { Reader } from "./readers.js"
-import { quoteAll } from "./text.js"
+import { quote, quoteAll } from "./text.js"
 
 /** The call that a value is judged in. */
 export interface CallContext {
   readonly input: Readonly<Record<string, unknown>>
   readonly grant: Grant
+  readonly context: Context
   readonly cwd: string | undefined
   /** Is a built-in run by its own host, which leaves excepted files out of a search? */
   readonly onOwnHost: boolean
@@ -42,61 +46,73 @@ export interface Restriction<Data = unknown> {
   readonly description: string
   /** It binds every agent unasked, so reports do not list it. */
   readonly standard?: boolean
+  /** It refuses nothing by itself, and serves another restriction, which `diff` compares. */
+  readonly passive?: boolean
   /** What the check does beyond `data`, because of what the tool does. Each ends "the argument is ...". */
   readonly safeguards?: readonly string[] | undefined
   readonly check: Check
   readonly rewrite?: Rewriter | undefined
+  readonly history?: HistoryTerms
+  /** Gives the value with which the call runs in a sandbox. The guard asks last, and refuses the call if this fails. */
+  confine?(value: unknown, call: CallContext): Promise<unknown>
+  /** What this machine lacks for `confine`, and how to get it. */
+  unavailable?(): string | undefined
   /** How another of its field and argument allows more, or `undefined` if the two cannot be compared. */
   widenedBy(wide: Data): readonly Widening[] | undefined
   /** What it allows that an agent without it may not do. */
   beyondDefault?(): readonly Widening[]
 }
 
+/** What a restriction needs of the session's ledger. */
+export interface HistoryTerms {
+  /** Gives the reason to refuse a call after what the session has done, or nothing. */
+  readonly check?: (history: History, call: CallContext) => string | undefined
+  /** What the ledger must keep of this tool: each call that is admitted, or that one has succeeded. */
+  readonly records?: "calls" | "success"
+  /** The ledger adds up this argument too. */
+  readonly sums?: string | undefined
+}
+
 export interface RestrictionKind {
   readonly key: string
   /** Reads the agent's field `key` into its standard form. Reading that again changes nothing. */
   readonly read?: Reader<unknown>
-  on(tool: CatalogTool, agent: AgentData, policy: PolicyData, kinds: readonly Kind[]): readonly Restriction[]
+  /** Reads the field `key` of a generated policy, for a kind that all agents share. */
+  readShared?(limits: Limits): Reader<unknown>
+  on(tool: CatalogTool, agent: CompiledAgent): readonly Restriction[]
 }
 
+/** `inner` does the same for a limit of any kind, for one that holds others. */
 export interface LimitKind<Limit = never> {
   /** The key by which a limit is known to be of this kind, and the name of the function that makes one. */
   readonly key: string
   /** Reads a limit into its standard form. Reading that again changes nothing. */
-  readonly read: Reader<object>
+  read(problems: Problems, place: Place, value: unknown, inner: Limits): object
+  /** The type of argument that it is for. If omitted, that of its own values. Under `"object"` it has a limit by field. */
+  readonly type?: "string" | "number" | "object"
+  /** It refuses a list, where other kinds judge each item. */
+  readonly single?: boolean
   /** A command line that passes runs nothing else: `"any"` in whatever shell, `"bash"` in bash and zsh. */
   readonly holdsShell?: "any" | "bash"
-  check(limit: Limit, tool: CatalogTool, argument: string): Check
-  rewrite?(tool: CatalogTool): Rewriter | undefined
-  safeguards?(tool: CatalogTool, argument: string, limit: Limit): readonly string[]
+  check(limit: Limit, tool: CatalogTool, argument: string, inner: Limits): Check
+  rewrite?(tool: CatalogTool, limit: Limit, inner: Limits): Rewriter | undefined
+  safeguards?(tool: CatalogTool, argument: string, limit: Limit, inner: Limits): readonly string[]
   /** What it allows, as a noun phrase. */
-  describe(limit: Limit): string
+  describe(limit: Limit, inner: Limits): string
   /** What a refusal says in place of `describe`, if that is too long to repeat. */
   summarise?(limit: Limit): string | undefined
   /** What `wide` may allow and `narrow` does not. What is not provably within counts. */
-  compare(narrow: Limit, wide: Limit): Excess
+  compare(narrow: Limit, wide: Limit, inner: Limits): Excess
 }
 
 export interface Excess {
   readonly allows: readonly unknown[]
+  /** More that it allows, where that is no value to quote. */
+  readonly inWords?: readonly string[]
   readonly noLongerExcepts?: readonly string[]
 }
 
 export type Kind = RestrictionKind | LimitKind
-
-export function kindOf(kinds: readonly Kind[], limit: unknown): LimitKind | undefined {
-  return kinds.find((kind): kind is LimitKind => !("on" in kind) && isRecord(limit) && kind.key in limit)
-}
-
-export function limitReader(kinds: readonly Kind[]): Reader<object> {
-  return (problems, place, value) => {
-    const kind = kindOf(kinds, value)
-    if (kind) return kind.read(problems, place, value)
-    const names = kinds.flatMap((each) => ("on" in each ? [] : `${each.key}()`))
-    problems.expected(place, names.join(", ").replace(/, (?!.*,)/, " or ") || "no limit", value)
-    return {}
-  }
-}
 
 /** The readers of the agent's fields that these kinds add. */
 export function fieldReaders(kinds: readonly Kind[]): Record<string, Reader<unknown>> {
@@ -114,8 +130,9 @@ export function lazily(make: () => Check): Check {
   }
 }
 
-export function wideningsOf(subject: string, { allows, noLongerExcepts = [] }: Excess): readonly Widening[] {
-  const [more, lifted] = [quoteAll(allows), quoteAll(noLongerExcepts)]
+export function wideningsOf(subject: string, excess: Excess): readonly Widening[] {
+  const { allows, inWords = [], noLongerExcepts = [] } = excess
+  const [more, lifted] = [[...allows.map(quote), ...inWords].join(", "), quoteAll(noLongerExcepts)]
   return [
     ...(more ? [{ gain: `${subject} now allows ${more}`, loss: `${subject} no longer allows ${more}` }] : []),
     ...(lifted

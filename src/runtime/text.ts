@@ -1,5 +1,7 @@
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu
 const LONGEST_QUOTE = 200
+/** Text that needs no escape and no cut. */
+const PLAIN = /^[ !#-[\]-~]{0,200}$/
 
 /** Writes control and invisible characters as escapes, so that outside text cannot steer a terminal. */
 export function printable(text: string): string {
@@ -13,7 +15,9 @@ export function printable(text: string): string {
 
 /** A value as a message shows it: short, on one line, and in quotes if it is text. */
 export function quote(value: unknown): string {
+  if (typeof value === "number") return `${value}`
   if (typeof value === "string") {
+    if (PLAIN.test(value)) return `"${value}"`
     const short = value.length > LONGEST_QUOTE ? `${value.slice(0, LONGEST_QUOTE)}...` : value
     return printable(JSON.stringify(short))
   }

@@ -40,7 +40,9 @@ export class ToolFilter {
         expanded = (expanded ?? new Set<string>()).add(name)
         const group = catalog.expand(name)
         const forms = 'Name a registered tool, or a whole server as "server.*".'
-        if (group) set(flags, group, flag)
+        // Until a session fills an open source, a denial of one of its tools can only be kept for all of them.
+        const open = field === "disabled" && catalog.positions[`${catalog.openSourceOf(name)?.server}.*`]
+        if (group) set(flags, typeof open === "number" ? [open] : group, flag)
         else problems.unknown(inside(place, at), "tool", name, catalog.names, forms)
       }
     }
@@ -124,6 +126,11 @@ export class ToolStates {
       if (before !== 0 && after < DENIED) next[position] = after & holds ? after | HELD : fixed ? 0 : after
     }
     return new ToolStates(next)
+  }
+
+  /** For another catalog, given where each of its tools stood in this one. */
+  moved(from: readonly number[]): ToolStates {
+    return new ToolStates(Uint8Array.from(from, (position) => this.#flags[position] ?? 0))
   }
 
   /** Only these tools, as far as they are held or, with `enabling`, in the ceiling. */

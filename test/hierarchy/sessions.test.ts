@@ -93,7 +93,7 @@ describe("a restored session", () => {
   })
 
   test.each([
-    [{ ...row, version: 2, more: 1 }, "unknown version 2"],
+    [{ ...row, version: 3, more: 1 }, "unknown version 3"],
     [{ ...row, version: undefined }, '"version"'],
     [{ ...row, agent: "leed" }, 'Did you mean "lead"?'],
     [{ ...row, agent: "constructor" }, "unknown agent"],

@@ -66,7 +66,10 @@ test("the editor offers exactly the right names at 1,000 tools", () => {
     [policy("role, limits: { ^ }"), all],
     [policy("role, limits: { Bash: { ^ } }"), ["command", "timeout"]],
     [policy("role", 'levels: [{ disabled: ["^"] }]'), all],
-    [policy("role", "rules: [{ ^ }]"), ["because", "direct", "for", "never", "neverTogether", "only"]],
+    [
+      policy("role", "rules: [{ ^ }]"),
+      "after atMost because confirm deny direct for never neverTogether of only sum unless until".split(" "),
+    ],
     [policy("role", 'rules: [{ never: role, for: ["^"] }]'), ["a", "b"]],
   ]
   for (const [code, expected] of cases) expect.soft(offers(code).join(" "), code).toBe(expected.join(" "))

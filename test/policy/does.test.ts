@@ -220,7 +220,6 @@ describe("subagents bind any tool that starts agents", () => {
 })
 
 const save = toolset({ save: { does: { writes: "path" } } })
-const run = toolset({ run: { does: { shell: "line" } } })
 
 test.each([
   [
@@ -234,7 +233,6 @@ test.each([
   [[mcpServer("fs", { move: { args: ["source", "destination"] } })], '{ writes: ["destination", "source"] }'],
   [[save, toolset({ exec: { args: ["command"] } })], '{ exec: { shell: "command" } }'],
   [[save, mcpServer("github", ["createIssue"])], ".with({ local: false })"],
-  [[save, run], "limits: { run: { line: commands([...]) } }"],
   [[toolset({ weather: { args: ["city"] } })], "files binds no tool"],
   [[toolset({ build: { args: ["outfile", "workDir"] } })], '{ writes: ["outfile", "workDir"] }'],
   [[mcpServer("fs", ["write_file"], { local: false })], "files binds no tool"],

@@ -29,8 +29,6 @@ test.each([
   ],
   [agent({ files: { excpt: [] } }), 'Did you mean "except"?'],
   [agent({ files: { read: ["!a"] } }), "expected a glob"],
-  [agent({ files: {}, mayEnable: shell }), "Bash gets at any file"],
-  [agent({ files: {}, role: shell, limits: { Bash: { timeout: oneOf([1]) } } }), "Bash gets at any file"],
   [agent({ files: {}, role: tools.role(["SendUserFile"]) }), "SendUserFile gets at any file"],
   [agent({ agentFile: "a.md", confirm: none }), "confirm cannot stand beside agentFile"],
   [agent({ limits: { Bsh: {} } }), 'Did you mean "Bash"?'],
@@ -40,7 +38,7 @@ test.each([
   [agent({ files: { except: ["*.@(pem|key)"] } }), "expected a glob"],
   [agent({ files: {}, role: tools.role(["EnterWorktree"]) }), "EnterWorktree gets at any file"],
   [agent({ files: { except: ["[!a]*.pem"] } }), "expected an exception with no"],
-  [limit(["acme"]), "expected commands(), paths(), domains() or oneOf()"],
+  [limit(["acme"]), "expected commands(), paths(), domains(), oneOf(), range()"],
   [limit(commands(["git:*"])), "expected plain words"],
   [limit(commands(["*"])), "expected plain words"],
   [limit(commands(["git * main"])), "expected plain words"],
@@ -64,8 +62,8 @@ test.each([
   [{ rules: [{ never: none }] }, "nothing is forbidden"],
   [{ rules: [{ neverTogether: [shell, none] }] }, "nothing is forbidden"],
   [{ rules: [{ neverTogether: [shell] }] }, "two roles or more"],
-  [{ rules: [{}] }, "one of never, only and neverTogether"],
-  [{ rules: [{ never: shell, only: shell }] }, "one of never, only and neverTogether"],
+  [{ rules: [{}] }, "one of never, only, neverTogether, atMost"],
+  [{ rules: [{ never: shell, only: shell }] }, "one of never, only, neverTogether, atMost"],
   [{ rules: [{ only: ["Read"] }] }, "expected a role"],
 ])("wrong policy %# is refused, with its place and cause", (parts, text) => {
   expect(thrown(define(parts)).message).toContain(text)

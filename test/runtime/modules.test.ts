@@ -16,14 +16,14 @@ const data = (agent = {}, source = {}, top = {}) => ({
 })
 
 test.each([
-  [data({ sandbox: {} }), 'unknown key "sandbox" in the generated policy at agents.a'],
+  [data({ quota: {} }), 'unknown key "quota" in the generated policy at agents.a'],
   [data({ files: { hide: [] } }), 'unknown key "hide"'],
-  [data({ limits: { t: { x: { range: {} } } } }), "agents.a.limits.t.x"],
+  [data({ limits: { t: { x: { prefix: {} } } } }), "agents.a.limits.t.x"],
   [data({ limits: { t: { x: { oneOf: [1], unless: 2 } } } }), 'unknown key "unless"'],
   [data({}, { does: { t: { deletes: ["x"] } } }), 'unknown key "deletes"'],
-  [data({ limits: { "*": { x: { oneOf: [1] } } } }), 'unknown tool "*"'],
+  [data({ limits: { "t*": { x: { oneOf: [1] } } } }), 'unknown tool "t*"'],
   [data({ confirm: ["u"] }), 'unknown tool "u"'],
-  [data({}, { open: true }), 'unknown key "open"'],
+  [data({}, { remote: true }), 'unknown key "remote"'],
   [data({}, {}, { rules: [] }), 'unknown key "rules"'],
   [data({}, {}, { version: 3 }), "expected version 2"],
 ])("data %# from a later release is refused", (later, text) => {

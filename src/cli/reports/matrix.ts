@@ -1,4 +1,5 @@
 import { type DelegationPath, describePath } from "../../review/delegation.js"
+import { OBSERVING_NOTICE } from "../../review/observing.js"
 import type { Holding, Overview, ToolOverview } from "../../review/show.js"
 import { groupBy } from "../../runtime/lists.js"
 import { quote, quoteAll } from "../../runtime/text.js"
@@ -74,7 +75,7 @@ export function linkSentences({ links }: Overview): readonly string[] {
   )
 }
 
-export function summaryOf({ agents, tools, requiredApps }: Overview): string {
+export function summaryOf({ agents, tools, requiredApps, mode }: Overview): string {
   const apps = requiredApps.length > 0 ? ` A session needs a connection to ${quoteAll(requiredApps)}.` : ""
-  return `${count(agents.length, "agent")}, ${count(tools.length, "tool")}.${apps}`
+  return `${count(agents.length, "agent")}, ${count(tools.length, "tool")}.${apps}${mode === "observe" ? ` ${OBSERVING_NOTICE}` : ""}`
 }

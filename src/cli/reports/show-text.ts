@@ -1,4 +1,5 @@
 import { describePath } from "../../review/delegation.js"
+import { OBSERVING_NOTICE } from "../../review/observing.js"
 import type { AgentOverview, Holding, Overview } from "../../review/show.js"
 import { groupBy } from "../../runtime/lists.js"
 import { printable, quote } from "../../runtime/text.js"
@@ -52,6 +53,7 @@ export function agentText(overview: Overview, out: Output): string {
   const held = tools.filter((holding) => holding.held)
   return [
     `${out.colours.bold(printable(name))} holds ${held.length} of ${count(overview.tools.length, "tool")}.`,
+    ...(overview.mode === "observe" ? [out.hanging("", OBSERVING_NOTICE)] : []),
     ...section(out, "Held", held.map(line)),
     ...section(out, "May be enabled", tools.filter((holding) => !holding.held).map(line)),
     ...section(

@@ -3,10 +3,10 @@ import { Selection } from "../../advertise/selection.js"
 import { grantedTo, type Step } from "../../advertise/steps.js"
 import { InvalidToolConfigError, throwIfAny, UnenforceableError } from "../../runtime/errors.js"
 import type { Decision, Grant } from "../../runtime/grant.js"
-import { guardOf, type HostCall, type HostGuard } from "../../runtime/guard.js"
+import { GUARD_OPTIONS, guardOf, type HostCall, type HostGuard } from "../../runtime/guard.js"
 import type { GrantSource, Guard } from "../../runtime/guard-types.js"
 import { Problems } from "../../runtime/problems.js"
-import { callback, listOf, shape, text } from "../../runtime/readers.js"
+import { callback, listOf, shape } from "../../runtime/readers.js"
 import { quote } from "../../runtime/text.js"
 import type { AdapterOptions } from "./adapter-types.js"
 import { RefusedCallError } from "./refused-call.js"
@@ -20,9 +20,8 @@ const readOptions = shape<AdapterOptions & { tools: unknown; servers: unknown }>
   tools: () => undefined,
   servers: () => undefined,
   steps: listOf(callback<never>()) as never,
-  approve: callback(),
   onRemove: callback(),
-  cwd: text,
+  ...GUARD_OPTIONS,
 })
 
 export function notAvailable(name: string): string {

@@ -12,19 +12,21 @@ const WHOLE = /(^|\/)\*\*$/
 export interface Paths {
   readonly paths: readonly string[]
   readonly except?: readonly string[]
+  /** Further files and folders, by their plain names. Each counts as a top for the exceptions too. */
+  readonly folders?: readonly string[]
 }
 
 /** The safeguard of a check with `"contents"`. */
 export const WITH_CONTENTS = "checked with all that a folder holds"
 
-export function describePaths({ paths, except = [] }: Paths): string {
+export function describePaths({ paths, except = [] }: Paths, otherwise = ""): string {
   const describe = (globs: readonly string[], but: string): string => {
     const { plain, negated } = splitList(globs)
     return plain.length > 0 && negated.length > 0
       ? `${quoteAll(plain)} (${but} ${quoteAll(negated)})`
       : quoteAll(plain)
   }
-  return `${describe(paths, "but not") || "no paths"}${except.length > 0 ? `, except ${describe(except, "sparing")}` : ""}`
+  return `${describe(paths, "but not") || otherwise || "no paths"}${except.length > 0 ? `, except ${describe(except, "sparing")}` : ""}`
 }
 
 /** Under any other globs, what becomes of each file in a moved folder depends on where it lands. */
@@ -46,12 +48,17 @@ export function againstMoves(bounds: Paths, moving: readonly string[]): readonly
  * is the arguments between which the tool may move files.
  */
 export function pathsCheck(
-  { paths, except = [] }: Paths,
+  { paths, except = [], folders = [] }: Paths,
   reach: "path" | "contents",
   moving: readonly string[] = [],
 ): Check {
   const [listed, excepted] = [splitList(paths), splitList(except)]
-  const allowed = listed.plain.map((glob) => ({ glob: compileGlob(glob, "allow"), whole: WHOLE.test(glob) }))
+  // An empty name would be the working directory.
+  const named = folders.filter(Boolean)
+  const allowed = [
+    ...listed.plain.map((glob) => ({ glob: compileGlob(glob, "allow"), whole: WHOLE.test(glob) })),
+    ...named.map((base) => ({ glob: { ...compileGlob("**", "allow"), base }, whole: true })),
+  ]
   // "a/**" spares what is below a, and not a file of that name.
   const spared = excepted.negated.map((glob) => compileGlob(glob.replace(/\/\*\*$/, "$&/*"), "allow"))
   const denied = [
@@ -70,13 +77,17 @@ export function pathsCheck(
       .some((path) => typeof path === "string" && kindAt(resolve(root, path)) === "folder")
 
   return onPath(({ path, root, tidy, targets }, call) => {
+    const tops =
+      named.length > 0
+        ? [root, ...named.flatMap((name) => [resolve(root, name), realPath(root, name)])]
+        : [root]
     const exceptions = denied.flatMap(({ glob, folder, spared }) =>
-      [...new Set([resolve(root, glob.base), realPath(root, glob.base)])].map((at) => ({
+      [...new Set(tops.flatMap((top) => [resolve(top, glob.base), realPath(top, glob.base)]))].map((at) => ({
         glob,
         at,
         // No link is followed to what is spared: one put in its place must not spare what it leads to.
         spares: (file: string): boolean =>
-          spared.some((each) => each.matches(resolve(root, each.base), file)) &&
+          spared.some((each) => tops.some((top) => each.matches(resolve(top, each.base), file))) &&
           !folder.matches(at, dirname(file)) &&
           kindAt(file) !== "folder" &&
           // A file that is spared in a moved folder may be excepted where it lands.

@@ -1,5 +1,6 @@
 import { isRecord } from "../../runtime/lists.js"
-import { type Fields, lookalike, type Message } from "../transport/message.js"
+import { lookalike } from "../../runtime/names.js"
+import type { Fields, Message } from "../transport/message.js"
 
 /** What passes besides tools. A resource can give all that a tool would, so neither passes unasked. */
 export interface Features {

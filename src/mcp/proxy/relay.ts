@@ -1,7 +1,7 @@
 import type { Decision } from "../../runtime/grant.js"
 import type { HostCall, HostGuard } from "../../runtime/guard.js"
 import { isRecord } from "../../runtime/lists.js"
-import { idOf } from "../../runtime/names.js"
+import { idOf, lookalike } from "../../runtime/names.js"
 import { quote } from "../../runtime/text.js"
 import type { Connection } from "../transport/connection.js"
 import {
@@ -12,7 +12,6 @@ import {
   INVALID_PARAMS,
   INVALID_REQUEST,
   isRequest,
-  lookalike,
   METHOD_NOT_FOUND,
   type Message,
   type Request,

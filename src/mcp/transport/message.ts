@@ -1,4 +1,5 @@
 import { isRecord } from "../../runtime/lists.js"
+import { lookalike } from "../../runtime/names.js"
 
 export const LARGEST_MESSAGE = 32 * 1024 * 1024
 
@@ -53,21 +54,6 @@ export function faultOf(value: unknown): string | undefined {
     (field) => field === undefined || isRecord(field),
   )
   return objects ? undefined : "its params, result or error is not an object"
-}
-
-/**
- * A key that is none of `names`, but that another parser could take for one. Go's matches keys without regard
- * to case, and a parser in C may stop at a NUL.
- */
-export function lookalike(fields: Fields, names: readonly string[]): string | undefined {
-  const fold = (key: string): string =>
-    key
-      .replace(/\0.*|[-_]/gs, "")
-      .toUpperCase()
-      .toLowerCase()
-  return Object.keys(fields).find(
-    (key) => !names.includes(key) && names.some((name) => fold(name) === fold(key)),
-  )
 }
 
 export function failure(id: Id | null, code: number, message: string): Message {

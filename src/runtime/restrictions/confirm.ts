@@ -5,10 +5,10 @@ const lists = new WeakMap<readonly string[], ReadonlySet<string>>()
 
 export const confirmKind: RestrictionKind = {
   key: "confirm",
-  on({ id }, { confirm }) {
+  on({ id, declaredAs }, { data: { confirm } }) {
     if (!confirm) return []
     if (!lists.has(confirm)) lists.set(confirm, new Set(confirm))
-    if (!lists.get(confirm)?.has(id)) return []
+    if (!lists.get(confirm)?.has(declaredAs)) return []
     const reason = `needs approval for each call of ${quote(id)}.`
     return [
       {

@@ -4,7 +4,7 @@ import { quoteAll } from "../text.js"
 
 export const subagentsKind: RestrictionKind = {
   key: "subagents",
-  on: ({ does: { starts = [] } }, { subagents }) =>
+  on: ({ does: { starts = [] } }, { data: { subagents } }) =>
     subagents
       ? starts.map(
           (argument): Restriction<readonly string[]> => ({
