@@ -1,5 +1,6 @@
 // What the ledgers share: read, change, then compare and swap, until that succeeds or the time is up.
 
+import { hideInText } from "../runtime/credentials.js"
 import { InvalidSessionError, ToolcribError } from "../runtime/errors.js"
 import { type History, type Ledger, NO_HISTORY, readHistory } from "../runtime/history.js"
 import { isRecord } from "../runtime/lists.js"
@@ -49,7 +50,7 @@ export function storedLedger(
   const failure = (why: string): LedgerError => new LedgerError(`cannot use ${store.name}: ${printable(why)}`)
   // The error itself is not passed on, since a client's may hold its password.
   const fail = (error: unknown): never => {
-    throw failure(messageOf(error))
+    throw failure(safeMessage(error))
   }
 
   function parse(text: string | undefined): History {
@@ -109,10 +110,8 @@ export function storedLedger(
   }
 }
 
-function messageOf(error: unknown): string {
+function safeMessage(error: unknown): string {
   // A connection that failed on each of a host's addresses has a code and no message.
   const { message, code } = Object(error) as Partial<NodeJS.ErrnoException>
-  return String(message || code || error)
-    .replace(/(:\/\/[^\s:/]*:)\S*@/g, "$1[hidden]@")
-    .replace(/(password"?\s*[=:]\s*)('[^']*'|"[^"]*"|\S+)/gi, "$1[hidden]")
+  return hideInText(String(message || code || error))
 }

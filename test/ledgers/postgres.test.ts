@@ -15,7 +15,7 @@ test("a connection string in place of a client is an error that does not repeat 
 })
 
 test.each([
-  [new Error("no route to postgres://ann:se@cret@db/app"), "no route to postgres://ann:[hidden]@db/app"],
+  [new Error("no route to postgres://ann:se@cret@db/app"), "no route to postgres://[hidden]@db/app"],
   [new Error("bad host=db password='se cret' user=ann"), "bad host=db password=[hidden] user=ann"],
   [Object.assign(new AggregateError([]), { code: "ECONNREFUSED" }), "ECONNREFUSED"],
 ])("a client's %s is told without a password", async (thrown, told) => {

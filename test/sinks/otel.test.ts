@@ -1,8 +1,13 @@
 import { AsyncLocalStorage } from "node:async_hooks"
 import { context, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api"
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base"
+import { definePolicy, registry, toolset } from "toolcrib"
+import { compilePolicy } from "toolcrib/hierarchy"
+import { fileLedger } from "toolcrib/ledgers"
+import { guard } from "toolcrib/runtime"
 import { otelSink } from "toolcrib/sinks"
 import { expect, onTestFinished, test } from "vitest"
+import { temporaryFolder } from "../support/project.js"
 import { ALLOWED, OBSERVED, REFUSED } from "./events.js"
 
 /** Registers the SDK, and gives a function for the spans that it has exported. */
@@ -73,4 +78,30 @@ test("arguments, and the reason that quotes them, are recorded only on request",
 
 test("without the API it says what to pass", () => {
   expect(() => otelSink()).toThrow('expected `trace` of "@opentelemetry/api"')
+})
+
+test("a guard's decisions arrive under their own parents, though they waited in turn for a ledger", async () => {
+  const exported = startSdk()
+  const tools = registry([toolset({ refund: { args: [] } })])
+  const rules = [{ atMost: 1, of: tools.all }]
+  const agents = compilePolicy(
+    definePolicy({ registry: tools, agents: { support: { role: tools.all } }, rules }),
+  )
+  const ledger = fileLedger(`${temporaryFolder()}/ledger.json`)
+  const g = guard(agents.support, { ledger, onDecision: otelSink(trace) })
+  const step = async (span) => {
+    await g.admit({ tool: "refund" })
+    return span.spanContext().spanId
+  }
+  const parents = await Promise.all(
+    ["a", "b"].map((name) => trace.getTracer("app").startActiveSpan(name, step)),
+  )
+  const seen = (await exported()).map((span) => [
+    span.parentSpanContext.spanId,
+    span.attributes["toolcrib.code"],
+  ])
+  expect(seen).toEqual([
+    [parents[0], "granted"],
+    [parents[1], "budget"],
+  ])
 })
