@@ -5,7 +5,7 @@ export { claudeCode } from "./registry/claude-code.js"
 export { registry } from "./registry/registry.js"
 export type { Registry } from "./registry/registry-types.js"
 export type { Role, ToolsOf } from "./registry/role.js"
-export { mcpServer, toolset } from "./registry/source.js"
+export { mcpServer, openServer, toolset } from "./registry/source.js"
 export type { Does, ToolSource, ToolSpec } from "./registry/source-types.js"
 export {
   InvalidPolicyError,
@@ -18,5 +18,5 @@ export {
   UnknownToolError,
 } from "./runtime/errors.js"
 export type { Decision, DecisionCode, Grant } from "./runtime/grant.js"
-export type { Files } from "./runtime/policy-data.js"
+export type { ArgumentType, Files } from "./runtime/policy-data.js"
 export type { Problem } from "./runtime/problems.js"

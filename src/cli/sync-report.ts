@@ -24,6 +24,7 @@ export function describeServer({ file, drift, state, impact, outcome }: ServerRe
   const path = out.path(file)
   const done = outcome === "written" ? `Wrote ${path}.` : `${path} was not written.`
   if (outcome === "current") return `${head}, up to date.`
+  if (outcome === "typed") return `${head}, unchanged. Wrote the types of their arguments to ${path}.`
   const effects = typeof impact === "string" ? [UNKNOWN[impact]] : impact.flatMap(describeImpact)
   if (state === "first") {
     return [`${head}. ${outcome === "written" ? done : `${path} has not been synced.`}`, ...effects].join(

@@ -36,7 +36,9 @@ export const syncCommand: (options: SyncOptions) => Outcome = Effect.fnUntraced(
   const outcomes = new Set(servers.map((server) => server.outcome))
   if (outcomes.has("needs --accept")) out.say("Review the changes, then run toolcrib sync --accept.")
   else if (outcomes.has("stale")) out.say("Run toolcrib sync.")
-  else if (servers.some(({ outcome, state }) => outcome === "written" && state !== "first"))
+  else if (
+    servers.some(({ outcome, state }) => outcome === "typed" || (outcome === "written" && state !== "first"))
+  )
     out.say("Now run toolcrib generate.")
   const unchecked = options.check && orphans.some((orphan) => orphan.imported)
   return code || (outcomes.has("needs --accept") || outcomes.has("stale") || unchecked ? 1 : 0)

@@ -5,6 +5,7 @@ import { type Expression, literalValue, parseModule } from "../project/syntax.js
 import { mcpServer } from "../registry/source.js"
 import type { SourceDefinition, ToolSpec } from "../registry/source-types.js"
 import { serverSpelling } from "../runtime/names.js"
+import type { ArgumentType } from "../runtime/policy-data.js"
 import { printable } from "../runtime/text.js"
 import { GENERATED_MARK } from "./agents-module.js"
 import { emit } from "./emit.js"
@@ -48,15 +49,31 @@ export function emitServerModule({ server, tools, retired }: SyncedServer): Effe
 
 function writeTool(
   writer: CodeBlockWriter,
-  { name, description, tags, args, digest }: SyncedTool,
+  { name, description, tags, args, types, optional, digest }: SyncedTool,
 ): CodeBlockWriter {
   const list = (items: readonly string[]): string => `[${items.map(literal).join(", ")}]`
   for (const line of docComment(description)) writer.writeLine(line)
   return writer.write(`${propertyKey(name)}: `).inlineBlock(() => {
     if (tags?.length) writer.writeLine(`tags: ${list(tags)},`)
-    if (args) writer.writeLine(`args: ${list(args)},`)
+    if (types) {
+      writeEntries(writer.write("types: "), "{}", Object.entries(types), ([argument, type]) =>
+        writer.write(`${propertyKey(argument)}: ${typeText(type)}`),
+      )
+        .write(",")
+        .newLine()
+    } else if (args) writer.writeLine(`args: ${list(args)},`)
+    if (optional) writer.writeLine(`optional: ${list(optional)},`)
     if (digest) writer.writeLine(`digest: ${literal(digest)},`)
   })
+}
+
+function typeText(type: ArgumentType): string {
+  if (typeof type === "string") return literal(type)
+  if ("list" in type) return `{ list: ${typeText(type.list)} }`
+  const fields = Object.entries(type.fields).map(
+    ([name, field]) => `${propertyKey(name)}: ${typeText(field)}`,
+  )
+  return `{ fields: { ${fields.join(", ")} } }`
 }
 
 function docComment(text: string): readonly string[] {

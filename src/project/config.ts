@@ -14,6 +14,7 @@ import { CONFIG_NAME } from "../registry/protected-files.js"
 import { CompiledPolicy } from "../runtime/compiled-policy.js"
 import type { PolicyData } from "../runtime/policy-data.js"
 import { configFailure, OWN_CODE } from "./config-failure.js"
+import { tsconfigBehind } from "./imports.js"
 import { Io } from "./io.js"
 import { ownFiles } from "./own-files.js"
 import { CannotRunError, ProjectError } from "./project-error.js"
@@ -55,7 +56,11 @@ export function loadedAlready(config: string): { readonly toolcrib?: object } {
 function importDefault(file: string): Effect.Effect<unknown, ProjectError> {
   return Effect.tryPromise({
     try: async () => {
-      const jiti = createJiti(file, { interopDefault: false, virtualModules: loadedAlready(file) })
+      const jiti = createJiti(file, {
+        interopDefault: false,
+        virtualModules: loadedAlready(file),
+        tsconfigPaths: tsconfigBehind(file),
+      })
       return (await jiti.import<{ default?: unknown }>(file)).default
     },
     catch: (error) => configFailure(file, error),

@@ -5,13 +5,35 @@ import { up } from "empathic/find"
 import { createJiti } from "jiti"
 import { reachable } from "../runtime/lists.js"
 import { type Expression, nodesIn, parseModule } from "./syntax.js"
+import { mapsImports, tsconfigChain } from "./tsconfig.js"
+
+type Skip = (file: string) => boolean
 
 /** A module and the project's own files that it imports, at any depth, those that do not exist yet too. */
-export function filesBehind(
+export function filesBehind(module: string, skip: Skip = () => false): readonly string[] {
+  const tsconfig = tsconfigBehind(module)
+  const settings = tsconfig ? tsconfigChain(tsconfig).filter(isOwn) : []
+  return [...walk(module, tsconfig, skip).files, ...settings]
+}
+
+/**
+ * The tsconfig.json whose `paths` a module needs. One that it can do without has no say: it is not protected, and an
+ * agent could point any import at a file of its own there.
+ */
+export function tsconfigBehind(module: string): string | false {
+  const tsconfig = up("tsconfig.json", { cwd: dirname(module) })
+  if (tsconfig === undefined) return false
+  return mapsImports(tsconfig) && !walk(module, false, () => false).complete && tsconfig
+}
+
+/** `complete` says that every package and alias was found. */
+function walk(
   module: string,
-  skip: (file: string) => boolean = () => false,
-): readonly string[] {
-  const jiti = createJiti(module)
+  tsconfigPaths: string | false,
+  skip: Skip,
+): { files: string[]; complete: boolean } {
+  const jiti = createJiti(module, { tsconfigPaths })
+  let complete = true
   const importsOf = (file: string): readonly string[] =>
     specifiersIn(file)
       .filter((specifier) => !/^toolcrib(\/|$)/.test(specifier))
@@ -24,12 +46,18 @@ export function filesBehind(
       .flatMap((specifier) => {
         const url = jiti.esmResolve(specifier, { try: true, parentURL: pathToFileURL(file) })
         if (url?.startsWith("file:")) return fileURLToPath(url)
-        return specifier.startsWith(".")
-          ? resolve(dirname(file), `${specifier.replace(/\.[jt]s$/, "")}.ts`)
-          : []
+        if (specifier.startsWith("."))
+          return resolve(dirname(file), `${specifier.replace(/\.[jt]s$/, "")}.ts`)
+        complete &&= url !== undefined
+        return []
       })
-      .filter((path) => !/[\\/]node_modules[\\/]/.test(path) && !skip(path))
-  return [...reachable(module, importsOf).keys()]
+      .filter((path) => isOwn(path) && !skip(path))
+  const files = [...reachable(module, importsOf).keys()]
+  return { files, complete }
+}
+
+function isOwn(path: string): boolean {
+  return !/[\\/]node_modules[\\/]/.test(path)
 }
 
 function specifiersIn(file: string): readonly string[] {

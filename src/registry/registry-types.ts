@@ -1,3 +1,4 @@
+import type { NamesIn } from "./input-types.js"
 import type { Role } from "./role.js"
 import type { Starts, ToolSource } from "./source-types.js"
 
@@ -15,8 +16,8 @@ type Tagged<Source, Tag> = Source extends ToolSource
 /** The ids of the tools that start agents. */
 export type StartersOf<Source> = Tagged<Source, Starts>
 
-type ArgsIn<Source extends ToolSource, Name> = Name extends keyof Types<Source>["args"]
-  ? Types<Source>["args"][Name] & string
+type ArgsIn<Source extends ToolSource, Name> = Name extends keyof Types<Source>["inputs"]
+  ? NamesIn<Types<Source>["inputs"][Name]>
   : Name extends Types<Source>["name"]
     ? string
     : never

@@ -1,13 +1,17 @@
 import { InvalidRegistryError, throwIfAny } from "../runtime/errors.js"
 import { dictionary, isRecord, sorted } from "../runtime/lists.js"
+import type { ArgumentType } from "../runtime/policy-data.js"
 import { inside, type Place, Problems } from "../runtime/problems.js"
 import { flag, listOf, type Reader, recordOf, satisfying, shape, strings } from "../runtime/readers.js"
 import { quote } from "../runtime/text.js"
+import { foreignSignature, isForeign } from "./foreign-tool.js"
 import type {
   CheckedDoes,
   Does,
   Literal,
+  LiteralNames,
   NamesOf,
+  OpenServerOptions,
   SourceDefinition,
   SourceOf,
   SourceOptions,
@@ -30,9 +34,21 @@ const readDoes = shape<Does>({
   starts: readArguments,
   opaque: flag,
 })
-const readSpec = shape<Omit<ToolSpec, "types" | "optional">>({
+const SCALARS: readonly unknown[] = ["string", "number", "boolean", "unknown"]
+const readType: Reader<ArgumentType> = (problems, place, value) => {
+  if (SCALARS.includes(value)) return value as ArgumentType
+  if (isRecord(value) && Object.keys(value).length === 1)
+    return readNested(problems, place, value) as ArgumentType
+  problems.expected(place, '"string", "number", "boolean", "unknown", { list } or { fields }', value)
+  return "unknown"
+}
+const readTypes = recordOf(readType)
+const readNested = shape<{ list?: unknown; fields?: unknown }>({ list: readType, fields: readTypes })
+const readSpec = shape<ToolSpec>({
   tags: readSet,
   args: readSet,
+  types: readTypes,
+  optional: readSet,
   does: readDoes,
   digest: readName,
 })
@@ -42,6 +58,8 @@ interface Notes extends SourceOptions {
   readonly does?: Readonly<Record<string, Does>>
 }
 
+const BARE = { app: undefined, builtIn: false, local: true, aliases: {}, retired: [] }
+
 const OPTIONS = {
   app: readName,
   builtIn: flag,
@@ -50,10 +68,17 @@ const OPTIONS = {
   retired: listOf(readName),
 }
 const readOptions = shape<SourceOptions>(OPTIONS)
+const readOpenOptions = shape<OpenServerOptions>({ app: readName, local: flag, tags: readSet, args: readSet })
+const readPattern = satisfying(
+  'letters, digits, _ or - and then one *, as in "tenant_*",',
+  (pattern) => typeof pattern === "string" && /^[\w-]+\*$/.test(pattern),
+  "",
+)
 const readNotes = shape<Notes>({ ...OPTIONS, tags: recordOf(strings), does: recordOf(readDoes) })
 
 /**
- * Declares tools with bare ids: a host's built-ins, or functions in your own process.
+ * Declares tools with bare ids: a host's built-ins, or functions in your own process. `tools` is a list of
+ * names, a record of what is known of each, or a framework's own tools, whose schemas give their arguments.
  *
  * @example
  * ```ts
@@ -63,7 +88,7 @@ const readNotes = shape<Notes>({ ...OPTIONS, tags: recordOf(strings), does: reco
  * ```
  */
 export function toolset<const Tools extends ToolList>(
-  tools: Tools & Literal<NamesOf<Tools>> & NoInfer<CheckedDoes<Tools>>,
+  tools: Tools & LiteralNames<Tools> & NoInfer<CheckedDoes<Tools>>,
   options?: SourceOptions<NamesOf<Tools>>,
 ): SourceOf<undefined, Tools> {
   // The types are read off the same arguments that `declare` checks.
@@ -82,7 +107,7 @@ export function toolset<const Tools extends ToolList>(
  */
 export function mcpServer<Server extends string, const Tools extends ToolList>(
   name: Server & Literal<Server>,
-  tools: Tools & Literal<NamesOf<Tools>> & NoInfer<CheckedDoes<Tools>>,
+  tools: Tools & LiteralNames<Tools> & NoInfer<CheckedDoes<Tools>>,
   options?: SourceOptions<NamesOf<Tools>>,
 ): SourceOf<Server, Tools> {
   const problems = new Problems()
@@ -90,6 +115,40 @@ export function mcpServer<Server extends string, const Tools extends ToolList>(
   throwIfAny(problems, InvalidRegistryError)
   // As in `toolset`.
   return declare(problems, name, tools, options) as SourceOf<Server, Tools>
+}
+
+/**
+ * Declares the servers whose names start alike, and whose tools are known only at run time. To a policy they are
+ * one tool, `tenant_*.*`.
+ *
+ * @example
+ * ```ts
+ * import { openServer, registry } from "toolcrib"
+ *
+ * const tools = registry([openServer("tenant_*", { tags: ["untrusted"], local: false })])
+ * const connected = tools.server("tenant_*")
+ * ```
+ */
+export function openServer<
+  Pattern extends `${string}*`,
+  Tag extends string = never,
+  Argument extends string = string,
+>(
+  pattern: Pattern & Literal<Pattern>,
+  options?: OpenServerOptions<Tag, Argument>,
+): ToolSource<
+  Pattern,
+  "*",
+  { [Each in Tag]: "*" },
+  { "*": string extends Argument ? unknown : { readonly [Each in Argument]?: unknown } }
+> {
+  const problems = new Problems()
+  readPattern(problems, { path: [], where: "openServer" }, pattern)
+  throwIfAny(problems, InvalidRegistryError)
+  const { app, local, ...spec } = readOpenOptions(problems, placeOf(pattern), options ?? {})
+  const tools = dictionary([["*", Object.freeze(spec)]])
+  // As in `toolset`.
+  return annotate(problems, { ...BARE, server: pattern, tools, open: true }, { app, local }) as never
 }
 
 export function isSource(value: unknown): value is ToolSource {
@@ -107,35 +166,64 @@ function declare(
   options: unknown = {},
 ): unknown {
   const place = placeOf(server)
-  const entries: [string, unknown][] = Array.isArray(list)
-    ? problems.strings(place, list).map((name) => [name, {}])
-    : Object.entries(problems.fields(place, list))
   const tools = new Map<string, ToolSpec>()
-  for (const [name, spec] of entries) {
+  for (const [name, spec] of entriesOf(problems, place, list)) {
     readName(problems, place, name)
     if (tools.has(name)) problems.add(place, `tool ${quote(name)} is listed twice`, { value: name })
-    const read = Object.freeze(readSpec(problems, inside(place, name), spec))
+    const read = Object.freeze(readTool(problems, inside(place, name), spec))
     tools.set(name, checkDoes(problems, inside(inside(place, name), "does"), read))
   }
-  const bare = {
-    server,
-    tools: dictionary(tools),
-    app: undefined,
-    builtIn: false,
-    local: true,
-    aliases: {},
-    retired: [],
+  return annotate(
+    problems,
+    { ...BARE, server, tools: dictionary(tools) },
+    readOptions(problems, place, options),
+  )
+}
+
+function entriesOf(problems: Problems, place: Place, list: unknown): readonly (readonly [string, unknown])[] {
+  if (!Array.isArray(list)) return Object.entries(problems.fields(place, list))
+  if (!list.some(isForeign)) return problems.strings(place, list).map((name) => [name, {}])
+  return list.flatMap((tool, at) => {
+    if (isForeign(tool) && typeof tool.name === "string") return [[tool.name, tool] as const]
+    const hint = "Give a record by name: { refund, sendEmail }."
+    problems.add(inside(place, at), `item ${at + 1} is no tool with a name`, { hint })
+    return []
+  })
+}
+
+function readTool(problems: Problems, place: Place, value: unknown): ToolSpec {
+  if (isForeign(value)) {
+    // The tags of a LangChain tool label its traces.
+    for (const key of "invoke" in value ? ["does"] : ["does", "tags"]) {
+      if (!(key in value)) continue
+      const hint = `Give it to .with({ ${key} }).`
+      problems.add(inside(place, key), `${key} is not read from a tool with a schema`, { hint })
+    }
+    return foreignSignature(value)
   }
-  return annotate(problems, bare, readOptions(problems, place, options))
+  const spec = readSpec(problems, place, value)
+  const args = spec.args ?? (spec.types && sorted(Object.keys(spec.types)))
+  checkArguments(problems, inside(place, "types"), Object.keys(spec.types ?? {}), args)
+  checkArguments(problems, inside(place, "optional"), spec.optional ?? [], args)
+  return args ? { ...spec, args } : spec
+}
+
+function checkArguments(
+  problems: Problems,
+  place: Place,
+  names: readonly unknown[],
+  args: ToolSpec["args"],
+): void {
+  for (const name of names) {
+    if (args && typeof name === "string" && !args.includes(name))
+      problems.unknown(place, "argument", name, args, `It takes ${args.join(", ") || "none"}.`)
+  }
 }
 
 /** A misspelt argument would leave the real one unbound. */
 function checkDoes(problems: Problems, place: Place, spec: ToolSpec): ToolSpec {
   const { args, does } = spec
-  for (const name of args && does ? Object.values(does).flat() : []) {
-    if (typeof name === "string" && !args?.includes(name))
-      problems.unknown(place, "argument", name, args ?? [], `It takes ${args?.join(", ") || "none"}.`)
-  }
+  if (does) checkArguments(problems, place, Object.values(does).flat(), args)
   if (does?.globs && !does.searches)
     problems.add(place, "globs needs searches, the folder that it starts from,")
   return spec
@@ -174,6 +262,8 @@ function annotate(problems: Problems, base: SourceDefinition, notes: Notes): unk
     const hint = "Remove local: false, and give each tool that touches no file does: {}."
     problems.add(place, `tool ${quote(name)} touches files, against local: false`, { value: name, hint })
   }
+  if (base.open && (notes.aliases || notes.retired || builtIn))
+    problems.add(place, "aliases, retired and builtIn are not for an open server")
   throwIfAny(problems, InvalidRegistryError)
 
   const aliases = dictionary(Object.entries({ ...base.aliases, ...notes.aliases }))
@@ -185,6 +275,7 @@ function annotate(problems: Problems, base: SourceDefinition, notes: Notes): unk
     app,
     builtIn,
     local,
+    ...(base.open && { open: true }),
     aliases,
     retired: sorted([...stillRetired, ...retired]),
   }

@@ -64,6 +64,8 @@ test("the official servers become typed modules before there is a config", async
   expect((await load(user, "generated/servers/fs.ts")).tools.read_text_file).toMatchObject({
     tags: ["readOnlyHint"],
     args: ["head", "path", "tail"],
+    types: { head: "number", path: "string", tail: "number" },
+    optional: ["head", "tail"],
   })
 
   const agent = (argument) =>
@@ -90,6 +92,57 @@ test("both transports and both protocol generations give the same tools", async 
   const texts = [..."abcd"].map((name) => user.read(`generated/servers/${name}.ts`).replace(`("${name}"`, ""))
   expect(texts[0]).toContain("titles: {")
   expect(new Set(texts).size).toBe(1)
+})
+
+describe("argument types", () => {
+  const object = (properties, more) => ({ inputSchema: { type: "object", properties, ...more } })
+  const odd = '"}); process.exit(1) //\u2028*/'
+  const row = {
+    type: "object",
+    properties: { [odd]: { type: "integer" }, ["__proto__"]: { type: "string" } },
+  }
+  const tools = [
+    tool("put", object({ rows: { type: "array", items: row } })),
+    tool("byRef", { inputSchema: { type: "object", $ref: "#/$defs/row", $defs: { row } } }),
+  ]
+
+  test("nested ones are written, and a field's name stays text", async () => {
+    const user = await synced({ s: scripted() }, "{}", { tools })
+    expect(JSON.stringify((await load(user)).tools.put.types)).toBe(
+      `{"rows":{"list":{"fields":{${JSON.stringify(odd)}:"number","__proto__":"string"}}}}`,
+    )
+    expect((await user.toolcrib(["sync"])).stdout).toContain("up to date")
+  })
+
+  test("a module without them is no drift, and a plain sync adds them", async () => {
+    const user = await synced({ s: scripted() }, "{ a: { role: tools.all } }", { tools })
+    const typed = user.read(MODULE)
+    const untyped = typed
+      .replace(/ {4}types: \{\n {6}rows.*\n {4}\},\n.*\n/, '    args: ["rows"],\n')
+      .replace(/ {4}types: .*? {4}optional: [^\n]*\n/s, "")
+    expect(untyped).not.toMatch(/types:|optional:/)
+    user.write({ [MODULE]: untyped })
+    expect(await user.toolcrib(["sync", "--check"])).toMatchObject({
+      code: 0,
+      stdout: containing("up to date"),
+    })
+    expect(user.read(MODULE)).toBe(untyped)
+    expect(await user.toolcrib(["sync"])).toMatchObject({ code: 0, stdout: containing("Wrote the types") })
+    expect(user.read(MODULE)).toBe(typed)
+  })
+
+  test("an edited type is drift", async () => {
+    const user = await synced({ s: scripted() }, "{}", { tools })
+    user.write({ [MODULE]: user.read(MODULE).replace('"number"', '"string"') })
+    expect(await user.toolcrib(["sync", "--check"])).toMatchObject({ code: 1, stdout: containing("schema") })
+  })
+
+  test("a secret in a field's name is not written", async () => {
+    const TOKEN = "ghp_4eC39HqLyjWDarjtT1zdp7dc"
+    const leaky = tool("put", object({ to: { type: "object", properties: { [TOKEN]: { type: "string" } } } }))
+    const user = await synced({ s: { ...scripted(), env: { TOKEN } } }, "{}", { tools: [leaky] })
+    expect((await load(user)).tools.put.types).toEqual({ to: "unknown" })
+  })
 })
 
 test("hints become tags, with the protocol's defaults", async () => {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util"
 import type { SyncedServer, SyncedTool } from "../../codegen/server-module.js"
 import type { SourceDefinition, ToolSpec } from "../../registry/source-types.js"
 import { sorted, without } from "../../runtime/lists.js"
@@ -41,10 +42,20 @@ export function hasDrifted({ before, added, removed, changed }: Drift): boolean 
   return !before || added.length + removed.length + changed.length > 0
 }
 
+/** Does the module say less of some tool's arguments than its schema does? That is no drift. */
+export function lacksTypes({ before, after }: Drift): boolean {
+  return after.tools.some(({ name, args, types }) => {
+    const old = before?.tools[name]
+    return old && !old.types && (types || !old.args !== !args)
+  })
+}
+
 function changeOf(old: ToolSpec, tool: SyncedTool): ChangedTool | undefined {
-  const parts = changedParts(old.digest, tool.digest)
-  // These follow from the digest, unless the module was edited.
-  const args = difference(old.args, tool.args)
+  const changed = changedParts(old.digest, tool.digest)
+  // These follow from the digest, unless the module was edited. One without types did not follow a `$ref`.
+  const retyped = old.types && !isDeepStrictEqual([old.types, old.optional], [tool.types, tool.optional])
+  const parts = retyped && !changed.includes("schema") ? [...changed, "schema" as const] : changed
+  const args = difference(old.args ?? (changed.includes("schema") ? [] : tool.args), tool.args)
   const tags = difference(old.tags, tool.tags)
   const same = [parts, args.added, args.removed, tags.added, tags.removed].every((list) => list.length === 0)
   return same ? undefined : { name: tool.name, parts, args, tags }

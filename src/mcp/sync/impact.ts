@@ -72,7 +72,7 @@ function withNothingRemoved({ before, after, removed }: Drift): SyncedServer {
   return {
     server,
     tools: [
-      ...after.tools.map((tool) => ({ ...tool, args: undefined })),
+      ...after.tools.map((tool) => ({ ...tool, args: undefined, types: undefined, optional: undefined })),
       ...[...kept].map((name) => ({ name, description: "", ...before?.tools[name] })),
     ],
     retired: after.retired.filter((name) => !kept.has(name)),

@@ -9,7 +9,7 @@ import { compileData } from "../../hierarchy/compile.js"
 import { checkPolicy } from "../../hierarchy/grants.js"
 import { loadedAlready, type Project } from "../../project/config.js"
 import { configFailure } from "../../project/config-failure.js"
-import { filesBehind } from "../../project/imports.js"
+import { filesBehind, tsconfigBehind } from "../../project/imports.js"
 import type { ProjectError } from "../../project/project-error.js"
 
 export type Preview = Pick<Project, "policy" | "data">
@@ -25,6 +25,7 @@ export function previewPolicy(
       const usual = createJiti(config)
       const jiti = createJiti(config, {
         interopDefault: false,
+        tsconfigPaths: tsconfigBehind(config),
         // Both caches would answer for the file as it is on disk.
         moduleCache: false,
         fsCache: false,
@@ -56,9 +57,7 @@ export function previewPolicy(
 
 /** The same server as the emitted module, but quick to compile, and made without ts-morph. */
 function sourceOf({ server, tools, retired }: SyncedServer): string {
-  const specs = Object.fromEntries(
-    tools.map(({ name, tags, args, digest }) => [name, { tags, args, digest }]),
-  )
+  const specs = Object.fromEntries(tools.map(({ name, description: _, ...spec }) => [name, spec]))
   const call = literal(JSON.stringify([server, specs, { retired }]))
   return `import { mcpServer } from "toolcrib"; export default mcpServer(...JSON.parse(${call}))`
 }

@@ -8,7 +8,7 @@ import type { CannotRunError, ProjectError } from "../../project/project-error.j
 import { DEFAULT_OUT } from "../../registry/protected-files.js"
 import { Secrets } from "../secrets.js"
 import { type EntryContext, type ServerEntry, serverList } from "../server-entry.js"
-import { hasDrifted } from "./drift.js"
+import { hasDrifted, lacksTypes } from "./drift.js"
 import { entriesOf } from "./entries.js"
 import { fetchTools } from "./fetch-tools.js"
 import { type AgentImpact, forecast, gainsFrom } from "./impact.js"
@@ -41,7 +41,7 @@ export interface Progress {
 export interface ServerReport extends Compared {
   /** Where it is not known, why not. */
   readonly impact: readonly AgentImpact[] | "no config" | "does not load" | "not previewed"
-  readonly outcome: "current" | "written" | "stale" | "needs --accept"
+  readonly outcome: "current" | "typed" | "written" | "stale" | "needs --accept"
 }
 
 export interface SyncReport {
@@ -129,10 +129,15 @@ export const sync = Effect.fnUntraced(function* (
         : impact.some(({ gains, mayGain, changed }) => gains.length + mayGain.length + changed.length > 0)
     const needsAccept = each.state === "read" ? widens : each.state !== "first"
     const writing = needsAccept && !options.accept ? "needs --accept" : options.check ? "stale" : "written"
-    const outcome = hasDrifted(each.drift) ? writing : "current"
+    const unchanged = !options.check && lacksTypes(each.drift) ? "typed" : "current"
+    const outcome = hasDrifted(each.drift) ? writing : unchanged
     servers.push({ ...each, impact, outcome })
   }
-  yield* write(servers.filter(({ file, outcome }) => outcome === "written" && drifted.has(file)))
+  yield* write(
+    servers.filter(
+      ({ file, outcome }) => outcome === "typed" || (outcome === "written" && drifted.has(file)),
+    ),
+  )
   return { servers, broken: expected?.broken, orphans: yield* orphansIn(folder, names, config) }
 })
 

@@ -1,12 +1,14 @@
 import type { SyncedTool } from "../../codegen/server-module.js"
-import { groupBy, isRecord, sorted } from "../../runtime/lists.js"
+import { signatureOf } from "../../registry/json-schema.js"
+import { dictionary, groupBy, isRecord, sorted } from "../../runtime/lists.js"
 import { spellingOf } from "../../runtime/names.js"
+import type { ArgumentType } from "../../runtime/policy-data.js"
 import { quote } from "../../runtime/text.js"
 import { digestOf } from "../digest.js"
 import type { EntryContext } from "../server-entry.js"
 import type { Definition } from "../tool-list.js"
 
-const COMPOSITIONS = ["$ref", "allOf", "anyOf", "oneOf"]
+type Types = SyncedTool["types"]
 
 /** What a module says of each tool. One that a registry could not hold is left out, and so reaches nobody. */
 export function syncedTools(
@@ -20,7 +22,7 @@ export function syncedTools(
       name,
       description: typeof description === "string" ? description : "",
       tags: hintsOf(isRecord(annotations) ? annotations : {}),
-      args: argumentsOf(isRecord(inputSchema) ? inputSchema : {}),
+      ...signatureOf({ type: "object", ...(isRecord(inputSchema) && inputSchema) }),
       digest: digestOf(definition),
     }
   })
@@ -40,12 +42,16 @@ export function syncedTools(
     const source = holder ? quote(secrets.hide(holder)) : "its command line or url"
     return `has a secret from ${source} in the name or an argument's name of tool ${quote(secrets.hide(name))}, which is`
   }
+  const isSecret = (name: string): boolean => secrets.holderOfTokenIn(name, names) !== undefined
   const kept: SyncedTool[] = []
   for (const [spelling, all] of groupBy(tools, ({ name }) => spellingOf(server, name))) {
     const tool = all[0] as SyncedTool
     const fault = faultOf(spelling, tool, all)
     if (fault) warn(`${fault} left out`)
-    else kept.push({ ...tool, description: secrets.hideInProse(tool.description, names) })
+    else {
+      const description = secrets.hideInProse(tool.description, names)
+      kept.push({ ...tool, description, types: typesWithout(tool.types, isSecret) })
+    }
   }
   return kept.sort((a, b) => (a.name < b.name ? -1 : 1))
 }
@@ -66,8 +72,15 @@ function hintsOf({
   return sorted(Object.entries(hints).flatMap(([hint, holds]) => (holds ? [hint] : [])))
 }
 
-/** `undefined` where the schema's own properties are not all of them. A limit may then name any argument. */
-function argumentsOf(schema: Record<string, unknown>): readonly string[] | undefined {
-  if (COMPOSITIONS.some((keyword) => keyword in schema)) return undefined
-  return sorted(isRecord(schema.properties) ? Object.keys(schema.properties) : [])
+/** The types, with each argument that has such a name anywhere inside it as `"unknown"`. */
+function typesWithout(types: Types, isSecret: (name: string) => boolean): Types {
+  const holdsSecret = (type: ArgumentType): boolean =>
+    typeof type !== "string" &&
+    ("list" in type
+      ? holdsSecret(type.list)
+      : Object.entries(type.fields).some(([name, field]) => isSecret(name) || holdsSecret(field)))
+  return (
+    types &&
+    dictionary(Object.entries(types).map(([name, type]) => [name, holdsSecret(type) ? "unknown" : type]))
+  )
 }
