@@ -39,7 +39,7 @@ export function checkBypasses(
     const field = !tools.get(id)?.builtIn && grantingField(agent, id, starters)
     if (field) at(field)(`${quote(id)} could start any agent`, "Name those that it may start in subagents.")
   }
-  if (!agent.files && !agent.limits && !agent.confirmUnless) return
+  if (!agent.files && !agent.sandbox && !agent.limits && !agent.confirmUnless) return
 
   const ceiling = ceilingOf(agent, starters).map((id) => tools.get(id) as KnownTool)
   const named = Object.keys({ ...agent.limits, ...agent.confirmUnless }).flatMap((id) => tools.get(id) ?? [])
@@ -53,6 +53,7 @@ export function checkBypasses(
       report(printable(`${searcher.id} shows the files that this keeps from ${tool.id}`), USE_FILES)
   })
   if (agent.files) checkFiles(at("files"), ceiling, agent)
+  if (agent.sandbox) checkSandbox(at("sandbox"), ceiling, agent)
 }
 
 type LimitCheck = (report: Report, tool: KnownTool, argument: string, limit: object) => void
@@ -116,12 +117,30 @@ function checkFiles(report: Report, ceiling: readonly KnownTool[], agent: AgentS
   for (const tool of ceiling.filter(({ source }) => source.local)) {
     const { reads, writes, searches, shell } = declaredBy(tool)
     const hint = isUndeclared(tool) && lineToAdd(tool, agent)
-    if (tool.spec.does?.opaque)
+    if (tool.spec.does?.opaque && !(shell && agent.sandbox === "external"))
       report(`${printable(tool.id)} gets at any file, which voids files`, "Remove one of the two.")
     else if (hint) report(`${quote(tool.id)} does not say what it does, so files cannot bind it`, hint)
     binds ||= Boolean(reads ?? writes ?? searches ?? shell ?? tool.spec.does?.opaque ?? hint)
   }
   if (!binds) report("files binds no tool", "Remove it, or say in does which argument of a tool is a path.")
+}
+
+/** Beside `files`, the check for that has reported each tool that goes round the sandbox. */
+function checkSandbox(report: Report, ceiling: readonly KnownTool[], agent: AgentSpec): void {
+  const local = ceiling.filter(({ source }) => source.local)
+  const unbound = agent.files || agent.sandbox === "external" ? [] : local
+  for (const tool of unbound) {
+    const runs = isUndeclared(tool) && tool.spec.args?.some((name) => suggests("shell", name))
+    if (tool.spec.does?.opaque)
+      report(`${printable(tool.id)} cannot be kept in the sandbox`, "Remove one of the two.")
+    else if (runs)
+      report(
+        `${quote(tool.id)} does not say what it does, so the sandbox cannot bind it`,
+        lineToAdd(tool, agent) || undefined,
+      )
+  }
+  if (!local.some((tool) => declaredBy(tool).shell ?? tool.source.server))
+    report("sandbox binds no tool", "Remove it, or say in does which argument of a tool is a command line.")
 }
 
 /** How to declare a tool that may touch files, or `false` if its arguments rule that out. */

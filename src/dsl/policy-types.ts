@@ -5,6 +5,7 @@
 import type { Limit } from "../limits/all.js"
 import type { ArgsOf, StartersOf } from "../registry/registry-types.js"
 import type { Certain, Role } from "../registry/role.js"
+import type { Sandbox } from "../runtime/policy-data.js"
 import type { AgentSpec, RuleSpec } from "./policy.js"
 
 type Field<Spec, Key extends string> = Spec extends { readonly [K in Key]: infer Value } ? Value : never
@@ -104,6 +105,10 @@ interface CheckedAgent<Spec, Name extends string, Agents, Rule, Source, Ids exte
   /** Globs for the tools that read, write and search files. */
   readonly files?: AgentSpec["files"] &
     UnknownKeys<Or<Field<Spec, "files">, unknown>, "read" | "write" | "except">
+  /** What its commands may do beyond `files`. `"external"`: you confine the process yourself. */
+  readonly sandbox?:
+    | "external"
+    | (Sandbox & UnknownKeys<Or<Exclude<Field<Spec, "sandbox">, string>, unknown>, keyof Sandbox>)
   /** What arguments may be, by tool and argument. */
   readonly limits?: LimitsField<Or<Field<Spec, "limits">, unknown>, Source, Ids>
 }

@@ -45,11 +45,12 @@ export const domainsKind: LimitKind<Domains> = {
       : onHosts(hosts),
   describe: ({ domains: hosts }) =>
     `URLs on ${isFromContext(hosts) ? describeReference(hosts) : quoteAll(hosts) || "no host"}`,
-  compare: (narrow, wide) =>
-    compareLists(narrow.domains, wide.domains, (old, now) => {
-      const allows = matcher(old)
-      return now.filter((host) => !allows(host))
-    }),
+  compare: (narrow, wide) => compareLists(narrow.domains, wide.domains, hostsBeyond),
+}
+
+export function hostsBeyond(old: readonly string[], now: readonly string[]): readonly string[] {
+  const allows = matcher(old)
+  return now.filter((host) => !allows(host))
 }
 
 function onHosts(hosts: readonly string[]): Check {

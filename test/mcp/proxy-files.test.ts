@@ -52,7 +52,7 @@ test.each([
 test("files binds the server's tools once does is declared", async () => {
   const { user, call } = await start(
     DOES,
-    `files: { read: ["docs/**"], write: ["docs/**"], except: ["docs/private"] }`,
+    `files: { read: ["docs/**"], write: ["docs/**"], except: ["docs/private"] }, sandbox: "external"`,
   )
   for (const path of ["docs/private/pay.md", "src/a.ts"]) {
     const before = user.read(path)
@@ -77,7 +77,7 @@ const LISTING = ["list_directory", "directory_tree", "search_files"].map(
   (name) => `"fs.${name}": { path: ${EXCEPT} }`,
 )
 
-test.each([`files: { except: ["docs/private"] }`, `limits: { ${LISTING} }`])(
+test.each([`files: { except: ["docs/private"] }, sandbox: "external"`, `limits: { ${LISTING} }`])(
   "list_directory, declared as reading, works above an exception in %s",
   async (agent) => {
     const { call } = await start(DOES, agent)

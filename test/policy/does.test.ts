@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { claudeCode, commands, definePolicy, mcpServer, paths, registry, toolset } from "toolcrib"
+import { claudeCode, definePolicy, mcpServer, paths, registry, toolset } from "toolcrib"
 import { compilePolicy } from "toolcrib/hierarchy"
 import { guard } from "toolcrib/runtime"
 import { describe, expect, test } from "vitest"
@@ -252,8 +252,8 @@ test("files stands beside tools that cannot touch one", () => {
     toolset({ weather: { args: ["city", "profile"] }, ping: { does: {} } }),
     mcpServer("github", ["createIssue"], { local: false }),
   ]
-  const grant = grantOver([save, run, ...others], { files: {}, limits: { run: { line: commands(["ls"]) } } })
-  expect(grant.tools).toHaveLength(5)
+  const grant = grantOver([save, ...others], { files: {} })
+  expect(grant.tools).toHaveLength(4)
 })
 
 test("a built-in's name in another toolset is bound as the built-in is", () => {

@@ -83,7 +83,7 @@ describe("a module of format 1", () => {
     ).toBe("granted subagent needs-approval limit granted files granted protected granted limit")
   })
 
-  test("is stale to check, and no change to diff", async () => {
+  test("is stale to check, and to diff only its shell has changed, which now has a sandbox", async () => {
     const user = stored()
     const git = (...args) =>
       exec("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], {
@@ -93,7 +93,7 @@ describe("a module of format 1", () => {
     for (const args of [["init"], ["add", "generated"], ["commit", "-m", "First"]]) await git(...args)
     expect(await user.toolcrib(["diff"])).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining("No change"),
+      stdout: expect.stringMatching(/limit added: in a sandbox.*0 gains and 2 losses/s),
     })
     expect(await user.toolcrib(["check"])).toMatchObject({
       code: 1,

@@ -9,7 +9,7 @@ import { approvedInAdvance } from "./approvals.js"
 import { hooksFor } from "./hooks.js"
 import { absolute, denyRule, exceptionRules, protectionRules } from "./path-rules.js"
 import { OLDEST_SDK, outdatedSdk, SDK } from "./sdk-version.js"
-import { environmentFor, settingsFile, settingsFor } from "./settings.js"
+import { environmentFor, loadedPaths, settingsFor } from "./settings.js"
 import { isMcp, Team } from "./team.js"
 
 /** The SDK's options, less those that the grant decides. */
@@ -35,7 +35,7 @@ const RESUMING_FLAGS = /^-*(resume|continue|from-pr|teleport)(=|$)/
  */
 export function claudeOptions(grant: Grant | Guard, base: BaseOptions = {}): Options {
   const guard = guardOf(grant)
-  const team = new Team(guard.grant(), "claudeOptions", base)
+  const team = new Team(guard.grant(), "claudeOptions", base, guard.mode === "enforce")
   refuseWidening(team, base)
   if (guard.cwd !== undefined && resolve(guard.cwd) !== resolve(base.cwd ?? ""))
     team.refuse("cwd", "Claude's paths start from its own cwd. Give it the guard's, or the guard none.")
@@ -55,7 +55,7 @@ export function claudeOptions(grant: Grant | Guard, base: BaseOptions = {}): Opt
     // Other users of the machine can read a command line, and the caller's settings may hold credentials.
     settingsDelivery: base.settingsDelivery ?? (base.settings || base.sandbox ? "initialize" : "argv"),
     // One invalid value of the caller's voids all settings, so ours also go where it cannot reach.
-    ...((base.settings || base.sandbox) && {
+    ...((base.settings || base.sandbox || team.gated) && {
       env: { ...(base.env ?? process.env), ...environmentFor(team) },
       ...(settings.disableSkillShellExecution && {
         managedSettings: { ...base.managedSettings, disableSkillShellExecution: true },
@@ -70,14 +70,12 @@ export function claudeOptions(grant: Grant | Guard, base: BaseOptions = {}): Opt
 }
 
 function denyRules(team: Team, base: Options): string[] {
-  const plugins = (base.plugins ?? []).map(({ path }) => resolve(base.cwd ?? "", path))
-  const loaded = [settingsFile(base) ?? [], plugins].flat()
   // A module generated without its protected files has no check for the hook to ask.
   const unhooked = "bare" in (base.extraArgs ?? {}) || !team.root.agent.policy.data.protected
   return [
     ...exceptionRules(team, resolve(base.cwd ?? "")),
     ...(team.writes && unhooked ? protectionRules(team, resolve(base.cwd ?? "")) : []),
-    ...(team.writes ? loaded.map((path) => denyRule("Edit", absolute(path))) : []),
+    ...(team.writes ? loadedPaths(base).map((path) => denyRule("Edit", absolute(path))) : []),
     // A workflow's children cannot be given a list.
     ...(team.root.can("Workflow") ? ["mcp__*"] : []),
   ]

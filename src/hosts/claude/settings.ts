@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path"
 import type { Options, Settings } from "@anthropic-ai/claude-agent-sdk"
 import { isRecord } from "../../runtime/lists.js"
 import { absolute, allowRule } from "./path-rules.js"
+import { gateVariables } from "./shell-gate.js"
 import type { Team } from "./team.js"
 
 /** What Claude's own environment must hold. */
@@ -15,6 +16,7 @@ export function environmentFor(team: Team): Record<string, string> {
     ...((team.hookedField || team.writes) && { CLAUDE_CODE_SIMPLE: "0" }),
     // A `cd` would move the folder that relative globs start from.
     ...(team.hookedField && { CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1" }),
+    ...(team.gated && gateVariables()),
   }
 }
 
@@ -23,6 +25,10 @@ export function settingsFor(team: Team, base: Options): Settings {
   const cwd = resolve(base.cwd ?? "")
   const given = readSettings(team, base)
   const { permissions = {} } = given
+  if (team.gated && (base.sandbox?.enabled || given.sandbox?.enabled))
+    team.refuse("sandbox", "its sandbox cannot run within Claude's own. Remove the sandbox option.")
+  if (team.gated && [given.env, base.env ?? process.env].some((env) => env?.CLAUDE_CODE_SHELL_PREFIX))
+    team.refuse("CLAUDE_CODE_SHELL_PREFIX", "its sandbox needs this variable for itself. Unset it.")
   const writable = team.writes ? (base.additionalDirectories ?? []) : []
   return {
     // Otherwise a classifier may let a command change things while the session plans.
@@ -54,8 +60,14 @@ export function settingsFor(team: Team, base: Options): Settings {
   }
 }
 
+/** The settings and plugins that the caller has Claude load. No agent may write them. */
+export function loadedPaths(base: Options): string[] {
+  const plugins = (base.plugins ?? []).map(({ path }) => resolve(base.cwd ?? "", path))
+  return [settingsFile(base) ?? [], plugins].flat()
+}
+
 /** The file that `settings` names, if it is not the settings themselves. */
-export function settingsFile({ settings, cwd = "" }: Options): string | undefined {
+function settingsFile({ settings, cwd = "" }: Options): string | undefined {
   return typeof settings === "string" && !/^\s*\{/.test(settings) ? resolve(cwd, settings) : undefined
 }
 

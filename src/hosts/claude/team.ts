@@ -4,6 +4,7 @@ import type { CatalogTool } from "../../runtime/catalog.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { UnenforceableError } from "../../runtime/errors.js"
 import { sorted } from "../../runtime/lists.js"
+import { quote } from "../../runtime/text.js"
 import { ToolNames } from "./tool-names.js"
 
 export const isMcp = (tool: string): boolean => tool.startsWith("mcp__")
@@ -11,6 +12,8 @@ export const isMcp = (tool: string): boolean => tool.startsWith("mcp__")
 /** Claude confines these to the working directories, and takes rules about paths for them. */
 const FILE_TOOLS = ["Edit", "Glob", "Grep", "NotebookEdit", "Read", "Write"]
 const WRITING_TOOLS = ["Edit", "NotebookEdit", "Write"]
+
+export const isShellTool = (tool: string): boolean => tool === "Bash" || tool === "Monitor"
 
 export const isFileTool = (tool: string): boolean => FILE_TOOLS.includes(tool)
 
@@ -32,11 +35,14 @@ export class Team {
   readonly writes: boolean
   /** The first field of a member that only a hook can enforce. */
   readonly hookedField: string | undefined
+  /** Does a member run its commands in a sandbox? Then every command of the session passes the gate. */
+  readonly gated: boolean = false
 
   constructor(
     grant: CompiledGrant,
     private readonly host: string,
     { mcpServers = {}, disallowedTools }: Options = {},
+    confines = false,
   ) {
     this.root = grant
     this.names = new ToolNames(grant.catalog, mcpServers, (field, why) => this.refuse(field, why))
@@ -63,8 +69,15 @@ export class Team {
       for (const tool of member.states().pick(grant.catalog.tools, "held")) {
         const name = this.#nameOf(tool)
         tools.push(name)
-        for (const { field, standard } of member.agent.restrictionsOn(tool)) {
+        for (const { field, standard, confine, unavailable } of member.agent.restrictionsOn(tool)) {
           this.restricted.add(name)
+          if (confine && confines) {
+            const why = isShellTool(name)
+              ? unavailable?.()
+              : `any hook could take the sandbox off a call of ${quote(tool.id)}. Give it Bash instead.`
+            if (why) this.refuse(field, why)
+            this.gated = true
+          }
           // Rules can keep Claude's own tools off the policy's files.
           if (!standard || !isFileTool(name)) this.hookedField ??= field
         }

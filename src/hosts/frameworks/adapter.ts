@@ -52,6 +52,14 @@ export class Adapter {
     this.hasSteps = steps.length > 0
     this.#steps = [grantedTo((grant: Grant) => grant), ...steps]
     this.#onRemove = onRemove
+    const grant = this.guard.grant()
+    const confines = typeof grant.agent.data.sandbox === "object" && this.guard.mode === "enforce"
+    for (const { field, unavailable } of confines
+      ? grant.tools.flatMap((id) => grant.restrictionsOn(id))
+      : []) {
+      const why = unavailable?.()
+      if (why) throw this.unenforceable(field, why)
+    }
   }
 
   unenforceable(field: string, why: string): UnenforceableError {
@@ -92,6 +100,13 @@ export class Adapter {
   /** Can a call of this tool need the framework's own approval? */
   mayAsk(tool: string, grant = this.guard.grant()): boolean {
     return !this.guard.hasApprover && grant.restrictionsOn(tool).some(({ code }) => code === "needs-approval")
+  }
+
+  /** Can a call of this tool have to run in a sandbox? */
+  mayConfine(tool: string): boolean {
+    const grant = this.guard.grant()
+    const grants = this.guard.grantMayChange ? Object.values(grant.agent.policy.grants) : [grant]
+    return grants.some((each) => each.restrictionsOn(tool).some(({ confine }) => confine))
   }
 
   /** Can the grant, as it stands, deny a call of this tool? */

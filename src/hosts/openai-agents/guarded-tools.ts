@@ -71,6 +71,19 @@ export function guardFunction(
     ? Object.values(guard.grant().agent.policy.grants)
     : [guard.grant()]
   const asks = grants.some((grant) => adapter.mayAsk(id, grant))
+  const confines = adapter.mayConfine(id)
+  if (confines && server !== undefined)
+    throw adapter.unenforceable(
+      "sandbox",
+      `the SDK cannot change a call of ${quote(id)}. Run commands in a function tool or a shellTool.`,
+    )
+  // Only a tool that runs a command line gives up the identity of its `invoke`.
+  const invoke: FunctionTool["invoke"] = async (context, json, details) => {
+    const call = callOf(parsed(json))
+    const decision = await guard.confine(call)
+    if (decision.verdict === "deny") return adapter.errorFor(call, decision).message
+    return tool.invoke(context, decision.input ? JSON.stringify(decision.input) : json, details)
+  }
   /** What the SDK was told of each call of a run: to ask a person, or else the decision at that time. */
   const told = new WeakMap<object, Map<string | undefined, Decision | "ask">>()
   const needsApproval: FunctionTool["needsApproval"] = async (context, input, callId) => {
@@ -85,7 +98,11 @@ export function guardFunction(
   const admit: sdk.ToolInputGuardrailFunction = async ({ context, agent, toolCall }) => {
     const { callId } = toolCall
     const earlier = told.get(context)?.get(callId) ?? (asks ? "approved" : undefined)
-    const call = { ...callOf(parsed(toolCall.arguments)), approved: typeof earlier === "string" }
+    const call = {
+      ...callOf(parsed(toolCall.arguments)),
+      approved: typeof earlier === "string",
+      confinesLater: confines,
+    }
     // With `preApprovalInputGuardrails` this runs before a person is asked, and again before the call.
     const isEarly = earlier === "ask" && !isApproved(context, ownName(guarded), callId)
     // A denied call skipped the tool's own approval, so it stays denied even if the grant has widened.
@@ -114,6 +131,7 @@ export function guardFunction(
   const guarded: AnyTool = markGuarded({
     ...tool,
     name: server === undefined ? tool.name : spelling,
+    ...(confines && { invoke }),
     needsApproval: asks ? needsApproval : tool.needsApproval,
     isEnabled: async (context, agent) => isShownIn(context) && (await tool.isEnabled(context, agent)),
     inputGuardrails: [...(tool.inputGuardrails ?? []), { type: "tool_input", name: "toolcrib", run: admit }],
@@ -153,9 +171,9 @@ export function guardOther(tool: AnyTool, adapter: Adapter, callOf: CallOf): Any
     <Input, Rest extends unknown[], Output>(run: (input: Input, ...rest: Rest) => Promise<Output>) =>
     async (input: Input, ...rest: Rest): Promise<Output> => {
       const call = callOf(input)
-      const decision = unchanged(call, await adapter.guard.admit(call))
+      const decision = await adapter.guard.admit(call)
       if (decision.verdict !== "allow") throw adapter.errorFor(call, decision)
-      return adapter.settled(call, () => run(input, ...rest), isSuccess)
+      return adapter.settled(call, () => run((decision.input as Input) ?? input, ...rest), isSuccess)
     }
   if (tool.type === "shell" && tool.shell)
     return { ...tool, shell: { run: checked(tool.shell.run.bind(tool.shell)) } }

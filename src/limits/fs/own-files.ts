@@ -5,7 +5,10 @@ import { below, fold, type ResolvedPath, realPath } from "./real-path.js"
 
 /** The package itself, which may be a link to a folder elsewhere. */
 const LINKED = ["node_modules/toolcrib/dist", "node_modules/toolcrib/package.json"]
-/** Finding a project's links takes dozens of system calls, so what was found stands this long. File tools make no link. */
+/**
+ * Finding a project's links takes dozens of system calls, so what was found stands this long. File tools make no link, and
+ * the sandbox lets none stand under a protected name or on the way to one.
+ */
 const FRESH_MS = 1000
 
 /** Gives the protected entry that a path is or lies in. With `moves`, also one that it holds. */

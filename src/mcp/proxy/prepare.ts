@@ -4,14 +4,14 @@ import { compiled, loadProject } from "../../project/config.js"
 import { readText } from "../../project/files.js"
 import { Io } from "../../project/io.js"
 import { CannotRunError } from "../../project/project-error.js"
-import type { ToolcribError } from "../../runtime/errors.js"
+import { ToolcribError } from "../../runtime/errors.js"
 import type { Grant, Grants } from "../../runtime/grant.js"
-import { guardOf } from "../../runtime/guard.js"
+import { guardOf, type HostGuard } from "../../runtime/guard.js"
 import { sorted } from "../../runtime/lists.js"
 import { nearest } from "../../runtime/nearest.js"
 import { printable, quote, quoteAll } from "../../runtime/text.js"
 import { Secrets } from "../secrets.js"
-import { UPSTREAM_VARIABLE } from "../transport/connection.js"
+import { type LocalServer, UPSTREAM_VARIABLE } from "../transport/connection.js"
 import type { Features } from "./features.js"
 import type { Proxying } from "./serve.js"
 
@@ -27,7 +27,7 @@ export interface ProxyOptions extends Features {
   readonly session?: string
 }
 
-/** Checks every name and file. It starts nothing. */
+/** Checks every name and file. It starts no server. */
 export const prepare = Effect.fnUntraced(function* (
   options: ProxyOptions,
 ): Effect.fn.Return<Proxying, ToolcribError> {
@@ -56,8 +56,34 @@ export const prepare = Effect.fnUntraced(function* (
       ? yield* lookUp(options, secrets, log)
       : { name: server, command, args, env: {}, cwd }
   const guard = guardOf(grant, { cwd: "cwd" in upstream ? upstream.cwd : cwd })
-  return { guard, server, sources, features: options, upstream, secrets, log, serverLog }
+  const { files, sandbox } = guard.grant().agent.data
+  const confined =
+    "url" in upstream || !(files || sandbox) ? undefined : yield* confine(guard, upstream, env.PATH)
+  const isConfined = confined !== undefined
+  return {
+    guard,
+    server,
+    sources,
+    features: options,
+    upstream: confined ?? upstream,
+    isConfined,
+    secrets,
+    log,
+    serverLog,
+  }
 })
+
+function confine(
+  guard: HostGuard,
+  server: LocalServer,
+  path?: string,
+): Effect.Effect<LocalServer | undefined, ToolcribError> {
+  return Effect.tryPromise({
+    try: async () => (await import("./confined-server.js")).confinedServer(guard, server, path),
+    catch: (cause) =>
+      cause instanceof ToolcribError ? cause : new CannotRunError((cause as Error).message, { cause }),
+  })
+}
 
 function mustHave(
   owner: string,

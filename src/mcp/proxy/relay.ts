@@ -32,6 +32,8 @@ const MOST_OPEN = 10_000
 export interface RelayOptions extends Omit<Granted, "grant"> {
   readonly guard: HostGuard
   readonly features: Features
+  /** The server runs in its agent's sandbox, and so do its commands. */
+  readonly isConfined?: boolean
   toClient(message: Message): void
   readonly toServer: Connection["send"]
 }
@@ -153,7 +155,12 @@ export class Relay {
         : isRecord(input)
           ? undefined
           : "The arguments of a call must be an object."
-    const call = { tool: id, input, refusal: () => invalid ?? this.#ambiguity(id, params, input as Fields) }
+    const call = {
+      tool: id,
+      input,
+      confinesLater: this.options.isConfined,
+      refusal: () => invalid ?? this.#ambiguity(id, params, input as Fields),
+    }
     const admission = guard.admit(call)
     // At once if it can be, so that no later message overtakes the call.
     this.#after<Decision>(admission.now ?? admission, open, ({ verdict, reason, input: judged }) => {

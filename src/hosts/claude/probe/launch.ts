@@ -1,7 +1,8 @@
 import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from "node:child_process"
-import { copyFileSync, statSync } from "node:fs"
+import { chmodSync, chownSync, copyFileSync, statSync } from "node:fs"
 import { dirname, isAbsolute, join } from "node:path"
 import type { SpawnOptions } from "@anthropic-ai/claude-agent-sdk"
+import { madeFolder } from "../../../sandbox/private-folder.js"
 
 const NOBODY = 65534
 
@@ -15,6 +16,12 @@ export function launch(
   const program = isAbsolute(command) && !isOpenToAll(command) ? join(folder, "claude") : command
   if (program !== command) copyFileSync(command, program)
   execFileSync("chown", ["-hR", `${NOBODY}:${NOBODY}`, folder])
+  // It must get at the scripts that start a sandbox, but not change them.
+  const scripts = madeFolder()
+  if (scripts && env.CLAUDE_CODE_SHELL_PREFIX?.startsWith(scripts)) {
+    chownSync(scripts, 0, NOBODY)
+    chmodSync(scripts, 0o710)
+  }
   return spawn(program, args, { cwd, env, uid: NOBODY, gid: NOBODY })
 }
 

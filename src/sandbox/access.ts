@@ -1,0 +1,179 @@
+import { existsSync } from "node:fs"
+import { basename, isAbsolute, resolve } from "node:path"
+import { compileGlob, type Glob } from "../limits/fs/glob.js"
+import { finderFor } from "../limits/fs/own-files.js"
+import { pathsCheck } from "../limits/fs/paths-check.js"
+import { below, fold, realPath } from "../limits/fs/real-path.js"
+import { splitGlob, splitList } from "../limits/fs/split-glob.js"
+import type { CallContext, Check } from "../runtime/restriction.js"
+import { KERNEL_FOLDERS, programFolders } from "./system.js"
+import type { Terms } from "./terms.js"
+
+export type Level = "none" | "read" | "write"
+export type Kind = "file" | "folder" | "link"
+
+/** In a git folder, these name programs that git runs later, outside the sandbox, or other places to look for them. */
+const GIT_CONTROLS = /^(hooks|info|modules|worktrees|config|config\.worktree|commondir|gitdir)(\/|$)/
+
+/** A glob, with its base standing at an absolute path. */
+interface Placed {
+  readonly glob: Glob
+  readonly at: string
+  /** The path as it was written, which may lead to `at` through a link. */
+  readonly written: string
+  readonly pattern: string
+}
+
+/** What the terms let a command do with each real path. */
+export class Access {
+  readonly #root: string
+  readonly #programs: readonly Placed[]
+  readonly #read: readonly Placed[]
+  readonly #write: readonly Placed[]
+  readonly #further: readonly Placed[]
+  readonly #unread: readonly Placed[]
+  readonly #unwritten: readonly Placed[]
+  readonly #withheld: readonly Placed[]
+  readonly #excepted: readonly Placed[]
+  readonly #exceptions: Check
+  readonly #protectedEntry: (path: string, moves: boolean) => string | undefined
+
+  constructor({ root, files, sandbox, protected: own, programs = [] }: Terms, path: string) {
+    const place = (text: string, use: "allow" | "deny"): Placed[] => {
+      const { base, pattern } = splitGlob(text)
+      const [glob, written] = [compileGlob(text, use), resolve(root, base)]
+      // A relative base that allows is not followed: a link put in its place must not move what is allowed.
+      const places = use === "deny" ? [written, real(written)] : [isAbsolute(base) ? real(written) : written]
+      return [...new Set(places)].map((at) => ({ glob, at, written, pattern }))
+    }
+    const allowing = (globs: readonly string[]): Placed[] => globs.flatMap((glob) => place(glob, "allow"))
+    const denying = (globs: readonly string[]): Placed[] => globs.flatMap((glob) => place(glob, "deny"))
+    const [read, write] = [splitList(files.read ?? ["**"]), splitList(files.write ?? ["**"])]
+    const further = splitList(sandbox.write)
+    const all = compileGlob("**", "allow")
+
+    this.#root = root
+    this.#programs = [...programFolders(root, path), ...programs]
+      .filter(existsSync)
+      .map((written) => ({ glob: all, at: real(written), written, pattern: "**" }))
+    this.#read = allowing(read.plain)
+    this.#write = allowing(write.plain)
+    // In sandbox.write, a plain name stands for all that is below it.
+    this.#further = allowing(further.plain).map((each) =>
+      each.pattern === "" ? { ...each, glob: all, pattern: "**" } : each,
+    )
+    this.#unread = denying(read.negated)
+    this.#unwritten = denying(write.negated)
+    this.#withheld = denying(further.negated)
+    this.#excepted = denying(splitList(files.except).plain)
+    this.#exceptions = pathsCheck({ paths: ["/**"], except: files.except }, "path")
+    this.#protectedEntry = (path, moves) =>
+      own && finderFor(own)({ path, root, tidy: path, targets: [path] }, moves)
+  }
+
+  /** Where to start looking: each place as it was written, and where that is. */
+  starts(): readonly Pick<Placed, "at" | "written">[] {
+    return [...this.#programs, ...this.#read, ...this.#write, ...this.#further]
+  }
+
+  /** The folders that it may write as a whole. A name with an ending, in `sandbox.write`, is taken for a file's. */
+  writableFolders(): readonly string[] {
+    const named = this.#further.filter(({ at }) => !/.\.\w+$|^\.git$/.test(basename(at)))
+    return [...this.#write, ...named]
+      .filter(({ at, pattern }) => pattern === "**" && this.levelOf(at, "folder") === "write")
+      .map(({ at }) => at)
+  }
+
+  /** For a folder, the level of an entry that is made in it, as far as that does not depend on its name. */
+  levelOf(path: string, kind: Kind): Level {
+    if (this.#isExcepted(path, kind) || denies(this.#unread, path) || isKernels(path)) return "none"
+    const further = denies(this.#withheld, path) ? [] : this.#further.filter((it) => allows(it, path, kind))
+    const isRead = further.length > 0 || this.#read.some((it) => allows(it, path, kind))
+    if (!isRead) return this.#isProgram(path) ? "read" : "none"
+    const isWritten =
+      further.length > 0 ||
+      (this.#write.some((it) => allows(it, path, kind)) && !denies(this.#unwritten, path))
+    return isWritten && !this.#isKept(path, kind, further) ? "write" : "read"
+  }
+
+  /** Can a file of the project be unreadable? */
+  hidesAny(): boolean {
+    return this.#excepted.length + this.#unread.length > 0 || this.levelOf(this.#root, "folder") === "none"
+  }
+
+  isProtected(path: string): boolean {
+    return this.#protectedEntry(path, true) !== undefined
+  }
+
+  /** Could anything below this folder have another level than its own? */
+  variesBelow(folder: string, level: Level): boolean {
+    const denials = [...this.#excepted, ...this.#unread]
+    if (level === "write") return !/\/\.git\/objects$/.test(folder)
+    if (denies(denials, folder) || isKernels(folder)) return false
+    if (level === "none")
+      return [...this.#read, ...this.#further].some((it) => mayMatchBelow(it, folder, false))
+    const writing = this.isProtected(folder) ? this.#further : [...this.#write, ...this.#further]
+    return (
+      below(folder, this.#root) !== undefined ||
+      [...denials, ...writing].some((it) => mayMatchBelow(it, folder, true))
+    )
+  }
+
+  #isExcepted(path: string, kind: Kind): boolean {
+    // The check is slow, and only it knows what is spared.
+    return (
+      denies(this.#excepted, path) &&
+      (kind === "folder" || this.#exceptions(path, { cwd: this.#root } as CallContext) !== undefined)
+    )
+  }
+
+  /** A project may lie among the system's programs, as in /usr/src/app. */
+  #isProgram(path: string): boolean {
+    const isInProject = below(this.#root, path) !== undefined
+    return this.#programs.some(
+      ({ at }) => below(at, path) !== undefined && !(isInProject && below(at, this.#root) !== undefined),
+    )
+  }
+
+  /** Is it one of the policy's own files, and not named in `sandbox.write`? A link may stand in for a folder that holds one. */
+  #isKept(path: string, kind: Kind, further: readonly Placed[]): boolean {
+    const entry = this.#protectedEntry(path, kind === "link")
+    if (!entry) return false
+    const named = further.filter(({ at }) => this.#protectedEntry(at, false) !== undefined)
+    const [, git, within = ""] = /^(.*\/\.git)(?:\/(.*))?$/s.exec(path) ?? []
+    if (git === undefined) return named.length === 0
+    // A .git that is no folder says where git is to look.
+    const isControl = within === "" ? kind !== "folder" : GIT_CONTROLS.test(fold(within))
+    return !named.some(({ at }) => !isControl || below(git, at))
+  }
+}
+
+function real(path: string): string {
+  try {
+    return realPath("/", path)
+  } catch {
+    return path
+  }
+}
+
+function isKernels(path: string): boolean {
+  return KERNEL_FOLDERS.some((folder) => below(folder, path) !== undefined)
+}
+
+function denies(globs: readonly Placed[], path: string): boolean {
+  return globs.some(({ glob, at }) => glob.matches(at, path))
+}
+
+function allows({ glob, at, pattern }: Placed, path: string, kind: Kind): boolean {
+  if (kind !== "folder") return glob.matches(at, path)
+  // No glob can spell these names, so only a wildcard for all names matches both.
+  return (
+    /(^|\/)\*\*$/.test(pattern) && ["\x01", "\x02\x02"].every((name) => glob.matches(at, resolve(path, name)))
+  )
+}
+
+function mayMatchBelow({ glob, at, pattern }: Placed, folder: string, orLeadThere: boolean): boolean {
+  const rest = below(fold(at), fold(folder))
+  if (rest === undefined) return orLeadThere && below(fold(folder), fold(at)) !== undefined
+  return glob.isDeep || rest.split("/").filter(Boolean).length < pattern.split("/").length
+}

@@ -1,0 +1,36 @@
+import { existsSync, readFileSync } from "node:fs"
+import { homedir } from "node:os"
+import { join } from "node:path"
+import { below } from "../limits/fs/real-path.js"
+import { git } from "./repository.js"
+
+function setting(root: string, ...args: readonly string[]): string | undefined {
+  try {
+    return git(["-C", root, "config", "--includes", ...args]).trimEnd()
+  } catch {
+    return undefined
+  }
+}
+
+/** The sandbox has a home of its own, so git is given the two things of the user's that a commit needs. */
+export function userSettings(root: string): { readonly config: string; readonly ignored: string } {
+  const identity = ["name", "email"].flatMap((key) => {
+    const value = setting(root, `user.${key}`)
+    return value ? `${key} = ${JSON.stringify(value)}\n` : []
+  })
+  const file =
+    setting(root, "--path", "--global", "core.excludesFile") ??
+    join(process.env.XDG_CONFIG_HOME ?? join(homedir(), ".config"), "git/ignore")
+  return {
+    config: `[include]\npath = /etc/gitconfig\n[user]\n${identity.join("")}`,
+    ignored: existsSync(file) ? readFileSync(file, "utf8") : "",
+  }
+}
+
+/** Lines of a .gitignore for these paths. `git add -A` fails on a covered file that it does not ignore. */
+export function ignoring(root: string, paths: readonly string[]): string {
+  return paths
+    .flatMap((path) => below(root, path) || [])
+    .map((path) => `\n/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}`)
+    .join("")
+}

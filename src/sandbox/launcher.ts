@@ -1,0 +1,65 @@
+// The launcher is a shell script, since starting Node would cost more than all the rest of a command.
+
+import { programAt } from "../limits/shell/sandbox-needs.js"
+import { scriptPath } from "./private-folder.js"
+import { shellWords } from "./quoting.js"
+
+const HARMLESS =
+  "PATH LANG LANGUAGE LC_ALL LC_CTYPE TZ TERM COLORTERM NO_COLOR FORCE_COLOR USER LOGNAME".split(" ")
+
+/** What a shell answers for a command that it could not run. */
+export const NOT_RUN = 126
+
+/** What sandbox-runtime runs. The script comes through a descriptor, since anyone can read a command line. */
+export const READ_SCRIPT = 'IFS= read -rd "" -u 4 script; exec 4<&-; eval "$script"'
+
+/**
+ * Takes a command line, then any paths that must stay unwritten. It asks the supervisor for the mounts as the command
+ * starts, and the supervisor sees its connection close however it ends. The command inherits no other open file.
+ */
+export function launcherScript(folder: string, port: number, id: string, names: readonly string[]): string {
+  return `_seen=
+for _name in ${[...HARMLESS, ...names].join(" ")}; do
+  [[ -v $_name ]] && printf -v _seen '%s export %s=%q;' "$_seen" "$_name" "\${!_name}"
+done
+exec 3<>/dev/tcp/127.0.0.1/${port} && printf '%s\\0' ${id} "$PATH" "$PWD" "\${@:2}" "" >&3 &&
+  read -ru 3 _plan && [[ $_plan =~ ^[0-9a-f]+$ ]] && . ${shellWords([scriptPath(folder, "plan-")])}"$_plan" ||
+  { echo "toolcrib: the command did not run, as its sandbox cannot be reached." >&2; exit ${NOT_RUN}; }
+printf -v _script '%s %s %s %q bash' "$_before" "$_seen" "$_inner" "$1"
+(
+  for _open in /proc/self/fd/*; do _open=\${_open##*/}; ((_open > 2)) && exec {_open}>&-; done
+  exec -c "\${_outer[@]}" 4<<<"$_script"
+)
+_status=$?
+printf '%s\\0' $_status >&3
+IFS= read -rd "" -u 3 _notes
+printf %s "$_notes" >&2
+exit $_status
+`
+}
+
+export interface Plan {
+  /** The arguments of the bubblewrap around sandbox-runtime's. */
+  readonly outer: readonly string[]
+  /** The command line that sandbox-runtime gave for `READ_SCRIPT`. */
+  readonly isolated: string
+  /** The arguments of the bubblewrap within it. */
+  readonly inner: readonly string[]
+  readonly env: Readonly<Record<string, string>>
+}
+
+/** No variable is set before the last step, and no shell reads a start-up file: the command may have written one. */
+export function planScript({ outer, isolated, inner, env }: Plan): string {
+  const bwrap = [programAt("bwrap") as string, "--die-with-parent"]
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)
+  const last = [...bwrap, ...inner, "--", programAt("bash") as string, "--norc", "-c"]
+  return [
+    `_outer=(${shellWords([...bwrap, ...outer, "--", "/bin/sh", "-c", `exec ${isolated}`])})`,
+    `_before=${shellWords([`export ${shellWords(variables)};`])}`,
+    `_inner=${shellWords([`exec ${shellWords(last)}`])}`,
+  ].join("\n")
+}
+
+export function refusalScript(why: string): string {
+  return `printf '%s\\n' ${shellWords([`toolcrib: the command did not run, as ${why}`])} >&2; exit ${NOT_RUN}`
+}

@@ -1,0 +1,109 @@
+// A process of its own, which plans each command's sandbox and tidies up after it. A tool may block its own process
+// while a command runs, and sandbox-runtime takes over the signals of the one that it is in.
+
+import { once } from "node:events"
+import { chmodSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
+import { type AddressInfo, createServer, type Socket } from "node:net"
+import { dirname, join } from "node:path"
+import { setTimeout } from "node:timers/promises"
+import { type Isolation, isolate } from "./isolation.js"
+import { planScript, refusalScript } from "./launcher.js"
+import { newId, removeFolder, scriptPath, writeScript } from "./private-folder.js"
+import { type Running, Sandbox } from "./sandbox.js"
+
+/** How long the processes of a launcher that was killed may take to follow it. */
+const DYING_MS = 200
+/** Each holds a listing of its project. */
+const MOST_SANDBOXES = 32
+
+const [folder = "", domains = ""] = process.argv.slice(2)
+const own = mkdtempSync(join(folder, "s"))
+chmodSync(own, 0o711)
+// sandbox-runtime puts its sockets there.
+process.env.TMPDIR = own
+const sandboxes = new Map<string, Sandbox>()
+const serving = new Set<Promise<void>>()
+// Whoever read them may be gone.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {})
+
+try {
+  const isolation = await isolate(JSON.parse(domains))
+  const server = createServer((socket) => {
+    const served = serve(socket, isolation).catch(() => {})
+    serving.add(served)
+    served.then(() => serving.delete(served) && socket.destroy())
+  })
+  await once(server.listen(0, "127.0.0.1"), "listening")
+  console.log(String((server.address() as AddressInfo).port))
+  await once(process.stdin.resume(), "end")
+  server.close()
+  await Promise.all(serving)
+  await isolation.end()
+  tidy(() => removeFolder(folder))
+} catch (error) {
+  console.log((error as Error).message)
+  tidy(() => {})
+}
+
+function tidy(more: () => void): never {
+  try {
+    rmSync(own, { recursive: true, force: true })
+    more()
+  } finally {
+    process.exit()
+  }
+}
+
+function sandboxOf(id: string, path: string, isolation: Isolation): Sandbox {
+  if (!/^[\da-f]+$/.test(id)) throw new Error("no launcher has this id")
+  const key = id + path
+  const sandbox =
+    sandboxes.get(key) ??
+    new Sandbox(JSON.parse(readFileSync(scriptPath(folder, `${id}.json`), "utf8")), path, isolation, {
+      hidden: folder,
+      scratch: join(own, id.slice(0, 8)),
+      setAside: dirname(folder),
+    })
+  sandboxes.delete(key)
+  sandboxes.set(key, sandbox)
+  if (sandboxes.size > MOST_SANDBOXES) sandboxes.delete(sandboxes.keys().next().value as string)
+  return sandbox
+}
+
+async function serve(socket: Socket, isolation: Isolation): Promise<void> {
+  const fields = fieldsFrom(socket.on("error", () => {}).setNoDelay())
+  const next = async (): Promise<string> => (await fields.next()).value ?? ""
+  const sandbox = sandboxOf(await next(), await next(), isolation)
+  const [cwd, kept] = [await next(), [] as string[]]
+  for (let path = await next(); path; path = await next()) kept.push(path)
+
+  let running: Running | undefined
+  let script: string
+  try {
+    running = sandbox.start(cwd, kept)
+    script = planScript(running.plan)
+  } catch (error) {
+    script = refusalScript((error as Error).message)
+  }
+  // The answer only names a file, so nobody who takes over the port can have a launcher run anything.
+  const id = newId()
+  const plan = writeScript(folder, `plan-${id}`, script)
+  socket.write(`${id}\n`)
+  const status = await next()
+  rmSync(plan, { force: true })
+  if (!status) await setTimeout(DYING_MS)
+  await new Promise<void>((resolve) => socket.end(running?.end(status === "0") ?? "", resolve))
+}
+
+async function* fieldsFrom(socket: Socket): AsyncGenerator<string, undefined> {
+  let rest = ""
+  try {
+    for await (const text of socket.setEncoding("utf8").iterator({ destroyOnReturn: false })) {
+      const fields = (rest + text).split("\0")
+      rest = fields.pop() as string
+      yield* fields
+    }
+  } catch {
+    // A launcher that is killed may reset its connection.
+  }
+}

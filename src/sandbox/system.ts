@@ -1,0 +1,35 @@
+import { lstatSync, readdirSync } from "node:fs"
+import { basename, delimiter, dirname, isAbsolute, join } from "node:path"
+import { below } from "../limits/fs/real-path.js"
+import { SYSTEM_FOLDERS } from "../limits/shell/sandbox-needs.js"
+
+/** The sandbox has its own, or none. */
+export const KERNEL_FOLDERS: readonly string[] = ["/dev", "/proc", "/sys"]
+
+/** Where the system's programs are, and those of Node.js and of the command's `PATH`. What is in `root` is for `files` to say. */
+export function programFolders(root: string, path: string): readonly string[] {
+  const onPath = path
+    .split(delimiter)
+    .filter((folder) => isAbsolute(folder) && basename(folder) === "bin" && below(root, folder) === undefined)
+  const installed = [dirname(process.execPath), ...onPath].flatMap((bin) => [
+    bin,
+    ...["lib", "libexec", "include"].map((name) => join(bin, "..", name)),
+  ])
+  return [...new Set([...SYSTEM_FOLDERS, "/etc", "/lib", "/lib32", "/lib64", "/libx32", ...installed])]
+}
+
+let secrets: readonly string[] | undefined
+
+/** What only some users may read in /etc, such as keys and password hashes. */
+export function systemSecrets(): readonly string[] {
+  secrets ??= privateIn("/etc")
+  return secrets
+}
+
+function privateIn(path: string): readonly string[] {
+  const stats = lstatSync(path, { throwIfNoEntry: false })
+  if (!stats) return []
+  const needed = stats.isDirectory() ? 0o005 : 0o004
+  if ((stats.mode & needed) !== needed) return [path]
+  return stats.isDirectory() ? readdirSync(path).flatMap((name) => privateIn(join(path, name))) : []
+}

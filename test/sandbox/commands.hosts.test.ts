@@ -1,0 +1,365 @@
+import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { existsSync, readdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs"
+import { join } from "node:path"
+import { guard } from "toolcrib/runtime"
+import { describe, expect, onTestFinished, test, vi } from "vitest"
+import { grantOf } from "../support/grants.js"
+import { cleanEnv, exec, project, REPOSITORY } from "../support/project.js"
+import { commit, contents, git, localServer, SECRET } from "./support.js"
+
+const FILES = {
+  "../outside.txt": SECRET,
+  "toolcrib.config.ts": "policy",
+  "README.md": "readme",
+  ".env": SECRET,
+  ".env.example": "template",
+  "src/a.js": "a",
+  "src/deep/[id]/.env.local": SECRET,
+  "src/vendor/lib.js": "lib",
+  "src/config/keys.json": SECRET,
+}
+const IMPLEMENTER = {
+  files: { write: ["src/**", "!src/vendor"], except: ["src/config/keys.json", ".env*", "!.env.example"] },
+}
+
+/** A project in a folder of its own, and a shell in it as an application's own loop would run one. */
+function shell(fields, files = FILES, at = "app") {
+  const user = project(
+    Object.fromEntries(Object.entries(files).map(([name, text]) => [join(at, name), text])),
+  )
+  const root = join(user.root, at)
+  const env = cleanEnv(user.root, { TOKEN: SECRET, CI: "yes" })
+  const lineFor = async (command, cwd = root) => {
+    const decision = await guard(grantOf(["Bash"], fields), { cwd }).admit({
+      tool: "Bash",
+      input: { command },
+    })
+    expect(decision).toMatchObject({ verdict: "allow" })
+    return decision.input.command
+  }
+  async function run(command, cwd = root) {
+    const { code, stdout, stderr } = await exec("/bin/sh", ["-c", await lineFor(command, cwd)], { cwd, env })
+    for (const [folder] of stderr.matchAll(/[^"]*toolcrib-refused-\w+/g))
+      onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
+    return { code, stdout, stderr, output: stdout + stderr }
+  }
+  const read = (name) => user.read(join(at, name))
+  const write = (name, text) => user.write({ [join(at, name)]: text })
+  return { root, top: user.root, env, run, lineFor, read, write, has: (name) => existsSync(join(root, name)) }
+}
+
+test("no way of reading gets at a file that is excepted or outside, or at a variable", async () => {
+  const { run } = shell(IMPLEMENTER)
+  for (const command of [
+    "cat .env",
+    "head .en? ../outside.txt src/deep/*/.env.local src/config/*",
+    "grep -r canary . .. /tmp",
+    "ln -s ../.env src/link; cat src/link; rm src/link",
+    "ln src/config/keys.json src/hard; cat src/hard",
+    "mv src/config src/moved",
+    "mv src/deep src/moved",
+    "cat src/moved/keys.json src/moved/*/.env.local src/config/keys.json",
+    "umount .env; cat .env",
+    "unshare -Urm sh -c 'umount -l .env; mkdir /tmp/m; mount --bind . /tmp/m; cat .env /tmp/m/.env'",
+    "cat /proc/*/root/$PWD/.env /proc/*/cwd/.env",
+    "env; cat /proc/*/environ /proc/*/cmdline",
+  ])
+    expect((await run(command)).output, command).not.toContain(SECRET)
+  expect((await run("cat .env.example README.md src/vendor/lib.js")).stdout).toBe("templatereadmelib")
+})
+
+test("a write outside the writable paths fails, changes nothing, and the model is told what it may do", async () => {
+  const { run, top } = shell(IMPLEMENTER)
+  const before = contents(top)
+  for (const command of [
+    ...["README.md", "new.txt", "../outside.txt", "../new.txt", "/new.txt", ".env", "toolcrib.config.ts"].map(
+      (path) => `echo x > ${path}`,
+    ),
+    "echo x > src/vendor/lib.js",
+    "echo x > src/config/keys.json",
+    "mv src/vendor src/mine",
+    "rm -f src/deep/*/.env.local",
+    "ln README.md src/hard",
+    "chmod 777 README.md",
+    "mount -o remount,rw . && echo x > README.md",
+  ]) {
+    const { code, stderr } = await run(command)
+    expect(code, command).not.toBe(0)
+    expect(stderr, command).toContain('writes "src/**" (but not "src/vendor")')
+  }
+  expect(contents(top)).toEqual(before)
+})
+
+test("a command has no capability, no say in the kernel's settings, and no secret of the system's", async () => {
+  const { run } = shell(IMPLEMENTER)
+  const { stdout } = await run(
+    "grep CapEff /proc/self/status; test -w /proc/sys/kernel/hostname && echo sys; cat /etc/shadow > /dev/null && echo shadow",
+  )
+  expect(stdout).toBe("CapEff:\t0000000000000000\n")
+})
+
+test("loops, pipes, cd, quotes, input and exit codes work, and the temporary folder lasts and is the agent's own", async () => {
+  const { run, read, lineFor, root, env } = shell(IMPLEMENTER)
+  const script = `cd src && for n in 1 2; do echo "it's $n"; done | tr a-z A-Z > b.txt && mv b.txt deep/ && cat <<'END' > /tmp/note\n$HOME é\nEND\nexit 7`
+  expect((await run(script)).code).toBe(7)
+  expect(read("src/deep/b.txt")).toBe("IT'S 1\nIT'S 2\n")
+  expect(await run("cat $TMPDIR/note")).toMatchObject({ code: 0, stdout: "$HOME é\n", stderr: "" })
+  expect((await shell(IMPLEMENTER).run("cat /tmp/note")).code).toBe(1)
+  const piped = await exec("/bin/sh", ["-c", `echo in | ${await lineFor("cat")}`], { cwd: root, env })
+  expect(piped.stdout).toBe("in\n")
+})
+
+test("a start-up file that a command leaves in its home is never run", async () => {
+  const { run } = shell(IMPLEMENTER)
+  await run("for name in .bashrc .profile .bash_profile; do echo 'echo started' > ~/$name; done")
+  expect((await run("echo plain")).output).toBe("plain\n")
+})
+
+test("env names the variables that it sees", async () => {
+  const { run } = shell({ sandbox: { env: ["CI", "UNSET"] } })
+  expect((await run('echo "$CI,$TOKEN,$UNSET"')).stdout).toBe("yes,,\n")
+})
+
+test("a file that appears between two commands is covered in the second", async () => {
+  const { run, write } = shell(IMPLEMENTER)
+  await run("true")
+  write("src/deep/.ENV", SECRET)
+  expect(await run("cat src/deep/.ENV")).toMatchObject({ code: 1, stdout: "" })
+})
+
+test("a folder whose name is not UTF-8 hides nothing from the sandbox", async () => {
+  const { run, root } = shell(IMPLEMENTER)
+  const make = String.raw`mkdir src/config/$'\xff' && echo ${SECRET} > src/config/$'\xff'/.env`
+  expect((await run(make)).stderr).toContain("was moved")
+  expect(readdirSync(join(root, "src/config"))).toEqual(["keys.json"])
+  await exec("bash", ["-c", make], { cwd: root })
+  expect((await run("cat src/config/*/.env")).stdout).toBe("")
+  await exec("rm", ["-r", "src/config"], { cwd: root })
+})
+
+describe("globs", () => {
+  test("read hides the rest of the project, and write gives nothing that read does not", async () => {
+    const { run, has } = shell({
+      files: { read: ["src/**/*.js", "README.md", "!src/vendor"], write: ["out/**"] },
+    })
+    expect((await run("find . -type f | sort; mkdir -p out && touch out/x")).stdout).toBe(
+      "./README.md\n./src/a.js\n",
+    )
+    expect(has("out")).toBe(false)
+  })
+
+  test("one for some files lets those be changed, and no other be made", async () => {
+    const { run, read, has } = shell({ files: { write: ["src/*.js", "README.md"] } })
+    const { stderr } = await run("echo b > src/a.js; echo r > README.md; echo x > src/b.txt")
+    expect([read("src/a.js"), read("README.md"), has("src/b.txt")]).toEqual(["b\n", "r\n", false])
+    expect(stderr).toContain("can only change existing files")
+  })
+
+  test("a missing folder is made, and exceptions hold in a further one outside", async () => {
+    const fields = {
+      files: { write: ["lib/**"], except: [".env"] },
+      sandbox: { write: ["coverage", "../cache"] },
+    }
+    const { run, read } = shell(fields, { "../cache/.env": SECRET, a: "" })
+    const { stdout } = await run("echo 1 | tee lib/a coverage/a ../cache/a; cat ../cache/.env")
+    expect([stdout, read("lib/a"), read("coverage/a"), read("../cache/a")]).toEqual(Array(4).fill("1\n"))
+  })
+
+  test("a writable folder that is a link is not followed, and an excepted link hides its target", async () => {
+    const { run, root, has } = shell(
+      { files: { write: ["out/**"], except: ["*.pem"] } },
+      { "lib/key": SECRET },
+    )
+    symlinkSync("lib", join(root, "out"))
+    symlinkSync("lib/key", join(root, "a.pem"))
+    expect((await run("touch out/x; cat a.pem lib/key")).stdout).toBe("")
+    expect(has("lib/x")).toBe(false)
+  })
+
+  test("the project's path may hold brackets, quotes and spaces", async () => {
+    const { run, read } = shell(IMPLEMENTER, FILES, "it's [a] *")
+    expect((await run("echo b > src/a.js; cat .env")).stdout).toBe("")
+    expect(read("src/a.js")).toBe("b\n")
+  })
+
+  test("more matches than can be mounted stop the command", async () => {
+    const files = Object.fromEntries(Array.from({ length: 1600 }, (_, at) => [`${at}.key`, SECRET]))
+    const { code, output } = await shell({ files: { except: ["*.key"] } }, files).run("cat 1.key")
+    expect(code).toBe(126)
+    expect(output).toMatch(/^toolcrib: the command did not run, as its files take over 1500 mounts/)
+  })
+})
+
+describe("where the whole project is writable", () => {
+  const fields = { files: { except: [".env*"] } }
+
+  test("files can be made and replaced, but no name that is protected or excepted stays", async () => {
+    const { run, root } = shell(fields)
+    const before = contents(root)
+    for (const command of [
+      "mkdir .claude && echo x > .claude/settings.json",
+      "echo x > .mcp.json",
+      "echo x > toolcrib.config.js",
+      "echo x > .env.local",
+      "mkdir -p src/x/node_modules/toolcrib && echo x > src/x/node_modules/toolcrib/index.js && chmod 555 src/x",
+      "git init -q src/nested",
+      "ln -s src .github",
+    ])
+      expect((await run(command)).stderr, command).toContain(
+        "may not be written from the sandbox, and was moved",
+      )
+    await run("rm toolcrib.config.ts; mv src/deep src/other; sed -i s/read/love/ README.md; echo n > new.txt")
+    expect(contents(root)).toEqual({ ...before, "README.md": "loveme", "new.txt": "n\n" })
+  })
+
+  test("a protected link is put back, and what it leads to is read-only", async () => {
+    const { run, root, read } = shell(fields, { "servers.json": "{}" })
+    symlinkSync("servers.json", join(root, ".mcp.json"))
+    await run("echo x > servers.json; rm .mcp.json; echo x > .mcp.json")
+    expect([readlinkSync(join(root, ".mcp.json")), read(".mcp.json")]).toEqual(["servers.json", "{}"])
+  })
+
+  test("new settings go while the command still runs, and the rest when it is killed", async () => {
+    const { root, env, lineFor, has } = shell(fields)
+    const line = await lineFor(
+      "mkdir .claude; until ! test -e .claude; do sleep .02; done; mkdir src/.claude; echo; sleep 60",
+    )
+    const child = spawn("/bin/sh", ["-c", `exec ${line}`], { cwd: root, env })
+    await once(child.stdout, "data")
+    child.kill("SIGKILL")
+    await vi.waitFor(() => expect([has(".claude"), has("src/.claude")]).toEqual([false, false]), 10_000)
+  })
+
+  test("only sandbox.write lifts the protection", async () => {
+    const files = { ".mcp.json": "", ".claude/a.md": "" }
+    const { run, read } = shell(
+      { files: { write: ["**", ".mcp.json"] }, sandbox: { write: [".claude"] } },
+      files,
+    )
+    await run("echo x > .mcp.json; echo x > .claude/a.md")
+    expect([read(".mcp.json"), read(".claude/a.md")]).toEqual(["", "x\n"])
+  })
+})
+
+describe("git", () => {
+  const committer = { ...IMPLEMENTER, sandbox: { write: [".git"] } }
+  const TRACKED = ["README.md", ".env.example", "src/a.js"]
+
+  test("commits only if .git is named, and leaves excepted files out", async () => {
+    for (const [fields, commits] of [
+      [IMPLEMENTER, "1\n"],
+      [committer, "2\n"],
+    ]) {
+      const { run, root } = shell(fields)
+      commit(root, ...TRACKED)
+      expect(
+        (await run("echo b > src/a.js; git diff --name-only; git add -A && git commit -qm B")).stdout,
+      ).toBe("src/a.js\n")
+      expect(git(root, "rev-list", "--count", "HEAD")).toBe(commits)
+      expect(git(root, "ls-files")).not.toMatch(/keys|\.env\n|\.env\.local/)
+    }
+  })
+
+  test("nothing that git would run later can be written", async () => {
+    const { run, root } = shell(committer)
+    commit(root, ...TRACKED)
+    const before = contents(join(root, ".git"))
+    for (const path of [
+      "hooks/pre-commit",
+      "config",
+      "commondir",
+      "config.worktree",
+      "info/attributes",
+      "modules/a/config",
+    ])
+      await run(`mkdir -p $(dirname .git/${path}); echo x >> .git/${path}`)
+    await run("git config core.pager x; mv .git/hooks .git/old")
+    expect(contents(join(root, ".git"))).toEqual(before)
+  })
+
+  test.each([
+    ["is tracked", (root) => commit(root, ".env")],
+    [
+      "was tracked once",
+      (root) => [commit(root, ".env"), git(root, "rm", "-q", ".env"), commit(root, "README.md")],
+    ],
+    ["is only staged", (root) => git(root, "add", "src/config/keys.json")],
+    ["was staged once", (root) => [git(root, "add", ".env"), git(root, "reset", "-q")]],
+    [
+      "is in a commit that nothing leads to",
+      (root) => {
+        commit(root, ".env")
+        git(root, "rm", "-q", ".env")
+        git(root, "reset", "-q", "--hard", "HEAD~")
+        git(root, "reflog", "expire", "--expire=now", "--all")
+      },
+    ],
+  ])("an excepted file that %s does not come out, and the model is told why", async (_, prepare) => {
+    const { run, root } = shell(committer)
+    commit(root, ...TRACKED)
+    const dump = "git cat-file --batch-all-objects --batch"
+    expect((await run(dump)).stdout).toContain("readme")
+    prepare(root)
+    const { stdout, stderr } = await run(`find .git -type f; ${dump}`)
+    expect(stdout).toBe("")
+    expect(stderr).toMatch(/\.git" is hidden and git does not work, as it holds a copy of/)
+  })
+
+  test("a repository further down is judged too", async () => {
+    const { run, root } = shell(IMPLEMENTER)
+    commit(join(root, "src/config"), "keys.json")
+    expect((await run("git -C src/config show HEAD:keys.json")).stdout).toBe("")
+  })
+
+  test("an excepted copy of a template hides nothing", async () => {
+    const { run, root } = shell(IMPLEMENTER, { ...FILES, ".env": "template" })
+    commit(root, ...TRACKED)
+    expect((await run("git log --format=%s")).stdout).toBe("Start\n")
+  })
+
+  test("a worktree commits to its repository, and sees no more of it", async () => {
+    const { run, root, top } = shell(committer)
+    commit(root, ...TRACKED)
+    git(root, "worktree", "add", "-q", "../second")
+    const work = `echo b > src/a.js && git commit -qam B; cat ${root}/README.md; git config a.b c; echo x > .git`
+    expect((await run(work, join(top, "second"))).stdout).toBe("")
+    expect(git(join(top, "second"), "log", "--format=%s")).toBe("B\nStart\n")
+    expect(git(root, "config", "--list")).not.toContain("a.b")
+  })
+})
+
+describe("the network", () => {
+  test("no server on this machine is reached, by port or by socket", async () => {
+    const { run, root } = shell(IMPLEMENTER)
+    const [byPort, bySocket] = [await localServer(), await localServer(join(root, "src/s"))]
+    await run(`curl -sm 5 http://127.0.0.1:${byPort.port}/; curl -sm 5 --unix-socket src/s http://localhost/`)
+    expect([byPort.asked, bySocket.asked]).toEqual([[], []])
+  })
+
+  test("each agent reaches its own domains only", async () => {
+    const { port, asked } = await localServer()
+    const ask = (path) =>
+      ["localhost", "127.0.0.1"]
+        .map((host) => `curl -sm 5 --noproxy '' http://${host}:${port}/${path}/${host}`)
+        .join(";")
+    await shell({ sandbox: { domains: ["localhost"] } }).run(ask("first"))
+    await shell({ sandbox: { domains: ["127.0.0.1"] } }).run(ask("second"))
+    expect(asked).toEqual(["/first/localhost", "/second/127.0.0.1"])
+  })
+})
+
+test("it runs as a program of its own, and leaves no folder behind", async () => {
+  const { root, top, env } = shell(IMPLEMENTER)
+  const terms = JSON.stringify({
+    root,
+    files: { write: [], except: ["**/.env"] },
+    sandbox: {},
+    advice: "Advice.",
+  })
+  const before = readdirSync(top)
+  const args = [join(REPOSITORY, "dist/sandbox/main.js"), terms, "cat README.md .env 2> /dev/null || exit 3"]
+  const ran = await exec(process.execPath, args, { cwd: root, env: { ...env, TMPDIR: top } })
+  expect(ran).toEqual({ code: 3, stdout: "readme", stderr: "toolcrib: Advice.\n" })
+  expect(readdirSync(top)).toEqual(before)
+})
