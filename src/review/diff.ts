@@ -6,6 +6,7 @@ import { groupBy } from "../runtime/lists.js"
 import type { Widening } from "../runtime/restriction.js"
 import { quote, quoteAll } from "../runtime/text.js"
 import { describeAccess } from "./access.js"
+import { serverWidenings } from "./confinement.js"
 import { type DelegationPath, describePath } from "./delegation.js"
 import { type HoldingChange, holdingChanges, isGain } from "./holdings.js"
 import { describeRoute, type Routes, routeWidenings } from "./routes.js"
@@ -16,7 +17,7 @@ import { defaultsWidenings, NOW_HELD, restrictionWidenings } from "./widening.js
 export interface Change extends DelegationPath {
   /** `null` for a change to the mode or the required apps, which bind every agent and every tool. */
   readonly agent: string | null
-  /** `null` also for a change to an agent's `agentFile`. */
+  /** `null` also for a change to an agent's `agentFile`, or to the sandbox of its servers. */
   readonly tool: string | null
   readonly what: string
 }
@@ -81,6 +82,8 @@ class ChangeList {
       const what = `agentFile ${quote(file)} is ${this.as === "gain" ? "no longer" : "now"} held to this grant`
       this.changes.push({ agent, tool: null, through: [], what })
     }
+    for (const each of serverWidenings(this.narrow.grants[agent], this.wide.grants[agent]))
+      this.changes.push({ agent, tool: null, through: [], what: each[this.as] })
     const own = ownExcess(narrow, wide, new Set(raised.map(({ tool }) => tool)), this.#byRegistry)
     const found = [...own, ...reachedExcess(narrow, wide)].sort(([a], [b]) => (a < b ? -1 : Number(a > b)))
     for (const [tool, widenings, path = { through: [] }] of found)

@@ -11,7 +11,7 @@ import { quote } from "../runtime/text.js"
 
 /** One entry in the chain behind a verdict. */
 export interface Cause {
-  readonly kind: "role" | "rule" | "level" | "app" | "limit" | "approval" | "path" | "mode"
+  readonly kind: "role" | "rule" | "level" | "app" | "limit" | "sandbox" | "approval" | "path" | "mode"
   readonly text: string
 }
 

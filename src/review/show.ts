@@ -5,6 +5,7 @@ import type { CompiledPolicy } from "../runtime/compiled-policy.js"
 import type { Mode } from "../runtime/guard-types.js"
 import { groupBy, reachable, sorted } from "../runtime/lists.js"
 import { asksApproval, describeLimits } from "./access.js"
+import { describeServerSandbox, unconfinedShell } from "./confinement.js"
 import type { DelegationPath } from "./delegation.js"
 import { Survey } from "./survey.js"
 
@@ -19,11 +20,15 @@ export interface Holding {
   readonly held: boolean
   readonly confirm: boolean
   readonly limits: readonly string[]
+  /** Present for a shell that no sandbox of toolcrib's holds. */
+  readonly unconfined?: string | undefined
 }
 
 export interface AgentOverview {
   readonly name: string
   readonly tools: readonly Holding[]
+  /** Present if the proxy starts its servers in a sandbox. */
+  readonly servers?: string | undefined
   /** What other agents add to that. Each path ends with the one that has the tools. */
   readonly reached: readonly (DelegationPath & { readonly tools: readonly string[] })[]
 }
@@ -103,7 +108,9 @@ function agentOverview(survey: Survey, grant: CompiledGrant): AgentOverview {
       held: standing === "held",
       confirm: restrictions.some(asksApproval),
       limits: describeLimits(restrictions),
+      unconfined: unconfinedShell(grant, grant.catalog.toolAt(tool)),
     })),
+    servers: describeServerSandbox(grant),
     reached: Array.from(
       groupBy(reached, ({ path }) => path),
       ([path, routes]) => ({ ...path, tools: routes.map(({ access }) => access.tool) }),

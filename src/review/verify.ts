@@ -21,8 +21,16 @@ export interface Verifier {
   /** A session with no grant, and every built-in that the host is known to have. */
   readonly withoutGrant: Effect.Effect<Shown & { readonly builtIns: readonly string[] }, ToolcribError>
   /** A session of a grant, with each subagent that it tried to start. May fail with an `UnenforceableError`. */
-  run(grant: CompiledGrant): Effect.Effect<Shown & { readonly subagents: readonly Subagent[] }, ToolcribError>
+  run(grant: CompiledGrant): Effect.Effect<Session, ToolcribError>
 }
+
+interface Session extends Shown {
+  readonly subagents: readonly Subagent[]
+  readonly shell?: Shell | undefined
+}
+
+/** Where a trial command ran. `"untried"`: the agent has a sandbox, but may not run that command unasked. */
+export type Shell = "sandboxed" | "failed" | "untried" | "unconfined"
 
 type Subagent = readonly [grant: CompiledGrant, ifStarted: Shown | undefined]
 
@@ -39,6 +47,8 @@ export interface Probed extends Comparison {
   readonly subagents: readonly Comparison[]
   /** Subagents that did not start, as when a limit refuses the scripted call. */
   readonly notStarted: readonly string[]
+  /** Present if it holds the host's shell. */
+  readonly shell?: Shell | undefined
 }
 
 export type AgentVerification = Probed | { readonly agent: string; readonly unenforceable: string }
@@ -53,6 +63,7 @@ export interface Verification {
 export function agrees(result: AgentVerification): boolean {
   return (
     "subagents" in result &&
+    result.shell !== "failed" &&
     [result, ...result.subagents].every(
       (each) => each.shownNotGranted.length + each.grantedNotOffered.length === 0,
     )
@@ -68,8 +79,9 @@ export const verify = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Verification, ToolcribError> {
   const verifyAgent = (grant: CompiledGrant): Effect.Effect<AgentVerification, ToolcribError> =>
     verifier.run(grant).pipe(
-      Effect.map(({ subagents, ...own }) => ({
+      Effect.map(({ subagents, shell, ...own }) => ({
         ...compare(grant, own),
+        shell,
         subagents: subagents.flatMap(([child, shown]) => (shown ? compare(child, shown) : [])),
         notStarted: subagents.flatMap(([child, shown]) => (shown ? [] : child.name)),
       })),

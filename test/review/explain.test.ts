@@ -20,9 +20,9 @@ const explain = (line, text = TEAM) =>
 test.each([
   ["reviewer Grep --input {}", "allow", ["role: it is in the agent's role", "limit: files within"]],
   ['reviewer Read --input {"file_path":"a/.env"}', "deny", ["role", 'except "**/.env"']],
-  ["implementer Bash", "limited", ["role", 'the commands "git diff *", "npm test"']],
-  ['implementer Bash --input {"command":"git diff -p"}', "allow", ["role", "limit"]],
-  ['implementer Bash --input {"command":"git diff && touch x"}', "deny", ["role", "limit"]],
+  ["implementer Bash", "limited", ["role", 'the commands "git diff *", "npm test"', "unconfined shell"]],
+  ['implementer Bash --input {"command":"git diff -p"}', "allow", ["role", "limit", "sandbox"]],
+  ['implementer Bash --input {"command":"git diff && touch x"}', "deny", ["role", "limit", "sandbox"]],
   ["implementer mcp__github__createPullRequest", "confirm", ["role", "app: in a session", "approval"]],
   ['lead Task --input {"subagent_type":"triage"}', "deny", ["role: subagents adds it", "limit: starts"]],
   ["lead notes.search", "deny", ["neither", 'path: through "reviewer" -> "librarian": held']],

@@ -42,8 +42,8 @@ export function describeCell(cell: Cell): string {
   return [MARKS[cell.held ? "held" : "enable"].meaning, ...conditionsOf(cell)].join("; ")
 }
 
-export function conditionsOf({ confirm, limits }: Holding): readonly string[] {
-  return confirm ? [MARKS.confirm.meaning, ...limits] : limits
+export function conditionsOf({ confirm, limits, unconfined }: Holding): readonly string[] {
+  return [confirm ? MARKS.confirm.meaning : [], limits, unconfined ?? []].flat()
 }
 
 /** One row for each tool. Those with no server come first. */
@@ -63,9 +63,19 @@ export function isUsed(row: Row): boolean {
 }
 
 export function limitsOf({ agents }: Overview): readonly (readonly [string, string, string])[] {
-  return agents.flatMap(({ name, tools }) =>
-    tools.flatMap(({ tool, limits }) => limits.map((limit) => [name, tool, limit] as const)),
-  )
+  return agents.flatMap(({ name, tools, servers }) => [
+    ...tools.flatMap(({ tool, limits, unconfined }) =>
+      [...limits, unconfined ?? []].flat().map((limit) => [name, tool, limit] as const),
+    ),
+    ...(servers ? [[name, "(servers)", servers] as const] : []),
+  ])
+}
+
+export function unconfinedShells({ agents }: Overview): readonly string[] {
+  return agents.flatMap(({ name, tools }) => {
+    const shells = tools.filter(({ unconfined }) => unconfined).map(({ tool }) => tool)
+    return shells.length > 0 ? `${name}: ${shells.join(", ")}` : []
+  })
 }
 
 export function linkSentences({ links }: Overview): readonly string[] {

@@ -14,6 +14,7 @@ import {
   rowsOf,
   signsOf,
   summaryOf,
+  unconfinedShells,
 } from "./matrix.js"
 
 const LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -37,13 +38,14 @@ export function overviewText(overview: Overview, out: Output): string {
     out.hanging("", summaryOf(overview)),
     `${legend.slice(0, 3).join("   ")}\n${legend.slice(3).join("   ")}`,
     ...pagesOf(names, out).flatMap((columns) => page(columns, rows, out)),
+    ...section(out, "Unconfined shells", unconfinedShells(overview)),
     ...section(out, "Who reaches whom", linkSentences(overview)),
     ...section(out, `Granted to nobody (${unused.length})`, [unused.join(", ")].filter(Boolean), "  "),
   ].join("\n\n")
 }
 
 export function agentText(overview: Overview, out: Output): string {
-  const [{ name, tools, reached }] = overview.agents as [AgentOverview]
+  const [{ name, tools, servers, reached }] = overview.agents as [AgentOverview]
   const apps = new Map(overview.tools.map(({ id, app }) => [id, app]))
   const line = (holding: Holding): string => {
     const app = apps.get(holding.tool)
@@ -56,6 +58,7 @@ export function agentText(overview: Overview, out: Output): string {
     ...(overview.mode === "observe" ? [out.hanging("", OBSERVING_NOTICE)] : []),
     ...section(out, "Held", held.map(line)),
     ...section(out, "May be enabled", tools.filter((holding) => !holding.held).map(line)),
+    ...section(out, "Sandbox", servers ? [servers] : []),
     ...section(
       out,
       "Through other agents",

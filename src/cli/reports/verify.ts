@@ -1,8 +1,20 @@
-import { type AgentVerification, agrees, type Comparison, type Verification } from "../../review/verify.js"
+import {
+  type AgentVerification,
+  agrees,
+  type Comparison,
+  type Shell,
+  type Verification,
+} from "../../review/verify.js"
 import { printable, quote, quoteAll } from "../../runtime/text.js"
 import { count, type Output } from "../output.js"
 
 const UNGRANTED = "(no grant)"
+const SHELLS: Record<Shell, string> = {
+  sandboxed: "a trial command ran in its sandbox",
+  failed: "a trial command did not run in its sandbox",
+  untried: "its sandbox is available; no command was tried, as its calls are limited",
+  unconfined: "its shell is unconfined",
+}
 
 export function verificationText(
   title: string,
@@ -42,6 +54,7 @@ function notesOn(result: AgentVerification): readonly string[] {
   if ("unenforceable" in result) return [result.unenforceable]
   return [
     ...differences(result),
+    ...(result.shell ? [SHELLS[result.shell]] : []),
     ...result.subagents.flatMap((child) =>
       differences(child).map((note) => `subagent ${quote(child.agent)}: ${note}`),
     ),

@@ -8,7 +8,7 @@ import { compiled, type Project } from "../../../project/config.js"
 import { attempt } from "../../../project/files.js"
 import { Io } from "../../../project/io.js"
 import { CannotRunError } from "../../../project/project-error.js"
-import type { Verifier } from "../../../review/verify.js"
+import type { Shell, Verifier } from "../../../review/verify.js"
 import type { Catalog } from "../../../runtime/catalog.js"
 import type { CompiledGrant } from "../../../runtime/compiled-grant.js"
 import { ToolcribError } from "../../../runtime/errors.js"
@@ -21,6 +21,8 @@ import type { ProbeCall, ProbeResult } from "./probe-types.js"
 
 /** Claude 2.1.358 offers these only to a session that has `canUseTool`. */
 const NEED_APPROVER = ["AskUserQuestion", "EnterPlanMode", "ExitPlanMode"]
+/** Claude sets this variable for every command, and a policy has no reason to pass it on. */
+const TRIAL = { tool: "Bash", input: { command: "printenv CLAUDE_CODE_SESSION_ID || echo sandboxed" } }
 
 /** Runs the Claude Agent SDK that a module beside the config would import, or else one in the working directory. */
 export const verifier = Effect.fnUntraced(function* ({
@@ -61,9 +63,16 @@ export const verifier = Effect.fnUntraced(function* ({
     ),
     run(grant) {
       const children = grant.can("Agent") ? Object.values(grant.subagents) : []
-      return probe(() => optionsFor(grant), children.map(startCall)).pipe(
+      const sandboxed = grant.restrictionsOn("Bash").some(({ confine }) => confine)
+      const tries = sandboxed && grant.decide(TRIAL.tool, TRIAL.input).verdict === "allow"
+      const shellOf = ({ calls }: ProbeResult): Shell => {
+        if (!tries) return sandboxed ? "untried" : "unconfined"
+        return calls.at(-1)?.result.trim() === "sandboxed" ? "sandboxed" : "failed"
+      }
+      return probe(() => optionsFor(grant), [...children.map(startCall), ...(tries ? [TRIAL] : [])]).pipe(
         Effect.map((own) => ({
           ...own,
+          shell: grant.can("Bash") ? shellOf(own) : undefined,
           subagents: children.map((child, at) => [child, own.calls[at]?.child]),
         })),
       )
