@@ -5,10 +5,11 @@ import type { Decision, Grant } from "./grant.js"
 import type { GrantSource, Guard, GuardOptions } from "./guard-types.js"
 import { type Ledger, withSuccess } from "./history.js"
 import type { Admission, HostCall, HostGuard } from "./host-guard.js"
-import { deny, type Eventually, Judgment } from "./judge.js"
+import { deny, type Eventually, Judgment, messageOf } from "./judge.js"
 import { isRecord } from "./lists.js"
 import { Problems } from "./problems.js"
 import { among, callback, type Readers, satisfying, shape, text } from "./readers.js"
+import { quote } from "./text.js"
 
 export type { Admission, HostCall, HostGuard }
 
@@ -133,8 +134,11 @@ export function guard<Id extends string>(
       if (!root.restrictionsOn(tool).some(({ history }) => history?.records === "success")) return
       try {
         await ledger.update((history) => withSuccess(history, root.catalog.toolAt(tool).declaredAs))
-      } catch {
-        // The call has run, and its result must not be lost. What waits for it stays refused.
+      } catch (thrown) {
+        // The call has run, and its result must not be lost.
+        console.error(
+          `toolcrib: the success of ${quote(tool)} was not kept, so what waits for it stays refused: ${messageOf(thrown)}`,
+        )
       }
     },
   }

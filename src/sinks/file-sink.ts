@@ -7,7 +7,6 @@ import { printable, quote } from "../runtime/text.js"
 import { appendLine } from "./append-line.js"
 import { LOG_VERSION, type LogLine } from "./log-format.js"
 import { rotate } from "./rotate.js"
-import { serializable } from "./serializable.js"
 
 export interface FileSinkOptions {
   /** The file is rotated once it has reached this size. 10 MiB by default. */
@@ -49,7 +48,7 @@ export function fileSink(path: string, options: FileSinkOptions = {}): (event: D
   const file = resolve(path)
 
   return (event) => {
-    const line: LogLine = { version: LOG_VERSION, ...event, input: serializable(event.input) }
+    const line: LogLine = { version: LOG_VERSION, ...event }
     try {
       // JSON leaves some control characters as they are. Escaped, they neither end a line nor steer a terminal.
       if (appendLine(file, `${printable(JSON.stringify(line))}\n`) >= maxBytes) rotate(file, maxBytes, keep)

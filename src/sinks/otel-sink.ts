@@ -5,7 +5,6 @@ import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
 import type { DecisionEvent } from "../runtime/guard-types.js"
 import { Problems } from "../runtime/problems.js"
 import { flag, shape } from "../runtime/readers.js"
-import { serializable } from "./serializable.js"
 
 /** `trace` of `@opentelemetry/api`, or an SDK's tracer provider. */
 export interface TracerProvider {
@@ -63,7 +62,7 @@ export function otelSink(
       "toolcrib.enforced": enforced,
       ...(refused && { "error.type": code }),
       ...(recordArguments && {
-        "gen_ai.tool.call.arguments": JSON.stringify(serializable(input)),
+        "gen_ai.tool.call.arguments": JSON.stringify(input),
         "toolcrib.reason": reason,
       }),
     }

@@ -220,6 +220,7 @@ describe("subagents bind any tool that starts agents", () => {
 })
 
 const save = toolset({ save: { does: { writes: "path" } } })
+const run = toolset({ run: { does: { shell: "line" } } })
 
 test.each([
   [

@@ -67,11 +67,11 @@ test.each([
 test("arguments, and the reason that quotes them, are recorded only on request", async () => {
   const exported = startSdk()
   otelSink(trace)(REFUSED)
-  otelSink(trace, { recordArguments: true })({ ...REFUSED, input: { amount: 5000n } })
+  otelSink(trace, { recordArguments: true })({ ...REFUSED, input: { amount: 5000 } })
   const [plain, full] = await exported()
   expect(JSON.stringify([plain.attributes, plain.status])).not.toContain("5000")
   expect(full.attributes).toMatchObject({
-    "gen_ai.tool.call.arguments": '{"amount":"5000"}',
+    "gen_ai.tool.call.arguments": '{"amount":5000}',
     "toolcrib.reason": REFUSED.reason,
   })
 })
