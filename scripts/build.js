@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process"
-import { readFileSync, rmSync, writeFileSync } from "node:fs"
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { build } from "esbuild"
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"))
@@ -25,6 +25,31 @@ await build({
   banner: { js: "// Includes parts of other packages. See LICENSES.txt." },
   logLevel: "warning",
 })
-const licences = BUNDLED.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`)
+// A hook starts for every call of a coding agent. As one CommonJS file, it loads in a fraction of the time.
+const hosts = readdirSync("src/hosts").filter((host) => existsSync(`src/hosts/${host}/hook.ts`))
+await build({
+  entryPoints: {
+    sandbox: "src/hosts/coding/sandboxed-command.ts",
+    ...Object.fromEntries(hosts.map((host) => [host, `src/hosts/${host}/hook.ts`])),
+  },
+  outdir: "dist/hooks",
+  outExtension: { ".js": ".cjs" },
+  bundle: true,
+  minify: true,
+  format: "cjs",
+  platform: "node",
+  target: "node20",
+  define: { "import.meta.url": "importMeta.url" },
+  banner: {
+    js: `"use strict" // Includes parts of other packages. See ../bin/LICENSES.txt.
+const importMeta = { get url() { return require("node:url").pathToFileURL(__filename).href } };`,
+  },
+  logLevel: "warning",
+})
+
+const licences = [...BUNDLED, "brace-expansion", "balanced-match"].map((name) => {
+  const file = readdirSync(`node_modules/${name}`).find((each) => each.startsWith("LICENSE"))
+  return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, "utf8")}`
+})
 writeFileSync("dist/bin/LICENSES.txt", licences.join("\n\n"))
 rmSync("dist/cli", { recursive: true })

@@ -23,6 +23,7 @@ const ORDER = [
   "review",
   "mcp",
   "hosts",
+  "testing.ts",
   "cli",
 ]
 const SOURCE = join(REPOSITORY, "src")
@@ -67,7 +68,7 @@ function namesAHost(file) {
 }
 
 test("only the hosts, their list and the registries name a host or one of its tools", () => {
-  const free = /^(hosts\/|registry\/|cli\/hosts\.ts|index\.ts)/
+  const free = /^(hosts\/|registry\/|cli\/hosts\.ts|(index|testing)\.ts)/
   expect(files.filter((file) => !free.test(file)).flatMap(namesAHost)).toEqual([])
   expect(namesAHost("registry/format-1.ts")).not.toEqual([])
 })
@@ -95,6 +96,8 @@ test.each([
   ["./runtime", []],
   ["./advertise", []],
   ["./presets", []],
+  ["./ledgers", ["node:"]],
+  ["./sinks", ["node:"]],
   [".", ["brace-expansion", "node:", "picomatch", "unbash"]],
   ["./claude", ["node:"]],
   ["./limits", ["brace-expansion", "node:", "picomatch", "unbash"]],

@@ -35,7 +35,7 @@ export async function main(argv: readonly string[], io: Io): Promise<ExitCode> {
     })
     .exitOverride()
   // Each command's module is loaded when it runs, so that none pays for another's dependencies.
-  for (const add of [addProjectCommands, addMcpCommands, addReviewCommands]) add(program, run)
+  for (const add of [addProjectCommands, addMcpCommands, addReviewCommands]) add(program, run, argv)
 
   try {
     await program.parseAsync(argv, { from: "user" })

@@ -1,8 +1,9 @@
-import { type Command, Option } from "commander"
+import { Argument, type Command, Option } from "commander"
+import type { Host } from "../hosts/host.js"
 import { HOSTS } from "./hosts.js"
 import type { GlobalOptions, Run } from "./run.js"
 
-export function addProjectCommands(program: Command, run: Run): void {
+export function addProjectCommands(program: Command, run: Run, argv: readonly string[]): void {
   const globals = (): GlobalOptions => program.opts()
 
   program
@@ -26,6 +27,22 @@ export function addProjectCommands(program: Command, run: Run): void {
     .command("check")
     .description("fail if the policy is wrong or the generated files are stale")
     .action(async () => run((await import("./generate.js")).checkCommand(globals())))
+
+  const launchable = HOSTS.filter((host) => host.launch)
+  program
+    .command("run")
+    .description("start a coding agent, held to one of the policy's agents")
+    .usage("<host> [agent] [-- arguments]")
+    .addArgument(new Argument("<host>").choices(launchable.map((host) => host.name)))
+    .argument("[agent...]", "the agent (default: main), then -- and the host's own arguments")
+    .action(async (name: string, words: string[], _flags: unknown, command: Command) => {
+      // Commander drops the "--", which alone tells an agent from a prompt.
+      const args = argv.includes("--") ? argv.slice(argv.indexOf("--") + 1) : []
+      const [agent, stray] = words.slice(0, words.length - args.length)
+      if (stray !== undefined) command.error("error: put -- before the host's own arguments")
+      const host = launchable.find((each) => each.name === name) as Host
+      await run((await import("./launch.js")).launchCommand(host, agent, args, globals()))
+    })
 
   const folders = HOSTS.flatMap((host) => host.lint?.folder ?? [])
   program

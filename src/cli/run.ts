@@ -4,8 +4,8 @@ import { InputError, type ToolcribError } from "../runtime/errors.js"
 import { printable } from "../runtime/text.js"
 import type { Output } from "./output.js"
 
-/** 0: fine. 1: something is wrong with the policy or files, or differs. 2: the command could not run. */
-export type ExitCode = 0 | 1 | 2
+/** 0: fine. 1: something is wrong with the policy or files, or differs. 2: the command could not run. `run` gives its host's. */
+export type ExitCode = number
 
 export type Outcome = Effect.Effect<ExitCode, ToolcribError>
 

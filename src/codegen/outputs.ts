@@ -7,7 +7,8 @@ import { emitAgentsModule, GENERATED_MARK, readAgentsModule } from "./agents-mod
 
 /** A file that does not say what the policy says. */
 export interface StaleFile extends Finding {
-  readonly text: Effect.Effect<string>
+  /** `undefined` if it must go. */
+  readonly text: Effect.Effect<string | undefined>
 }
 
 export type OutputError = ProjectError | CannotRunError

@@ -1,13 +1,12 @@
 // What the build checks of the rules that the guard judges at run time.
 
 import type { KnownTool } from "../registry/does.js"
-import { indexOf, type RegistryIndex } from "../registry/registry-data.js"
+import type { RegistryIndex } from "../registry/registry-data.js"
 import { reachable, sorted } from "../runtime/lists.js"
 import { type ContextTypes, EVERY_TOOL } from "../runtime/policy-data.js"
 import { inside, type Place, type Problems } from "../runtime/problems.js"
 import { quote } from "../runtime/text.js"
 import { checkLimits } from "./bypasses.js"
-import { ceilingOf } from "./ceiling.js"
 import type { Policy, RuleSpec } from "./policy.js"
 import { checkEveryTool, typeOf } from "./read-limits.js"
 
@@ -48,22 +47,4 @@ export function checkHistoryRule(
     problems.add(inside(at, id), `unless names ${quote(id)}, which the rule does not restrict,`)
   checkEveryTool(problems, at, unless, () => guarded.tools.map(known), context)
   checkLimits(problems, at, unless, guarded.tools.map(known))
-}
-
-/** An agent file has no guard, so its calls would be neither counted nor refused. */
-export function checkEnforced(problems: Problems, { agents, registry }: Policy, rule: RuleSpec): void {
-  const roles = [rule.of, rule.after, rule.deny, rule.confirm]
-  for (const name of boundBy(rule, agents) ?? Object.keys(agents)) {
-    const agent = agents[name]
-    if (agent?.agentFile === undefined) continue
-    const id = ceilingOf(agent, indexOf(registry).starters).find((each) =>
-      roles.some((role) => role?.has(each)),
-    )
-    if (id === undefined) continue
-    problems.add(
-      { path: ["agents", name, "agentFile"], where: `agent ${quote(name)}` },
-      `a history rule on ${quote(id)} cannot stand beside agentFile`,
-      { hint: "An agent file enforces tool names only. Remove it, or leave this agent out with for." },
-    )
-  }
 }

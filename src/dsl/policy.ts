@@ -1,4 +1,5 @@
 import type { Limit } from "../limits/all.js"
+import type { HostName } from "../registry/hosts.js"
 import type { Registry } from "../registry/registry-types.js"
 import type { Role } from "../registry/role.js"
 import type { Mode } from "../runtime/guard-types.js"
@@ -75,6 +76,8 @@ export interface Policy<Id extends string = string, Name extends string = string
   readonly rules: readonly RuleSpec[]
   readonly context: ContextTypes
   readonly mode: Mode
+  readonly main?: Name
+  readonly hosts: readonly HostName[]
   /** The folder for generated files, relative to the config. */
   readonly out: string
 }

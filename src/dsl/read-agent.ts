@@ -39,12 +39,6 @@ export function agentReader(
     for (const field of problems.found.length === before ? (["limits", "confirmUnless"] as const) : [])
       checkEveryTool(problems, inside(place, field), agent[field], ceiling, context)
     if (problems.found.length === before) checkBypasses(problems, place, agent, index)
-
-    for (const field of ["subagents", "confirm", "confirmUnless", "files", "sandbox", "limits"] as const) {
-      if (agent.agentFile === undefined || agent[field] === undefined) continue
-      const hint = "An agent file enforces tool names only. Remove one of the two."
-      problems.add(inside(place, field), `${field} cannot stand beside agentFile`, { hint })
-    }
     return agent
   }
 }

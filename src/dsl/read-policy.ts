@@ -1,3 +1,4 @@
+import { AGENT_FILE_HOST, HOST_NAMES, type HostName } from "../registry/hosts.js"
 import { DEFAULT_OUT } from "../registry/protected-files.js"
 import { isRegistry } from "../registry/registry.js"
 import { indexOf } from "../registry/registry-data.js"
@@ -7,7 +8,8 @@ import { dictionary, isRecord, sorted } from "../runtime/lists.js"
 import { inside, levelWording, type Place, Problems, resolvePlace } from "../runtime/problems.js"
 import { readContextTypes } from "../runtime/read-data.js"
 import { among, flag, listOf, nullable, type Reader, shape, strings } from "../runtime/readers.js"
-import { checkEnforced, isHistoryRule } from "./history-rules.js"
+import { quoteAll } from "../runtime/text.js"
+import { checkAgentFiles } from "./agent-files.js"
 import { type NameReaders, nameReaders, someText } from "./name-readers.js"
 import type { LevelSpec, Policy } from "./policy.js"
 import { agentReader } from "./read-agent.js"
@@ -27,6 +29,8 @@ export function readPolicy(value: unknown): Policy | PolicyError {
     "rules",
     "context",
     "mode",
+    "main",
+    "hosts",
     "out",
   ])
   const { registry, levels = [], rules = [], mode = "enforce", out = DEFAULT_OUT } = fields
@@ -43,7 +47,17 @@ export function readPolicy(value: unknown): Policy | PolicyError {
   const agents = Object.entries(specs).map(
     ([name, spec]) => [name, readAgent(name)(problems, inside(POLICY, "agents"), spec)] as const,
   )
+  const hosts = sorted(listOf(hostName)(problems, inside(POLICY, "hosts"), fields.hosts ?? []))
+  const main = fields.main === undefined ? undefined : someText(problems, inside(POLICY, "main"), fields.main)
+  if (main && !Object.hasOwn(specs, main))
+    problems.unknown(inside(POLICY, "main"), "agent", main, Object.keys(specs))
+  if (main && hosts.length === 0)
+    problems.add(inside(POLICY, "main"), "main holds nothing without hosts", {
+      hint: `Add hosts, from ${quoteAll(HOST_NAMES)}.`,
+    })
   const policy: Policy = Object.freeze({
+    ...(main && { main }),
+    hosts,
     registry,
     agents: frozen(dictionary(agents)),
     levels: frozen(listOf(levelReader(names))(problems, inside(POLICY, "levels"), levels)),
@@ -52,8 +66,15 @@ export function readPolicy(value: unknown): Policy | PolicyError {
     mode: among(["enforce", "observe"])(problems, inside(POLICY, "mode"), mode),
     out: someText(problems, inside(POLICY, "out"), out),
   })
-  for (const rule of policy.rules) (isHistoryRule(rule) ? checkEnforced : checkRule)(problems, policy, rule)
+  for (const rule of policy.rules) checkRule(problems, policy, rule)
+  if (!hosts.includes(AGENT_FILE_HOST)) checkAgentFiles(problems, policy)
   return problems.found.length > 0 ? errorOf(problems, InvalidPolicyError) : policy
+}
+
+const hostName: Reader<HostName> = (problems, place, value) => {
+  if (!HOST_NAMES.includes(value as HostName))
+    problems.unknown(place, "host", value, HOST_NAMES, `The hosts are ${quoteAll(HOST_NAMES)}.`)
+  return value as HostName
 }
 
 function levelReader({ tools }: NameReaders): Reader<LevelSpec> {

@@ -142,6 +142,8 @@ export const compileData: (
     ...(Object.keys(policy.context).length > 0 && { context: Object.fromEntries(inOrder(policy.context)) }),
     ...(history.length > 0 && { history }),
     ...(policy.mode === "observe" && { mode: policy.mode }),
+    ...(policy.hosts.length > 0 && { hosts: policy.hosts }),
+    ...(policy.main !== undefined && { main: policy.main }),
     agents: Object.fromEntries(agents),
   }
 })

@@ -4,6 +4,9 @@ import type { Project } from "../project/config.js"
 import type { CannotRunError, Finding } from "../project/project-error.js"
 import type { Linter } from "../review/lint.js"
 import type { Verifier } from "../review/verify.js"
+import type { CompiledGrant } from "../runtime/compiled-grant.js"
+import type { UnenforceableError } from "../runtime/errors.js"
+import type { HostFiles } from "./coding/project-files.js"
 
 /**
  * What the command line asks of a host. Every command loads this object, so a part imports what is slow when it
@@ -14,6 +17,13 @@ export interface Host {
   readonly name: string
   /** Its files that do not say what the policy says: `check` names them, and `generate` writes them. */
   staleFiles?(project: Project): Effect.Effect<readonly StaleFile[], OutputError>
+  /**
+   * What holds its plain command to the policy. Asked if the policy's `hosts` name it. Fails for what it cannot enforce,
+   * and for anything in the project that lifts the enforcement. Its hook is `hook.ts` in its folder.
+   */
+  projectFiles?(project: Project): Effect.Effect<HostFiles, OutputError>
+  /** How `toolcrib run` starts it. */
+  launch?(launching: Launching): Effect.Effect<Launch, OutputError | UnenforceableError>
   /** The files and folders that `generate --watch` follows for it, given the config's folder. */
   watched?(folder: string): readonly string[]
   readonly lint?: {
@@ -26,6 +36,24 @@ export interface Host {
   firstConfig?(folder: string): Effect.Effect<FirstConfig, CannotRunError>
   /** Finds the project's own copy of the host, for `verify`. */
   verifier?(project: Project): Effect.Effect<Verifier, CannotRunError>
+}
+
+export interface Launching {
+  readonly project: Project
+  readonly grant: CompiledGrant
+  /** What the user wrote after `--`. */
+  readonly args: readonly string[]
+  /** The project's own hook, if the policy's `hosts` name this host. Its files are then up to date. */
+  readonly projectHook: string | undefined
+  /** Writes a hook for this launch alone, and gives its script. Further files may go in its folder. */
+  privateHook(notes?: unknown): string
+}
+
+/** It starts in the project's folder, with the user's environment and the agent's name in `AGENT_VARIABLE`. */
+export interface Launch {
+  readonly command: string
+  readonly args: readonly string[]
+  readonly env?: Readonly<Record<string, string | undefined>>
 }
 
 export interface FirstConfig {

@@ -1,5 +1,5 @@
 import { type Dirent, existsSync, readdirSync, statSync } from "node:fs"
-import { readFile, stat } from "node:fs/promises"
+import { readFile, rm, stat } from "node:fs/promises"
 import * as Effect from "effect/Effect"
 import { CannotRunError } from "./project-error.js"
 
@@ -44,6 +44,10 @@ export function requireText(path: string, largest?: number): Effect.Effect<strin
 export function entriesOf(folder: string): readonly Dirent[] {
   if (!existsSync(folder) || !statSync(folder).isDirectory()) return []
   return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))
+}
+
+export function removeFile(path: string): Effect.Effect<void, CannotRunError> {
+  return attempt(`remove ${path}`, () => rm(path, { force: true }))
 }
 
 /** Makes the folder if need be. A reader sees the old text or the new, never a part. */

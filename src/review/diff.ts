@@ -2,7 +2,7 @@ import { posix } from "node:path"
 import { connectedApps, missingApps } from "../hierarchy/apps.js"
 import type { Catalog } from "../runtime/catalog.js"
 import type { CompiledPolicy } from "../runtime/compiled-policy.js"
-import { groupBy } from "../runtime/lists.js"
+import { groupBy, without } from "../runtime/lists.js"
 import type { Widening } from "../runtime/restriction.js"
 import { quote, quoteAll } from "../runtime/text.js"
 import { describeAccess } from "./access.js"
@@ -15,7 +15,7 @@ import { defaultsWidenings, NOW_HELD, restrictionWidenings } from "./widening.js
 
 /** The path leads to the agent that has the tool. */
 export interface Change extends DelegationPath {
-  /** `null` for a change to the mode or the required apps, which bind every agent and every tool. */
+  /** `null` for a change to the policy as a whole, such as its mode, hosts or required apps. */
   readonly agent: string | null
   /** `null` also for a change to an agent's `agentFile`, or to the sandbox of its servers. */
   readonly tool: string | null
@@ -44,9 +44,30 @@ export function describeChange(change: Change): string {
   return change.through.length > 0 ? `${describePath(change)}, ${change.what}` : change.what
 }
 
-const OBSERVING: Widening = {
-  gain: 'mode is "observe": nothing is enforced, and every agent may run every tool',
-  loss: 'mode is no longer "observe": the policy is enforced',
+/** What binds every agent, or decides where they are held. */
+function policyWidenings(
+  { data: narrow }: CompiledPolicy,
+  { data: wide }: CompiledPolicy,
+): readonly Widening[] {
+  const kept = connectedApps((wide.requiredApps ?? []).map((app) => ({ app, status: "active" })))
+  const held = (who: string, to: string): Widening => ({
+    gain: `${who} is no longer held to ${to}`,
+    loss: `${who} is now held to ${to}`,
+  })
+  const observing = {
+    gain: 'mode is "observe": nothing is enforced, and every agent may run every tool',
+    loss: 'mode is no longer "observe": the policy is enforced',
+  }
+  return [
+    ...(wide.mode === "observe" && narrow.mode !== "observe" ? [observing] : []),
+    ...without(narrow.hosts ?? [], wide.hosts ?? []).map((host) => held(`host ${quote(host)}`, "the policy")),
+    ...(narrow.main !== undefined && narrow.main !== wide.main
+      ? [held("a person's own session", quote(narrow.main))]
+      : []),
+    ...missingApps(narrow.requiredApps ?? [], kept)
+      .map(connectionDropped)
+      .map(({ gain, loss }) => ({ gain: `a session ${gain}`, loss: `a session ${loss}` })),
+  ]
 }
 
 type Found = readonly [tool: string, widenings: readonly Widening[], path?: DelegationPath]
@@ -62,16 +83,8 @@ class ChangeList {
     private readonly as: keyof Widening,
   ) {
     this.#byRegistry = registryWidenings(narrow.catalog, wide.catalog, as)
-    if (wide.data.mode === "observe" && narrow.data.mode !== "observe")
-      this.changes.push({ agent: null, tool: null, through: [], what: OBSERVING[as] })
-    const kept = connectedApps((wide.data.requiredApps ?? []).map((app) => ({ app, status: "active" })))
-    for (const app of missingApps(narrow.data.requiredApps ?? [], kept))
-      this.changes.push({
-        agent: null,
-        tool: null,
-        through: [],
-        what: `a session ${connectionDropped(app)[as]}`,
-      })
+    for (const widening of policyWidenings(narrow, wide))
+      this.changes.push({ agent: null, tool: null, through: [], what: widening[as] })
   }
 
   /** `raised` has the tools with which the agent stands higher in `wide`. */

@@ -16,6 +16,8 @@ export interface HostCall extends Call {
   readonly declined?: boolean
   /** After `"confirm"` the host may run it without asking the guard again, so it counts at once. */
   readonly runsIfApproved?: boolean
+  /** Nobody can be asked, so a call that needs approval is refused. */
+  readonly cannotAsk?: boolean
   /** The host asks `confine` itself. */
   readonly confinesLater?: boolean
 }

@@ -37,9 +37,10 @@ export class Judgment {
     this.#setting = { cwd: call.cwd ?? cwd, onOwnHost: call.onOwnHost }
     const grants: CompiledGrant[] = []
     let decision: Decision | undefined
-    for (const name of [call.agent ?? root.name, ...(call.alsoBoundBy ?? [])]) {
-      const grant =
-        name === root.name ? root : root.agent.tree.includes(name) ? root.relative(name) : undefined
+    for (const [at, name] of [call.agent ?? root.name, ...(call.alsoBoundBy ?? [])].entries()) {
+      // A further grant can only take away, so it may be any of the policy's.
+      const outside = at > 0 ? root.agent.policy.grants[name] : undefined
+      const grant = name === root.name ? root : root.agent.tree.includes(name) ? root.relative(name) : outside
       if (grant) grants.push(grant)
       const next =
         grant?.decide(call.tool, decision?.input ?? call.input, this.#setting) ??

@@ -14,6 +14,9 @@ export interface PolicyData extends RegistryData {
   readonly context?: ContextTypes
   readonly history?: readonly HistoryRule[]
   readonly mode?: "observe"
+  /** The coding agents that are held through the project's files, and the agent that their own sessions are. */
+  readonly hosts?: readonly string[]
+  readonly main?: string
   readonly agents: Readonly<Record<string, AgentData>>
 }
 

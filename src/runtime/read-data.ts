@@ -89,6 +89,8 @@ export function readData(problems: Problems, data: unknown, kinds: readonly Kind
       requiredApps: strings,
       context: readContextTypes,
       mode: among(["observe"]),
+      hosts: strings,
+      main: text,
       ...Object.fromEntries(shared),
       agents: recordOf(agent),
     } as Readers<PolicyData>,

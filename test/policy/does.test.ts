@@ -220,7 +220,6 @@ describe("subagents bind any tool that starts agents", () => {
 })
 
 const save = toolset({ save: { does: { writes: "path" } } })
-const run = toolset({ run: { does: { shell: "line" } } })
 
 test.each([
   [

@@ -5,7 +5,7 @@ import { join } from "node:path"
 import { guard } from "toolcrib/runtime"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { grantOf } from "../support/grants.js"
-import { cleanEnv, exec, project, REPOSITORY } from "../support/project.js"
+import { cleanEnv, exec, project } from "../support/project.js"
 import { commit, contents, git, localServer, SECRET } from "./support.js"
 
 const FILES = {
@@ -347,19 +347,4 @@ describe("the network", () => {
     await shell({ sandbox: { domains: ["127.0.0.1"] } }).run(ask("second"))
     expect(asked).toEqual(["/first/localhost", "/second/127.0.0.1"])
   })
-})
-
-test("it runs as a program of its own, and leaves no folder behind", async () => {
-  const { root, top, env } = shell(IMPLEMENTER)
-  const terms = JSON.stringify({
-    root,
-    files: { write: [], except: ["**/.env"] },
-    sandbox: {},
-    advice: "Advice.",
-  })
-  const before = readdirSync(top)
-  const args = [join(REPOSITORY, "dist/sandbox/main.js"), terms, "cat README.md .env 2> /dev/null || exit 3"]
-  const ran = await exec(process.execPath, args, { cwd: root, env: { ...env, TMPDIR: top } })
-  expect(ran).toEqual({ code: 3, stdout: "readme", stderr: "toolcrib: Advice.\n" })
-  expect(readdirSync(top)).toEqual(before)
 })

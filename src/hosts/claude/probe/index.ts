@@ -1,4 +1,4 @@
-import * as sdk from "@anthropic-ai/claude-agent-sdk"
+import type { Options } from "@anthropic-ai/claude-agent-sdk"
 import { probeWith } from "./probe.js"
 import type { ProbeResult, ProbeScript } from "./probe-types.js"
 
@@ -22,6 +22,7 @@ export type { ProbeCall, ProbeConversation, ProbeOutcome, ProbeResult, ProbeScri
  * // shown is ["Glob", "Grep", "Read"], and changed is {}
  * ```
  */
-export function probeClaude(options: sdk.Options, script?: ProbeScript): Promise<ProbeResult> {
-  return probeWith(sdk, options, script)
+export async function probeClaude(options: Options, script?: ProbeScript): Promise<ProbeResult> {
+  // Loaded here, so that the rest of toolcrib/testing works without it.
+  return probeWith(await import("@anthropic-ai/claude-agent-sdk"), options, script)
 }

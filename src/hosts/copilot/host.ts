@@ -1,0 +1,5 @@
+import type { Host } from "../host.js"
+
+export const copilot: Host = {
+  name: "copilot",
+}

@@ -1,0 +1,5 @@
+import type { Host } from "../host.js"
+
+export const gemini: Host = {
+  name: "gemini",
+}
