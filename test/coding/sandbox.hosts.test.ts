@@ -20,7 +20,11 @@ test("the hook's script runs a command in its agent's sandbox, and leaves no fol
       cwd: user.root,
       env: cleanEnv(user.root, { TMPDIR }),
     })
-  expect(await run("a")).toEqual({ code: 3, stdout: "readme", stderr: expect.stringContaining("ran in a sandbox") })
+  expect(await run("a")).toEqual({
+    code: 3,
+    stdout: "readme",
+    stderr: expect.stringContaining("ran in a sandbox"),
+  })
   expect(await run("b")).toMatchObject({ code: 126, stdout: "" })
   expect(readdirSync(TMPDIR)).toEqual([])
 })

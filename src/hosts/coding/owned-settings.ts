@@ -1,7 +1,16 @@
 // A host's settings file is the user's. `generate` changes only the keys that it wrote, and keeps the file's layout.
 
 import { isDeepStrictEqual } from "node:util"
-import { applyEdits, findNodeAtLocation, modify, type Node, parseTree, type ParseError, parse, printParseErrorCode } from "jsonc-parser"
+import {
+  applyEdits,
+  findNodeAtLocation,
+  modify,
+  type Node,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser"
 import { ProjectError } from "../../project/project-error.js"
 import { groupBy, isRecord } from "../../runtime/lists.js"
 import { printable } from "../../runtime/text.js"
