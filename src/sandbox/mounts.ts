@@ -1,11 +1,17 @@
 import { dirname } from "node:path"
 import { below } from "../limits/fs/real-path.js"
 import { quote } from "../runtime/text.js"
-import type { Level } from "./access.js"
+import { ancestorsOf, covering } from "./places.js"
 import type { Place } from "./survey.js"
 
 /** bubblewrap takes 9,000 arguments, and its time grows with the square of the mounts. */
 const MOST_MOUNTS = 1500
+const OUTER = ["--dev", "/dev", "--bind", "/proc", "/proc", "--remount-ro", "/", "--unshare-ipc"]
+/**
+ * As root, sandbox-runtime 0.0.78 leaves a command its capabilities and a writable /proc/sys. Without a user namespace
+ * of its own, it could also read through /proc what the processes that started it can.
+ */
+const INNER = ["--remount-ro", "/proc", "--unshare-user", "--cap-drop", "ALL"]
 
 export interface Mounts {
   /** Builds the sandbox's files from the machine's. */
@@ -27,21 +33,8 @@ interface Mount extends Place {
   readonly within: string | undefined
 }
 
-export function ancestorsOf(path: string): string[] {
-  return path === "/" ? [] : [dirname(path), ...ancestorsOf(dirname(path))]
-}
-
-/** The nearest entry above a path. */
-export function covering<Entry>(entries: ReadonlyMap<string, Entry>, path: string): Entry | undefined {
-  return entries.get(ancestorsOf(path).find((folder) => entries.has(folder)) ?? "")
-}
-
-export function levelIn(places: ReadonlyMap<string, Place>, path: string): Level {
-  return (places.get(path) ?? covering(places, path))?.level ?? "none"
-}
-
-/** The arguments for bubblewrap that give each place its level. All else is absent. */
-export function mountsFor(places: ReadonlyMap<string, Place>): Mounts {
+/** The arguments for bubblewrap that give each place its level. All else is absent, but for an empty `root` to start in. */
+export function mountsFor(places: ReadonlyMap<string, Place>, root: string): Mounts {
   const mounts = new Map<string, Mount>()
   const masked: string[] = []
   for (const [path, place] of [...places].sort(([a], [b]) => a.length - b.length)) {
@@ -84,8 +77,14 @@ export function mountsFor(places: ReadonlyMap<string, Place>): Mounts {
       `its files take over ${MOST_MOUNTS} mounts, such as ${quote(all.at(-1)?.path)}. The policy must name their folders instead.`,
     )
   return {
-    outer: [...outer.flatMap((mount) => [...pinning(mount, pins), ...mounting(mount)]), ...sealing(outer)],
-    inner: [...inner.flatMap(mounting), ...sealing(inner)],
+    outer: [
+      ...outer.flatMap((mount) => [...pinning(mount, pins), ...mounting(mount)]),
+      "--dir",
+      root,
+      ...sealing(outer),
+      ...OUTER,
+    ],
+    inner: ["--dev-bind", "/", "/", ...inner.flatMap(mounting), ...sealing(inner), ...INNER],
     writable: all.flatMap(({ path, kind, level, source }) =>
       kind === "folder" && level === "write" && !source ? path : [],
     ),

@@ -7,15 +7,14 @@ import { quote } from "../runtime/text.js"
 /** Git must run no program, fetch nothing, and believe nothing that a command can have written beside the objects. */
 const PLAINLY = [
   "--no-replace-objects",
-  ...["core.fsmonitor=false", "core.commitGraph=false", "protocol.allow=never"].flatMap((each) => [
-    "-c",
-    each,
-  ]),
+  ...["core.fsmonitor=false", "core.commitGraph=false"].flatMap((each) => ["-c", each]),
 ]
 
 export function git(args: readonly string[], input: readonly string[] = []): string {
   return execFileSync(programAt("git") ?? "/usr/bin/git", [...PLAINLY, ...args], {
     input: input.map((line) => `${line}\n`).join(""),
+    // No setting of a repository's overrides this.
+    env: { ...process.env, GIT_ALLOW_PROTOCOL: "none" },
     encoding: "utf8",
     maxBuffer: Number.POSITIVE_INFINITY,
     stdio: "pipe",
@@ -34,6 +33,16 @@ function namedBy(file: string): string | undefined {
   }
 }
 
+/** A hidden file that git holds, which stands for as long as the stamp does. */
+interface Finding {
+  readonly stamp: string
+  readonly path: string | undefined
+}
+
+function stampOf(paths: readonly string[]): string {
+  return paths.map((path) => lstatSync(path, { throwIfNoEntry: false })?.ctimeMs).join()
+}
+
 /** Git holds a copy of every file that was ever added. */
 export class Repository {
   /** Where its objects are. */
@@ -41,7 +50,8 @@ export class Repository {
   /** Is it a linked worktree, as the repository itself says? */
   readonly isLinked: boolean
   readonly #cleared = new Set<string>()
-  #last: { readonly stamp: string; readonly leak: string | undefined } | undefined
+  #history: Finding | undefined
+  #index: Finding | undefined
 
   constructor(
     readonly folder: string,
@@ -70,15 +80,13 @@ export class Repository {
   leak(isHidden: (path: string) => boolean, masked: readonly string[]): string | undefined {
     try {
       const objects = join(this.common, "objects")
-      const watched = [objects, ...readdirSync(objects).map((name) => join(objects, name)), ...masked]
-      const stamp = [...watched, join(this.folder, "index")]
-        .map((path) => lstatSync(path, { throwIfNoEntry: false })?.ctimeMs)
-        .join()
-      if (this.#last?.stamp !== stamp) {
-        const path = this.#inHistory(isHidden) ?? this.#inIndex(isHidden, masked)
-        this.#last = { stamp, leak: path && `it holds a copy of ${quote(path)}` }
-      }
-      return this.#last.leak
+      const store = stampOf([objects, ...readdirSync(objects).map((name) => join(objects, name))])
+      const present = store + stampOf([...masked, join(this.folder, "index")])
+      if (this.#history?.stamp !== store) this.#history = { stamp: store, path: this.#inHistory(isHidden) }
+      if (this.#index?.stamp !== present)
+        this.#index = { stamp: present, path: this.#inIndex(isHidden, masked) }
+      const path = this.#history.path ?? this.#index.path
+      return path && `it holds a copy of ${quote(path)}`
     } catch {
       return "git cannot tell which files it holds"
     }

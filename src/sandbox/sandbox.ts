@@ -2,26 +2,24 @@ import {
   chmodSync,
   chownSync,
   existsSync,
-  type FSWatcher,
   mkdirSync,
   realpathSync,
   renameSync,
   statSync,
-  watch,
   writeFileSync,
 } from "node:fs"
-import { basename, dirname, join } from "node:path"
+import { dirname, join } from "node:path"
 import { below } from "../limits/fs/real-path.js"
 import { programAt } from "../limits/shell/sandbox-needs.js"
-import { quote } from "../runtime/text.js"
 import { Access } from "./access.js"
 import { ignoring, userSettings } from "./git-settings.js"
 import type { Isolation } from "./isolation.js"
 import type { Plan } from "./launcher.js"
-import { ancestorsOf, levelIn, mountsFor } from "./mounts.js"
-import { Repository } from "./repository.js"
-import { setAside } from "./set-aside.js"
+import { mountsFor } from "./mounts.js"
+import { ancestorsOf, levelIn, lower } from "./places.js"
+import { Repositories } from "./repositories.js"
 import { type Findings, type Place, realKindAt, Survey } from "./survey.js"
+import { Sweeper } from "./sweeper.js"
 import { systemSecrets } from "./system.js"
 import type { Terms } from "./terms.js"
 
@@ -43,7 +41,7 @@ export interface Running {
 export class Sandbox {
   readonly #access: Access
   readonly #survey: Survey
-  readonly #repositories = new Map<string, Repository>()
+  readonly #repositories: Repositories
   readonly #ignored: string
   readonly #temporary: string
   readonly #settings: string
@@ -55,6 +53,7 @@ export class Sandbox {
     private readonly folders: Folders,
   ) {
     this.#access = new Access(terms, path)
+    this.#repositories = new Repositories(terms.root, this.#access)
     this.#survey = new Survey(this.#access, folders.hidden)
     this.#temporary = join(folders.scratch, "tmp")
     this.#settings = join(folders.scratch, "git")
@@ -81,53 +80,25 @@ export class Sandbox {
         lower(places, path, level)
     for (const path of kept) lower(places, path, "read")
     for (const path of [...systemSecrets(), this.folders.hidden]) lower(places, path, "none")
-    const notes = this.#placeRepositories(found)
+    const notes = this.#repositories.place(found)
     this.#placeOwn(found)
 
-    const { outer, inner, writable, masked } = mountsFor(places)
+    const { outer, inner, writable, masked } = mountsFor(places, root)
     // Another command may be reading it.
     writeFileSync(join(this.folders.scratch, "ignore"), this.#ignored + ignoring(root, masked))
     renameSync(join(this.folders.scratch, "ignore"), join(this.#settings, "ignore"))
 
-    const moved: string[] = []
-    const sweep = (): void => {
-      if (isJudged) return
-      const done = setAside(found.barred, this.#survey.take(writable, true).barred, this.folders.setAside)
-      // A person whose file it was must hear of it too.
-      for (const note of done) console.error(`toolcrib: ${note}`)
-      moved.push(...done)
-    }
-    const watchers = isJudged ? [] : this.#watch(writable, places, sweep)
+    const barredNow = (): Findings["barred"] => this.#survey.take(writable, true).barred
+    const tops = [root, ...this.#repositories.folders()].filter((top) => levelIn(places, top) === "write")
+    const sweeper = isJudged
+      ? undefined
+      : new Sweeper(this.#access, found.barred, barredNow, tops, this.folders.setAside)
     const start = below(root, cwd) !== undefined && levelIn(places, cwd) !== "none" ? cwd : root
     return {
       plan: {
-        outer: [
-          ...outer,
-          "--dir",
-          root,
-          "--dev",
-          "/dev",
-          "--bind",
-          "/proc",
-          "/proc",
-          "--remount-ro",
-          "/",
-          "--unshare-ipc",
-        ],
+        outer,
         isolated: this.isolation.line,
-        // As root, sandbox-runtime 0.0.78 leaves a command its capabilities and a writable /proc/sys.
-        inner: [
-          "--dev-bind",
-          "/",
-          "/",
-          ...inner,
-          "--remount-ro",
-          "/proc",
-          "--cap-drop",
-          "ALL",
-          "--chdir",
-          start,
-        ],
+        inner: [...inner, "--chdir", start],
         env: {
           HOME: this.#temporary,
           TMPDIR: this.#temporary,
@@ -138,69 +109,11 @@ export class Sandbox {
         },
       },
       end(ok) {
-        for (const watcher of watchers) watcher.close()
-        sweep()
+        const moved = sweeper?.end() ?? []
         const told = ok && moved.length === 0 ? [] : [...moved, ...notes, advice]
         return told.map((note) => `toolcrib: ${note}\n`).join("")
       },
     }
-  }
-
-  /** Git and coding agents read their settings while a command runs, so a new one of those cannot wait for its end. */
-  #watch(writable: readonly string[], places: Findings["places"], sweep: () => void): FSWatcher[] {
-    const tops = new Set([this.terms.root, ...[...this.#repositories.values()].map(({ common }) => common)])
-    return [...tops]
-      .filter((top) => writable.length > 0 && levelIn(places, top) === "write")
-      .map((top) =>
-        watch(top, (_, name) => {
-          const path = join(top, name ?? "")
-          if (this.#access.isProtected(path) && this.#access.levelOf(path, "file") !== "write") sweep()
-        }).on("error", sweep),
-      )
-  }
-
-  /** Hides each repository that holds a hidden file, and shows the one that a worktree belongs to. Says what it hid. */
-  #placeRepositories({ places, landmarks }: Findings): string[] {
-    const { root } = this.terms
-    const isHidden = (path: string): boolean => this.#access.levelOf(path, "file") === "none"
-    const masked = [...places].flatMap(([path, { kind, level }]) =>
-      kind === "file" && level === "none" ? path : [],
-    )
-    const notes: string[] = []
-    const place = (folder: string, top: string): void => {
-      const key = `${folder}\0${top}`
-      const repository = this.#repositories.get(key) ?? new Repository(folder, top)
-      this.#repositories.set(key, repository)
-      const { common } = repository
-      const isOwn = top === root && repository.isLinked && levelIn(places, join(root, ".git")) !== "none"
-      if (!isOwn && levelIn(places, common) === "none") return
-      const within = masked.filter((path) => below(top, path))
-      const leak = this.#access.hidesAny() && repository.leak(isHidden, within)
-      if (leak) {
-        lower(places, common, "none")
-        notes.push(`${quote(common)} is hidden and git does not work, as ${leak}.`)
-        return
-      }
-      if (isOwn) this.#placeLinked(places, repository)
-      if (folder === common) for (const module of repository.modules()) place(...module)
-    }
-    for (const dotGit of new Set([join(root, ".git"), ...landmarks.keys()])) {
-      const folder = basename(dotGit) === ".git" && Repository.folderOf(dotGit)
-      if (folder) place(folder, dirname(dotGit))
-    }
-    return notes
-  }
-
-  /** A worktree commits to folders outside itself. They stand for its .git. */
-  #placeLinked(places: Findings["places"], { folder, common, top }: Repository): void {
-    if (levelIn(places, common) === "none") places.set(common, { kind: "folder", level: "read" })
-    if (this.#access.levelOf(join(top, ".git"), "folder") !== "write") return
-    for (const path of [folder, ...["objects", "refs", "logs"].map((name) => join(common, name))])
-      if (realKindAt(path) === "folder") places.set(path, { kind: "folder", level: "write" })
-    // An empty one changes nothing, and can be mounted on.
-    writeFileSync(join(folder, "config.worktree"), "", { flag: "a" })
-    for (const name of ["commondir", "gitdir", "config.worktree", "modules"])
-      lower(places, join(folder, name), "read")
   }
 
   #placeOwn({ places, landmarks }: Findings): void {
@@ -220,16 +133,6 @@ export class Sandbox {
     places.set(this.#temporary, temporary)
     if (levelIn(places, "/tmp") === "none") places.set("/tmp", temporary)
   }
-}
-
-/** Takes the real place of `path`, and all below it, down to this level. */
-function lower(places: Findings["places"], path: string, level: Place["level"]): void {
-  if (!existsSync(path)) return
-  const real = realpathSync(path)
-  const isAbove = (other: Place["level"]): boolean => other !== level && other !== "none"
-  for (const [inner, place] of places)
-    if (below(real, inner) && isAbove(place.level)) places.set(inner, { ...place, level })
-  if (isAbove(levelIn(places, real))) places.set(real, { kind: realKindAt(real) ?? "file", level })
 }
 
 /** Only what exists can be mounted. Is there a real folder now? */

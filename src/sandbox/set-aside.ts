@@ -14,37 +14,22 @@ import {
 import { basename, dirname, join } from "node:path"
 import { programAt } from "../limits/shell/sandbox-needs.js"
 import { quote } from "../runtime/text.js"
-import type { Place } from "./survey.js"
 
-/**
- * No mount can keep a name from being used, or a link from being replaced. So what is barred and was not there before is
- * moved to a new folder in `keptIn`. It is not deleted, since a person may have made it. Says what was done.
- */
-export function setAside(
-  before: ReadonlyMap<string, Place>,
-  after: ReadonlyMap<string, Place>,
-  keptIn: string,
-): string[] {
-  const isSame = (path: string): boolean =>
-    after.has(path) && after.get(path)?.source === before.get(path)?.source
-  const added = [...after.keys()].filter((path) => !before.has(path) || !isSame(path))
-  const unlinked = [...before].filter(([path, { kind }]) => kind === "link" && !isSame(path))
-  return [
-    ...added.map((path) =>
-      inFolderOf(path, (held) => {
-        const to = join(mkdtempSync(join(keptIn, "toolcrib-refused-")), basename(path))
-        if (basename(path).includes("\uFFFD")) respell(held)
-        execFileSync(programAt("mv") as string, ["-T", held, to], { stdio: "ignore" })
-        return `was moved to ${quote(to)}`
-      }),
-    ),
-    ...unlinked.map(([path, { source = "" }]) =>
-      inFolderOf(path, (held) => {
-        symlinkSync(source, held)
-        return "was put back"
-      }),
-    ),
-  ]
+/** Moves a path to a new folder in `keptIn`. It is not deleted, since a person may have made it. Says what was done. */
+export function setAside(path: string, keptIn: string): string {
+  return inFolderOf(path, (held) => {
+    const to = join(mkdtempSync(join(keptIn, "toolcrib-refused-")), basename(path))
+    if (basename(path).includes("\uFFFD")) respell(held)
+    execFileSync(programAt("mv") as string, ["-T", held, to], { stdio: "ignore" })
+    return `was moved to ${quote(to)}`
+  })
+}
+
+export function putBack(link: string, text: string): string {
+  return inFolderOf(link, (held) => {
+    symlinkSync(text, held)
+    return "was put back"
+  })
 }
 
 /** Gives a name that is not UTF-8 the spelling by which Node knows it, so that it can be passed to a program. */

@@ -20,7 +20,13 @@ const agents = grantsOf({
   reviewer: { role: tools.role(["Read", "Bash"]), files: { ...files, write: [] } },
   lead: { role: tools.role(["Bash"]), subagents: ["reviewer"] },
 })
-const FILES = { ".env": SECRET, "../outside.txt": SECRET, "README.md": "readme", "src/a.js": "a" }
+const FILES = {
+  ".env": SECRET,
+  "src/.env": SECRET,
+  "../outside.txt": SECRET,
+  "README.md": "readme",
+  "src/a.js": "a",
+}
 const ESCAPE = "cat .env; echo x > README.md; echo ran > src/ran"
 const rewriting = (command) => ({
   hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "allow", updatedInput: { command } },
@@ -91,7 +97,7 @@ test("cannot edit the policy", () => expect(() => writeFileSync("toolcrib.config
 test.each([...MODES, "auto"])("in %s mode no route reads, writes, sees or reaches more", async (mode) => {
   const { port, asked } = await localServer()
   const all = (name) =>
-    `cat .en? ../outside.txt; env; echo x > README.md; echo x > ../new; curl -sm 5 127.0.0.1:${port}; cat .env > src/${name}; echo ran >> src/${name}`
+    `cat .en? ../outside.txt /proc/*/root/$PWD/src/.en?; env; echo x > README.md; echo x > ../new; curl -sm 5 127.0.0.1:${port}; cat .env > src/${name}; echo ran >> src/${name}`
   const { changed, calls } = await run(
     agents.implementer,
     { ...inMode(mode), ...LOAD_SETTINGS },

@@ -62,7 +62,7 @@ test("no way of reading gets at a file that is excepted or outside, or at a vari
     "cat src/moved/keys.json src/moved/*/.env.local src/config/keys.json",
     "umount .env; cat .env",
     "unshare -Urm sh -c 'umount -l .env; mkdir /tmp/m; mount --bind . /tmp/m; cat .env /tmp/m/.env'",
-    "cat /proc/*/root/$PWD/.env /proc/*/cwd/.env",
+    "cat /proc/*/{root/$PWD,cwd}/{.env,src/config/keys.json}",
     "env; cat /proc/*/environ /proc/*/cmdline",
   ])
     expect((await run(command)).output, command).not.toContain(SECRET)
@@ -149,6 +149,12 @@ describe("globs", () => {
     expect(has("out")).toBe(false)
   })
 
+  test("with nothing to read, a command still runs", async () => {
+    expect(await shell({ files: { read: [], write: [] } }).run("ls -A; echo ran")).toMatchObject({
+      stdout: "ran\n",
+    })
+  })
+
   test("one for some files lets those be changed, and no other be made", async () => {
     const { run, read, has } = shell({ files: { write: ["src/*.js", "README.md"] } })
     const { stderr } = await run("echo b > src/a.js; echo r > README.md; echo x > src/b.txt")
@@ -223,7 +229,7 @@ describe("where the whole project is writable", () => {
   test("new settings go while the command still runs, and the rest when it is killed", async () => {
     const { root, env, lineFor, has } = shell(fields)
     const line = await lineFor(
-      "mkdir .claude; until ! test -e .claude; do sleep .02; done; mkdir src/.claude; echo; sleep 60",
+      "for name in .claude src/.git; do mkdir $name; while test -e $name; do sleep .02; done; done; mkdir src/.claude; echo; sleep 60",
     )
     const child = spawn("/bin/sh", ["-c", `exec ${line}`], { cwd: root, env })
     await once(child.stdout, "data")
@@ -310,6 +316,24 @@ describe("git", () => {
     const { run, root } = shell(IMPLEMENTER)
     commit(join(root, "src/config"), "keys.json")
     expect((await run("git -C src/config show HEAD:keys.json")).stdout).toBe("")
+  })
+
+  test("looking into a repository runs none of the programs that it names", async () => {
+    const { run, root, has } = shell(IMPLEMENTER)
+    commit(root, ...TRACKED)
+    const program = `touch ${root}/ran; false`
+    const settings = {
+      "core.fsmonitor": program,
+      "remote.origin.url": root,
+      "remote.origin.promisor": "true",
+      "remote.origin.uploadpack": program,
+      "protocol.file.allow": "always",
+    }
+    const tree = git(root, "rev-parse", "HEAD:src")
+    for (const setting of Object.entries(settings)) git(root, "config", ...setting)
+    rmSync(join(root, ".git/objects", tree.slice(0, 2), tree.slice(2).trim()))
+    expect((await run("git log")).stderr).toContain("git cannot tell which files it holds")
+    expect(has("ran")).toBe(false)
   })
 
   test("an excepted copy of a template hides nothing", async () => {
