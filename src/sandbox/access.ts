@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs"
 import { basename, isAbsolute, resolve } from "node:path"
 import { compileGlob, type Glob } from "../limits/fs/glob.js"
-import { finderFor } from "../limits/fs/own-files.js"
+import { finder } from "../limits/fs/own-files.js"
 import { pathsCheck } from "../limits/fs/paths-check.js"
 import { below, fold, realPath } from "../limits/fs/real-path.js"
 import { splitGlob, splitList } from "../limits/fs/split-glob.js"
@@ -51,6 +51,7 @@ export class Access {
     const [read, write] = [splitList(files.read ?? ["**"]), splitList(files.write ?? ["**"])]
     const further = splitList(sandbox.write)
     const all = compileGlob("**", "allow")
+    const entryAt = own && finder(own, false)
 
     this.#root = root
     this.#programs = [...programFolders(root, path), ...programs]
@@ -67,8 +68,7 @@ export class Access {
     this.#withheld = denying(further.negated)
     this.#excepted = denying(splitList(files.except).plain)
     this.#exceptions = pathsCheck({ paths: ["/**"], except: files.except }, "path")
-    this.#protectedEntry = (path, moves) =>
-      own && finderFor(own)({ path, root, tidy: path, targets: [path] }, moves)
+    this.#protectedEntry = (path, moves) => entryAt?.({ path, root, tidy: path, targets: [path] }, moves)
   }
 
   /** Where to start looking: each place as it was written, and where that is. */

@@ -9,8 +9,10 @@ import {
   writeFileSync,
 } from "node:fs"
 import { dirname, join } from "node:path"
+import { linkedPlaces } from "../limits/fs/own-files.js"
 import { below } from "../limits/fs/real-path.js"
 import { programAt } from "../limits/shell/sandbox-needs.js"
+import { quote } from "../runtime/text.js"
 import { Access } from "./access.js"
 import { ignoring, userSettings } from "./git-settings.js"
 import type { Isolation } from "./isolation.js"
@@ -78,7 +80,13 @@ export class Sandbox {
     for (const [path, { kind, level, source }] of [...places])
       if (kind === "link" && source && (level === "none" || found.barred.has(path)))
         lower(places, path, level)
-    for (const path of kept) lower(places, path, "read")
+    for (const path of [...kept, ...this.#linkedFiles()]) {
+      lower(places, path, "read")
+      if (!existsSync(path) && levelIn(places, path) === "write")
+        throw new Error(
+          `it could make ${quote(path)}, which is missing and would decide what agents are granted.`,
+        )
+    }
     for (const path of [...systemSecrets(), this.folders.hidden]) lower(places, path, "none")
     const notes = this.#repositories.place(found)
     this.#placeOwn(found)
@@ -114,6 +122,21 @@ export class Sandbox {
         return told.map((note) => `toolcrib: ${note}\n`).join("")
       },
     }
+  }
+
+  /** Where the policy's own files are, if they are behind links. */
+  #linkedFiles(): string[] {
+    const { root, protected: own } = this.terms
+    if (!own) return []
+    const tops = [
+      root,
+      ...ancestorsOf(root).filter((folder) => existsSync(join(folder, own.project[0] ?? ""))),
+    ]
+    return tops.flatMap((top) =>
+      linkedPlaces(own, top).flatMap(([, place]) =>
+        below(place, root) === undefined && !this.#access.isProtected(place) ? place : [],
+      ),
+    )
   }
 
   #placeOwn({ places, landmarks }: Findings): void {

@@ -108,7 +108,7 @@ export class Survey {
           continue
         }
         if (own !== level || isLandmark(path))
-          notable.push([path, { kind, level: own, ...(kind === "link" && { source: readlinkSync(path) }) }])
+          notable.push([path, { kind, level: own, ...(kind === "link" && { source: textOf(path) }) }])
         if (kind === "folder" && this.access.variesBelow(path, own)) folders.push([path, own])
       }
       return { stamp: isSettled ? stamp : "", isOpaque, notable, folders }
@@ -116,6 +116,15 @@ export class Survey {
       const isGone = (error as NodeJS.ErrnoException).code === "ENOENT" && !realKindAt(folder)
       return { stamp: "", isOpaque: !isGone, notable: [], folders: [] }
     }
+  }
+}
+
+/** A link that goes meanwhile must not hide the rest of its folder from a sweep. */
+function textOf(link: string): string {
+  try {
+    return readlinkSync(link)
+  } catch {
+    return ""
   }
 }
 

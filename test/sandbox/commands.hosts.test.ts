@@ -211,6 +211,8 @@ describe("where the whole project is writable", () => {
       "mkdir -p src/x/node_modules/toolcrib && echo x > src/x/node_modules/toolcrib/index.js && chmod 555 src/x",
       "git init -q src/nested",
       "ln -s src .github",
+      "ln -s src .claude; sleep 1.1",
+      "ln -s .cursor .cursor; sleep 1.1; mkdir src/.claude",
     ])
       expect((await run(command)).stderr, command).toContain(
         "may not be written from the sandbox, and was moved",
@@ -224,6 +226,17 @@ describe("where the whole project is writable", () => {
     symlinkSync("servers.json", join(root, ".mcp.json"))
     await run("echo x > servers.json; rm .mcp.json; echo x > .mcp.json")
     expect([readlinkSync(join(root, ".mcp.json")), read(".mcp.json")]).toEqual(["servers.json", "{}"])
+  })
+
+  test("a protected link from a read-only folder keeps what it leads to, or stops the command if that is missing", async () => {
+    const { run, root, read } = shell(IMPLEMENTER)
+    symlinkSync("src/a.js", join(root, ".mcp.json"))
+    await run("echo x > src/a.js")
+    expect(read("src/a.js")).toBe("a")
+    symlinkSync("src/settings", join(root, ".claude"))
+    expect((await run("mkdir src/settings")).stderr).toMatch(
+      /did not run.*would decide what agents are granted/,
+    )
   })
 
   test("new settings go while the command still runs, and the rest when it is killed", async () => {

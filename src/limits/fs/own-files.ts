@@ -17,11 +17,29 @@ type Finder = (resolved: ResolvedPath, moves: boolean) => string | undefined
 const finders = new WeakMap<ProtectedFiles, Finder>()
 
 export function finderFor(own: ProtectedFiles): Finder {
-  if (!finders.has(own)) finders.set(own, finder(own))
+  if (!finders.has(own)) finders.set(own, finder(own, true))
   return finders.get(own) as Finder
 }
 
-function finder({ anywhere, project, except }: ProtectedFiles): Finder {
+/** Where the entries of the project at `top` lead, for those that are behind a link. */
+export function linkedPlaces(
+  { anywhere, project }: ProtectedFiles,
+  top: string,
+): (readonly [entry: string, place: string])[] {
+  return [...project, ...anywhere, ...LINKED].flatMap((entry) => {
+    try {
+      const place = realPath(top, entry)
+      return place === join(top, entry) ? [] : [[entry, place] as const]
+    } catch {
+      // It leads nowhere, as a loop of links does.
+      return []
+    }
+  })
+}
+
+/** Unless `isLive`, it follows no link and keeps to the projects that it first saw, so nothing that is written sways it. */
+export function finder(own: ProtectedFiles, isLive: boolean): Finder {
+  const { anywhere, project, except } = own
   const atAnyDepth = matcher(
     anywhere.map((entry) => [entry, `/${entry}`]),
     "",
@@ -36,14 +54,10 @@ function finder({ anywhere, project, except }: ProtectedFiles): Finder {
   function projectsAt(folder: string, root: string): readonly Matcher[] | undefined {
     const key = `${root}\0${folder}`
     if (known.has(key)) return known.get(key)
-    const places = (
-      folder === root || existsSync(join(folder, project[0] ?? ""))
-        ? [...project, ...anywhere, ...LINKED]
-        : []
-    )
-      .flatMap((entry) =>
-        [join(folder, entry), realPath(folder, entry)].map((place) => [entry, place] as const),
-      )
+    const isTop = folder === root || existsSync(join(folder, project[0] ?? ""))
+    const places = (isTop ? [...project, ...anywhere, ...LINKED] : [])
+      .map((entry): readonly [string, string] => [entry, join(folder, entry)])
+      .concat(isTop && isLive ? linkedPlaces(own, folder) : [])
       // The application chose the working directory, which may itself lie in a worktree under a settings folder.
       .filter(([, place]) => below(place, root) === undefined)
     known.set(key, places.length > 0 ? [matcher(places, "^")] : existsSync(folder) ? [] : undefined)
@@ -61,7 +75,7 @@ function finder({ anywhere, project, except }: ProtectedFiles): Finder {
   }
 
   return ({ root, tidy, targets }, moves) => {
-    if (Date.now() - since > FRESH_MS) [known, since] = [new Map(), Date.now()]
+    if (isLive && Date.now() - since > FRESH_MS) [known, since] = [new Map(), Date.now()]
     for (const path of new Set([tidy, ...targets])) {
       const [whole, rest] = [plain(path), below(root, path)]
       if (excepted.test(whole)) continue
