@@ -31,7 +31,7 @@ export async function isolate(allowedDomains: string[]): Promise<Isolation> {
   if (allowedDomains.length > 0) await manager.initialize(config)
   const sockets = [manager.getLinuxHttpSocketPath(), manager.getLinuxSocksSocketPath()]
   return {
-    line: await manager.wrapWithSandbox(READ_SCRIPT, programAt("bash")),
+    line: await manager.wrapWithSandbox(READ_SCRIPT, "/bin/sh"),
     needs: [join(dirname(runtimeEntry()), "../vendor"), ...sockets.filter((path) => path !== undefined)],
     end: () => manager.reset(),
   }

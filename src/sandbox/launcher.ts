@@ -11,21 +11,21 @@ const HARMLESS =
 export const NOT_RUN = 126
 
 /** What sandbox-runtime runs. The script comes through a descriptor, since anyone can read a command line. */
-export const READ_SCRIPT = 'IFS= read -rd "" -u 4 script; exec 4<&-; eval "$script"'
+export const READ_SCRIPT = ". /dev/fd/4"
 
 /**
  * Takes a command line, then any paths that must stay unwritten. It asks the supervisor for the mounts as the command
  * starts, and the supervisor sees its connection close however it ends. The command inherits no other open file.
  */
 export function launcherScript(folder: string, port: number, id: string, names: readonly string[]): string {
-  return `_seen=
+  return `_seen= _quote="'\\\\''"
 for _name in ${[...HARMLESS, ...names].join(" ")}; do
-  [[ -v $_name ]] && printf -v _seen '%s export %s=%q;' "$_seen" "$_name" "\${!_name}"
+  [[ -v $_name ]] && _seen+="export $_name='\${!_name//\\'/"$_quote"}'; "
 done
 exec 3<>/dev/tcp/127.0.0.1/${port} && printf '%s\\0' ${id} "$PATH" "$PWD" "\${@:2}" "" >&3 &&
   read -ru 3 _plan && [[ $_plan =~ ^[0-9a-f]+$ ]] && . ${shellWords([scriptPath(folder, "plan-")])}"$_plan" ||
   { echo "toolcrib: the command did not run, as its sandbox cannot be reached." >&2; exit ${NOT_RUN}; }
-printf -v _script '%s %s %s %q bash' "$_before" "$_seen" "$_inner" "$1"
+_script="$_before $_seen $_inner '\${1//\\'/"$_quote"}' bash 4<&-"
 (
   for _open in /proc/self/fd/*; do _open=\${_open##*/}; ((_open > 2)) && exec {_open}>&-; done
   exec -c "\${_outer[@]}" 4<<<"$_script"

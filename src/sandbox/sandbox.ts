@@ -3,6 +3,7 @@ import {
   chownSync,
   existsSync,
   mkdirSync,
+  readFileSync,
   realpathSync,
   renameSync,
   statSync,
@@ -92,9 +93,7 @@ export class Sandbox {
     this.#placeOwn(found)
 
     const { outer, inner, writable, masked } = mountsFor(places, root)
-    // Another command may be reading it.
-    writeFileSync(join(this.folders.scratch, "ignore"), this.#ignored + ignoring(root, masked))
-    renameSync(join(this.folders.scratch, "ignore"), join(this.#settings, "ignore"))
+    this.#ignore(this.#ignored + ignoring(root, masked))
 
     const barredNow = (): Findings["barred"] => this.#survey.take(writable, true).barred
     const tops = [root, ...this.#repositories.folders()].filter((top) => levelIn(places, top) === "write")
@@ -122,6 +121,14 @@ export class Sandbox {
         return told.map((note) => `toolcrib: ${note}\n`).join("")
       },
     }
+  }
+
+  /** Another command may be reading the list, so it is replaced whole. That is slow, and seldom needed. */
+  #ignore(lines: string): void {
+    const [file, next] = [join(this.#settings, "ignore"), join(this.folders.scratch, "ignore")]
+    if (existsSync(file) && readFileSync(file, "utf8") === lines) return
+    writeFileSync(next, lines)
+    renameSync(next, file)
   }
 
   /** Where the policy's own files are, if they are behind links. */

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync } from "node:fs"
+import { accessSync, constants, lstatSync, readdirSync, type Stats } from "node:fs"
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path"
 import { below } from "../limits/fs/real-path.js"
 import { SYSTEM_FOLDERS } from "../limits/shell/sandbox-needs.js"
@@ -26,9 +26,19 @@ export function systemSecrets(): readonly string[] {
   return secrets
 }
 
+/** Each mount costs time, so none is spent on what is shut anyway. */
+function canRead(path: string, stats: Stats): boolean {
+  try {
+    accessSync(path, stats.isDirectory() ? constants.X_OK : constants.R_OK)
+    return !stats.isFile() || stats.size > 0
+  } catch {
+    return false
+  }
+}
+
 function privateIn(path: string): readonly string[] {
   const stats = lstatSync(path, { throwIfNoEntry: false })
-  if (!stats) return []
+  if (!stats || !canRead(path, stats)) return []
   const needed = stats.isDirectory() ? 0o005 : 0o004
   if ((stats.mode & needed) !== needed) return [path]
   return stats.isDirectory() ? readdirSync(path).flatMap((name) => privateIn(join(path, name))) : []

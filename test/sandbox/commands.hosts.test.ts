@@ -29,7 +29,7 @@ function shell(fields, files = FILES, at = "app") {
     Object.fromEntries(Object.entries(files).map(([name, text]) => [join(at, name), text])),
   )
   const root = join(user.root, at)
-  const env = cleanEnv(user.root, { TOKEN: SECRET, CI: "yes" })
+  const env = cleanEnv(user.root, { TOKEN: SECRET, CI: "it's $(a) & \\b\n" })
   const lineFor = async (command, cwd = root) => {
     const decision = await guard(grantOf(["Bash"], fields), { cwd }).admit({
       tool: "Bash",
@@ -110,6 +110,10 @@ test("loops, pipes, cd, quotes, input and exit codes work, and the temporary fol
   expect(piped.stdout).toBe("in\n")
 })
 
+test("a long command runs", async () => {
+  expect((await shell(IMPLEMENTER).run(`printf %s ${"x".repeat(100_000)} | wc -c`)).stdout).toBe("100000\n")
+})
+
 test("a start-up file that a command leaves in its home is never run", async () => {
   const { run } = shell(IMPLEMENTER)
   await run("for name in .bashrc .profile .bash_profile; do echo 'echo started' > ~/$name; done")
@@ -118,7 +122,7 @@ test("a start-up file that a command leaves in its home is never run", async () 
 
 test("env names the variables that it sees", async () => {
   const { run } = shell({ sandbox: { env: ["CI", "UNSET"] } })
-  expect((await run('echo "$CI,$TOKEN,$UNSET"')).stdout).toBe("yes,,\n")
+  expect((await run('echo "$CI,$TOKEN,$UNSET"')).stdout).toBe("it's $(a) & \\b\n,,\n")
 })
 
 test("a file that appears between two commands is covered in the second", async () => {
