@@ -1,9 +1,9 @@
 import assert from "node:assert/strict"
 import { spawnSync } from "node:child_process"
 import { duration, median, ratio, table } from "./measure.js"
-import { randomConfig, scratch } from "./policy-source.js"
+import { limitedConfig, randomConfig, scratch } from "./policy-source.js"
 
-/** The checker's own time for one file, and the number of errors in it. */
+/** The checker's own time and work for one file, and the number of errors in it. */
 function check(text) {
   const compilerOptions = {
     strict: true,
@@ -22,6 +22,7 @@ function check(text) {
     )
     return {
       time: Number(/Check time: +([\d.]+)s/.exec(stdout)[1]) * 1e9,
+      instantiations: Number(/Instantiations: +(\d+)/.exec(stdout)[1]),
       errors: stdout.match(/error TS/g)?.length ?? 0,
     }
   }
@@ -66,3 +67,23 @@ function role(subject: Tool[]) { return createMongoAbility<Ability>([{ action: "
   }
 })
 table("tsc check time (TypeScript 7)", rows)
+
+const typed = limitedConfig(1000, 100, "types")
+const onEveryTool = typed
+  .replace("oneOf, ", "fromContext, oneOf, ")
+  .replace("  agents: {", '  context: { tenantId: "string" },\n  agents: {')
+  .replaceAll("limits: { ", 'limits: { "*": { tenantId: oneOf(fromContext("tenantId")) }, ')
+assert.equal(check(typed.replace("count: oneOf([1, 2])", 'count: oneOf(["1"])'))().errors, 1)
+table(
+  "tsc check time with limits, 1,000 tools and 100 agents (TypeScript 7)",
+  Object.entries({
+    "names only": limitedConfig(1000, 100, "args"),
+    typed,
+    'typed, with "*" and a context': onEveryTool,
+  }).map(([name, text]) => {
+    const runs = Array.from({ length: 5 }, check(text))
+    assert.equal(runs[0].errors, 0, name)
+    const time = duration(median(runs.map((run) => run.time)))
+    return { arguments: name, time, instantiations: runs[0].instantiations }
+  }),
+)

@@ -7,6 +7,7 @@ export type { Registry } from "./registry/registry-types.js"
 export type { Role, ToolsOf } from "./registry/role.js"
 export { mcpServer, openServer, toolset } from "./registry/source.js"
 export type { Does, ToolSource, ToolSpec } from "./registry/source-types.js"
+export type { FromContext } from "./runtime/context.js"
 export {
   InvalidPolicyError,
   InvalidRegistryError,

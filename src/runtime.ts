@@ -18,12 +18,13 @@ export {
   UnenforceableError,
   UnknownToolError,
 } from "./runtime/errors.js"
-export type { GeneratedGrant, GeneratedGrants } from "./runtime/generated-grant.js"
+export type { GeneratedGrant, GeneratedGrants, GeneratedTypes } from "./runtime/generated-grant.js"
 export type {
   Decision,
   DecisionCode,
   Grant,
   Grants,
+  GrantTypes,
   Narrowing,
   StoredSession,
   ToolIdOf,

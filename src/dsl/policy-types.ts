@@ -2,16 +2,14 @@
 // there: the plain one if all is well, and otherwise a sentence, which no role or list is assignable to.
 // definePolicy repeats every check on the values.
 
-import type { Limit } from "../limits/all.js"
-import type { ArgsOf, StartersOf } from "../registry/registry-types.js"
+import type { StartersOf } from "../registry/registry-types.js"
 import type { Certain, Role } from "../registry/role.js"
 import type { Sandbox } from "../runtime/policy-data.js"
+import type { CheckedLimits, Or, Scope, Sites, Summable, Text } from "./limit-types.js"
 import type { AgentSpec, RuleSpec } from "./policy.js"
 
 type Field<Spec, Key extends string> = Spec extends { readonly [K in Key]: infer Value } ? Value : never
 type Items<List> = List extends readonly (infer Item)[] ? Item : never
-type Text<Key> = `${Key & (string | number)}`
-type Or<Fault, Plain> = [Fault] extends [never] ? Plain : Fault
 
 type IdsIn<R> = R extends { readonly tools: readonly (infer Id extends string)[] } ? Id : never
 type SureIn<R> = R extends { readonly "~exact"?: [infer Exact] } ? Certain<IdsIn<R>, Exact> : never
@@ -66,29 +64,23 @@ type RoleField<R, Ids extends string, Rule, Name extends string> = Or<
 
 type AgentList<List, Agents, Source, Rule, Name extends string, Own = never> = Or<
   Own | BrokenThrough<Agents, Source, Indirect<Rule>, Name, Reach<Agents, Items<List>>>,
-  readonly Text<keyof Agents>[]
+  readonly `${keyof Agents & (string | number)}`[]
 >
 
-type LimitsField<Limits, Source, Ids extends string> = {
-  readonly [Tool in Ids]?: { readonly [Argument in ArgsOf<Source, Tool>]?: Limit }
-} & {
-  readonly [Tool in keyof Limits]: Tool extends Ids
-    ? {
-        readonly [Argument in Exclude<
-          keyof Limits[Tool],
-          ArgsOf<Source, Tool>
-        >]: `unknown argument '${Text<Argument>}' of tool '${Tool}'`
-      }
-    : `unknown tool '${Text<Tool>}'`
-}
+type LimitsField<Spec, Key extends string, Source, In extends Scope> = CheckedLimits<
+  Field<Spec, Key>,
+  In,
+  IdsIn<Field<Spec, "role"> | Field<Spec, "mayEnable">> | Starts<Spec, Source>,
+  Ceiling<Spec, Source>
+>
 
 /** `Rule` is the rules that bind this agent. As an interface, a field costs nothing until it is written. */
-interface CheckedAgent<Spec, Name extends string, Agents, Rule, Source, Ids extends string>
+interface CheckedAgent<Spec, Name extends string, Agents, Rule, Source, In extends Scope>
   extends Pick<AgentSpec, "agentFile"> {
   /** Its tools by default. */
-  readonly role: RoleField<Field<Spec, "role">, Ids, Rule, Name>
+  readonly role: RoleField<Field<Spec, "role">, In["ids"], Rule, Name>
   /** Further tools that a level may enable. With `role` this is its ceiling: it never holds more. */
-  readonly mayEnable?: RoleField<Field<Spec, "mayEnable">, Ids, Rule, Name>
+  readonly mayEnable?: RoleField<Field<Spec, "mayEnable">, In["ids"], Rule, Name>
   /** The agents it may start. Adds the tool that starts them to its role. Each runs on its own grant. */
   readonly subagents?: AgentList<
     Field<Spec, "subagents">,
@@ -101,29 +93,37 @@ interface CheckedAgent<Spec, Name extends string, Agents, Rule, Source, Ids exte
   /** Agents it sets to work in some other way. Grants nothing; counts for rules and reports. */
   readonly reaches?: AgentList<Field<Spec, "reaches">, Agents, Source, Rule, Name>
   /** Those of its tools that need approval on each call. */
-  readonly confirm?: Or<Foreign<Field<Spec, "confirm">, Ids>, Role>
+  readonly confirm?: Or<Foreign<Field<Spec, "confirm">, In["ids"]>, Role>
   /** Globs for the tools that read, write and search files. */
   readonly files?: AgentSpec["files"] &
     UnknownKeys<Or<Field<Spec, "files">, unknown>, "read" | "write" | "except">
-  /** What its commands may do beyond `files`. `"external"`: you confine the process yourself. */
+  /** What its commands may do beyond `files`. `"external"` says that you confine the process yourself. */
   readonly sandbox?:
     | "external"
-    | (Sandbox & UnknownKeys<Or<Exclude<Field<Spec, "sandbox">, string>, unknown>, keyof Sandbox>)
-  /** What arguments may be, by tool and argument. */
-  readonly limits?: LimitsField<Or<Field<Spec, "limits">, unknown>, Source, Ids>
+    | (object & Sandbox & UnknownKeys<Or<Extract<Field<Spec, "sandbox">, object>, unknown>, keyof Sandbox>)
+  /** What arguments may be, by tool and argument. `"*"` is every tool that has the argument. */
+  readonly limits?: LimitsField<Spec, "limits", Source, In>
+  /** Shaped like `limits`. A call of such a tool that does not pass needs approval. */
+  readonly confirmUnless?: LimitsField<Spec, "confirmUnless", Source, In>
 }
 
-/** While it completes a key, the editor infers nothing from the argument, and offers the keys of `Shape`. */
+/**
+ * While it completes a key, the editor infers nothing from the argument, and offers the keys of `Shape`. Nor does
+ * tsc's first pass over a policy with limits, so `Shape` must take any object, or a mistake would lose its sentence.
+ */
 type WhileTyping<Inferred, Shape> = unknown extends Inferred ? Shape : unknown
+
+/** Gives `Shape` as the expected type while `Inferred` is being inferred, and checks nothing after. */
+type WhileInferring<Inferred, Shape> = [Inferred] extends [never] ? Shape : NonNullable<unknown>
 
 /** An agent that is only roles which no rule touches, beside its keys. Most are, and this test is cheap. */
 type Harmless<Free extends string> = [{ role: Role<Free>; mayEnable?: Role<Free> }, "role" | "mayEnable"]
 
-type EachAgent<Agents, Rule, Source, Ids extends string, Plain> = {
+type EachAgent<Agents, Rule, Source, In extends Scope, Plain> = {
   readonly [Name in keyof Agents]: [Agents[Name], keyof Agents[Name]] extends Plain
     ? unknown
     : keyof Agents[Name] extends keyof AgentSpec
-      ? CheckedAgent<Agents[Name], Text<Name>, Agents, Binds<Rule, Text<Name>>, Source, Ids>
+      ? CheckedAgent<Agents[Name], Text<Name>, Agents, Binds<Rule, Text<Name>>, Source, In>
       : AgentSpec & UnknownKeys<Agents[Name], keyof AgentSpec>
 }
 
@@ -131,24 +131,70 @@ type Banned<Rule, Ids> = Rule extends { readonly only: unknown }
   ? Forbidden<Rule, Ids>
   : SureIn<Field<Rule, "never">>
 
-export type CheckedAgents<Agents, Rules, Source, Ids extends string> = WhileTyping<
-  Agents,
-  Record<string, CheckedAgent<unknown, string, Record<string, unknown>, never, Source, Ids>>
-> &
-  EachAgent<Agents, Items<Rules>, Source, Ids, Harmless<Exclude<Ids, Banned<Items<Rules>, Ids>>>>
-
-type CheckedRule<Rule, Name extends string, Ids> = Omit<
-  RuleSpec<Name>,
-  "never" | "only" | "neverTogether"
-> & {
-  /** No agent has one of these in its ceiling, or gets to an agent that has. */
-  readonly never?: Or<Foreign<Field<Rule, "never">, Ids>, Role>
-  /** The same for every tool that is not one of these. */
-  readonly only?: Or<Foreign<Field<Rule, "only">, Ids>, Role>
-  /** No agent gets to a tool from every one of these roles. */
-  readonly neverTogether?: Or<Foreign<Items<Field<Rule, "neverTogether">>, Ids>, readonly Role[]>
-} & UnknownKeys<Rule, keyof RuleSpec>
-
-export type CheckedRules<Rules, Agents, Ids> = WhileTyping<Rules, readonly RuleSpec[]> & {
-  readonly [At in keyof Rules]: CheckedRule<Rules[At], Text<keyof Agents>, Ids>
+interface AgentSites<In extends Scope> {
+  readonly [agent: string]: {
+    readonly limits?: Sites<In, In["ids"]>
+    readonly confirmUnless?: Sites<In, In["ids"]>
+  }
 }
+
+export type CheckedAgents<Agents, Rules, Source, In extends Scope> = WhileTyping<
+  Agents,
+  Record<string, CheckedAgent<unknown, string, Record<string, unknown>, never, Source, In> | object>
+> &
+  WhileInferring<Agents, AgentSites<In>> &
+  EachAgent<Agents, Items<Rules>, Source, In, Harmless<Exclude<In["ids"], Banned<Items<Rules>, In["ids"]>>>>
+
+type OwnRole<Rule, Key extends string, In extends Scope> = Or<Foreign<Field<Rule, Key>, In["ids"]>, Role>
+type Guarded<Rule> = Field<Rule, "deny"> | Field<Rule, "confirm">
+
+interface RuleFields<Rule, Name extends string, In extends Scope>
+  extends Pick<RuleSpec<Name>, "for" | "because" | "direct" | "atMost"> {
+  /** No agent has one of these in its ceiling, or gets to an agent that has. */
+  readonly never?: OwnRole<Rule, "never", In>
+  /** The same for every tool that is not one of these. */
+  readonly only?: OwnRole<Rule, "only", In>
+  /** No agent gets to a tool from every one of these roles. */
+  readonly neverTogether?: Or<Foreign<Items<Field<Rule, "neverTogether">>, In["ids"]>, readonly Role[]>
+  /** The tools that `atMost` counts. */
+  readonly of?: OwnRole<Rule, "of", In>
+  /** The argument whose total `atMost` bounds, in place of the number of calls. */
+  readonly sum?: Summable<Field<Rule, "sum">, In["inputs"], SureIn<Field<Rule, "of">>>
+  /** The tools in `deny` are refused until a call of one of these has succeeded. */
+  readonly until?: OwnRole<Rule, "until", In>
+  /** Once a call of one of these is admitted, those in `deny` are refused, or those in `confirm` need approval. */
+  readonly after?: OwnRole<Rule, "after", In>
+  readonly deny?: OwnRole<Rule, "deny", In>
+  readonly confirm?: OwnRole<Rule, "confirm", In>
+  /** Shaped like `limits`. A call that passes is exempt from `after`. */
+  readonly unless?: CheckedLimits<
+    Field<Rule, "unless">,
+    In,
+    IdsIn<Guarded<Rule>>,
+    SureIn<Guarded<Rule>>,
+    IdsIn<Guarded<Rule>>
+  >
+}
+
+type Needs<Rule, Key extends string, Other, Sentence> =
+  Rule extends Record<Key, unknown>
+    ? [keyof Rule & Other] extends [never]
+      ? Record<Key, Sentence>
+      : unknown
+    : unknown
+
+type Incomplete<Rule> = Needs<Rule, "atMost", "of", { error: "atMost needs of" }> &
+  Needs<Rule, "until", "deny", { error: "until needs deny" }> &
+  Needs<Rule, "after", "deny" | "confirm", { error: "after needs either deny or confirm" }>
+
+export type CheckedRules<Rules, Agents, In extends Scope> = WhileTyping<
+  Rules,
+  readonly (RuleFields<unknown, string, In> | object)[]
+> &
+  WhileInferring<Rules, readonly { readonly unless?: Sites<In, In["ids"]> }[]> & {
+    readonly [At in keyof Rules]: unknown extends Rules[At]
+      ? unknown
+      : RuleFields<Rules[At], Text<keyof Agents>, In> &
+          UnknownKeys<Rules[At], keyof RuleSpec> &
+          Incomplete<Rules[At]>
+  }

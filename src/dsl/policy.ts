@@ -69,12 +69,16 @@ export interface LevelSpec<Id extends string = string> {
 }
 
 /** A checked, frozen policy: what `definePolicy` returns and a config exports. */
-export interface Policy<Id extends string = string, Name extends string = string> {
+export interface Policy<
+  Id extends string = string,
+  Name extends string = string,
+  Context extends ContextTypes = ContextTypes,
+> {
   readonly registry: Pick<Registry, "sources" | "retired"> & { readonly all: Role<Id> }
   readonly agents: Readonly<Record<Name, AgentSpec>>
   readonly levels: readonly LevelSpec[]
   readonly rules: readonly RuleSpec[]
-  readonly context: ContextTypes
+  readonly context: Context
   readonly mode: Mode
   readonly main?: Name
   readonly hosts: readonly HostName[]

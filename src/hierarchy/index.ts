@@ -3,11 +3,12 @@
 import { runSync } from "effect/Effect"
 import { getOrThrow } from "effect/Result"
 import type { Policy } from "../dsl/policy.js"
-import type { Grant, Grants, ToolIdOf } from "../runtime/grant.js"
+import type { Grant, Grants, GrantTypes, Opened, ToolIdOf, TypesOf } from "../runtime/grant.js"
+import type { ContextTypes } from "../runtime/policy-data.js"
 import * as compiling from "./grants.js"
 import * as resolving from "./resolve.js"
 import * as rows from "./rows.js"
-import type { Connection, RestoreOptions, SessionOptions } from "./session-options.js"
+import type { Connection, RestoreOptions, SessionArguments, SessionOptions } from "./session-options.js"
 import * as sessions from "./sessions.js"
 import type { ToolConfig } from "./standard-schema.js"
 
@@ -57,11 +58,11 @@ export function toolRows<Id extends string>(
  * restoreSession(agents, JSON.parse(row)).can("willow.delete_node") // false
  * ```
  */
-export function openSession<Id extends string>(
-  grant: Grant<Id>,
-  options?: SessionOptions<NoInfer<Id>>,
-): Grant<Id> {
-  return getOrThrow(sessions.sessionOf(grant, options))
+export function openSession<Id extends string, Types extends GrantTypes = GrantTypes>(
+  grant: Grant<Id, Types>,
+  ...[options]: SessionArguments<NoInfer<Id>, NoInfer<Types>["context"]>
+): Grant<Id, Opened<Types>> {
+  return getOrThrow(sessions.sessionOf(grant, options as SessionOptions<Id>))
 }
 
 /** The grant of a stored session: its tools, less those that today's policy, levels or connections take away. */
@@ -69,13 +70,15 @@ export function restoreSession<Agents extends Grants>(
   agents: Agents,
   row: unknown,
   options?: RestoreOptions,
-): Grant<ToolIdOf<Agents>> {
+): Grant<ToolIdOf<Agents>, Opened<TypesOf<Agents>>> {
   return runSync(sessions.restoreSession(agents, row, options))
 }
 
 /** A policy's grants, as `generate` would write them, without a file. */
-export function compilePolicy<Id extends string, Name extends string>(
-  policy: Policy<Id, Name>,
-): Readonly<Record<Name, Grant<Id>>> {
+export function compilePolicy<
+  Id extends string,
+  Name extends string,
+  Context extends ContextTypes = ContextTypes,
+>(policy: Policy<Id, Name, Context>): compiling.PolicyGrants<Id, Name, Context> {
   return runSync(compiling.compilePolicy(policy))
 }

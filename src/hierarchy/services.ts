@@ -1,11 +1,11 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { type InvalidSessionError, type MissingAppsError, ToolcribError } from "../runtime/errors.js"
-import type { Grant, Grants, ToolIdOf } from "../runtime/grant.js"
+import type { Grant, Grants, GrantTypes, Opened, ToolIdOf, TypesOf } from "../runtime/grant.js"
 import { printable, quote } from "../runtime/text.js"
 import type { LevelError } from "./levels.js"
-import type { Connection, RestoreOptions, SessionOptions } from "./session-options.js"
-import { openSession, restoreSession } from "./sessions.js"
+import type { Connection, OptionsFor, RestoreOptions, SessionOptions } from "./session-options.js"
+import { restoreSession, sessionOf } from "./sessions.js"
 
 /** Loads the levels of a scope, top first. A scope is whatever your platform keys them by, as text. */
 export class Levels extends Context.Service<
@@ -63,11 +63,17 @@ const loadBoth: (owner: SessionOwner) => Effect.Effect<RestoreOptions, LoadError
   })
 
 /** `openSession` under the levels and connections that the services load. */
-export function openSessionFor<Id extends string>(
-  grant: Grant<Id>,
-  { scope, user, ...options }: SessionOwner & Omit<SessionOptions<NoInfer<Id>>, "levels" | "connections">,
-): Effect.Effect<Grant<Id>, LoadError | LevelError | MissingAppsError, Levels | Connections> {
-  return Effect.flatMap(loadBoth({ scope, user }), (loaded) => openSession(grant, { ...options, ...loaded }))
+export function openSessionFor<Id extends string, Types extends GrantTypes = GrantTypes>(
+  grant: Grant<Id, Types>,
+  {
+    scope,
+    user,
+    ...options
+  }: SessionOwner & Omit<OptionsFor<NoInfer<Id>, NoInfer<Types>["context"]>, "levels" | "connections">,
+): Effect.Effect<Grant<Id, Opened<Types>>, LoadError | LevelError | MissingAppsError, Levels | Connections> {
+  return Effect.flatMap(loadBoth({ scope, user }), (loaded) =>
+    Effect.fromResult(sessionOf(grant, { ...(options as SessionOptions<Id>), ...loaded })),
+  )
 }
 
 /** `restoreSession` under the levels and connections that the services load. */
@@ -76,7 +82,7 @@ export function restoreSessionFor<Agents extends Grants>(
   row: unknown,
   owner: SessionOwner & Pick<RestoreOptions, "servers">,
 ): Effect.Effect<
-  Grant<ToolIdOf<Agents>>,
+  Grant<ToolIdOf<Agents>, Opened<TypesOf<Agents>>>,
   LoadError | LevelError | InvalidSessionError,
   Levels | Connections
 > {

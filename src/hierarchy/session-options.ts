@@ -28,6 +28,21 @@ export interface SessionOptions<Id extends string = string> extends RestoreOptio
   readonly context?: Context | null | undefined
 }
 
+/** The options of `openSession` for a policy whose context takes these values. */
+export type OptionsFor<Id extends string, Values> = Omit<SessionOptions<Id>, "context"> &
+  (unknown extends Values
+    ? Pick<SessionOptions, "context">
+    : Record<never, never> extends Values
+      ? { readonly context?: Values | null | undefined }
+      : { readonly context: Values })
+
+/** Options may be left out unless they must hold a context. */
+export type SessionArguments<Id extends string, Values> = unknown extends Values
+  ? [options?: SessionOptions<Id>]
+  : Record<never, never> extends Values
+    ? [options?: OptionsFor<Id, Values>]
+    : [options: OptionsFor<Id, Values>]
+
 export interface CheckedOptions extends Narrowing {
   readonly levels?: readonly (ToolConfig | undefined)[] | undefined
   readonly connections?: readonly Connection[] | undefined

@@ -9,16 +9,21 @@ import {
 import { type Reader, shape, standardised } from "../runtime/readers.js"
 import type { Check, LimitKind } from "../runtime/restriction.js"
 import { quote, quoteAll } from "../runtime/text.js"
+import type { OfferKeys, Placed, PutOff, Site } from "./completion-types.js"
 import { onEach, onText } from "./value-check.js"
 
 const LONGEST_URL = 16_384
 
-export interface Domains {
-  readonly domains: readonly string[] | FromContext
+export interface Domains<Given = readonly string[] | FromContext> {
+  readonly domains: Given
 }
 
 /** An http or https URL on one of these hosts. `*.example.com` stands for the subdomains. */
-export function domains(hosts: readonly string[] | FromContext): Domains {
+export function domains<Given extends readonly string[] | FromContext, At extends Site = Site>(
+  hosts: Given | OfferKeys<At, "string">,
+): Placed<Domains<Given>, At>
+export function domains<Any>(...none: [never, never, never]): PutOff<Any>
+export function domains(hosts: unknown): object {
   return Object.freeze({ domains: hosts })
 }
 

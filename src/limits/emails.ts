@@ -9,18 +9,23 @@ import {
 import { shape, standardised } from "../runtime/readers.js"
 import type { Check, LimitKind } from "../runtime/restriction.js"
 import { quote, quoteAll } from "../runtime/text.js"
+import type { OfferKeys, Placed, PutOff, Site } from "./completion-types.js"
 import { onEach, onText } from "./value-check.js"
 
 const LONGEST_ADDRESS = 254
 // Quotes, "%", "!" and "=?" can each make a mail system deliver to another address than the one that is read here.
 const ENTRY = /^([\w.+'#$&/=-]*)@[a-z\d-]+(\.[a-z\d-]+)*$/i
 
-export interface Emails {
-  readonly emails: readonly string[] | FromContext
+export interface Emails<Given = readonly string[] | FromContext> {
+  readonly emails: Given
 }
 
 /** One plain address, or a list of them. An entry is an address, or `@example.com` for a whole domain. */
-export function emails(allowed: readonly string[] | FromContext): Emails {
+export function emails<Given extends readonly string[] | FromContext, At extends Site = Site>(
+  allowed: Given | OfferKeys<At, "string">,
+): Placed<Emails<Given>, At>
+export function emails<Any>(...none: [never, never, never]): PutOff<Any>
+export function emails(allowed: unknown): object {
   return Object.freeze({ emails: allowed })
 }
 

@@ -3,6 +3,7 @@ import { lookalike } from "../runtime/names.js"
 import { recordOf, shape } from "../runtime/readers.js"
 import { type Check, type LimitKind, wideningsOf } from "../runtime/restriction.js"
 import { quote } from "../runtime/text.js"
+import type { OfferFields, Placed, PutOff, Site } from "./completion-types.js"
 import { firstRefusal, onEach } from "./value-check.js"
 
 type ByField = Readonly<Record<string, object>>
@@ -21,7 +22,11 @@ export interface Fields<Inner extends ByField = ByField> {
  * const limits = { order: { items: fields({ sku: oneOf(["A1", "B2"]), count: range({ min: 1, max: 5 }) }) } }
  * ```
  */
-export function fields<const Inner extends ByField>(limits: Inner): Fields<Inner> {
+export function fields<const Inner extends ByField, At extends Site = Site>(
+  limits: Inner | OfferFields<At>,
+): Placed<Fields<Inner>, At>
+export function fields<Any>(...none: [never, never, never]): PutOff<Any>
+export function fields(limits: unknown): object {
   return Object.freeze({ fields: limits })
 }
 

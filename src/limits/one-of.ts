@@ -10,16 +10,21 @@ import { without } from "../runtime/lists.js"
 import { listOf, satisfying, shape } from "../runtime/readers.js"
 import type { Check, LimitKind } from "../runtime/restriction.js"
 import { quote, quoteAll } from "../runtime/text.js"
+import type { OfferKeys, Placed, PutOff, Site } from "./completion-types.js"
 import { onEach } from "./value-check.js"
 
 type Value = string | number | boolean
 
-export interface OneOf {
-  readonly oneOf: readonly Value[] | FromContext
+export interface OneOf<Given = readonly Value[] | FromContext> {
+  readonly oneOf: Given
 }
 
 /** Exactly one of these values, or a list of them. */
-export function oneOf(values: readonly Value[] | FromContext): OneOf {
+export function oneOf<Given extends readonly Value[] | FromContext, At extends Site = Site>(
+  values: Given | OfferKeys<At>,
+): Placed<OneOf<Given>, At>
+export function oneOf<Any>(...none: [never, never, never]): PutOff<Any>
+export function oneOf(values: unknown): object {
   return Object.freeze({ oneOf: values })
 }
 

@@ -12,14 +12,15 @@ import { ANY_PATH } from "../runtime/policy-data.js"
 import { shape } from "../runtime/readers.js"
 import type { LimitKind } from "../runtime/restriction.js"
 import { quote } from "../runtime/text.js"
+import type { OfferKeys, Placed, PutOff, Site } from "./completion-types.js"
 import { comparePaths } from "./fs/glob-cover.js"
 import { againstMoves, describePaths, type Paths, pathsCheck, WITH_CONTENTS } from "./fs/paths-check.js"
 import { anchored, readExceptions, readGlobs } from "./fs/read-globs.js"
 import { absoluteFor } from "./fs/real-path.js"
 import { onEach } from "./value-check.js"
 
-export interface PathsLimit {
-  readonly paths: readonly string[] | FromContext
+export interface PathsLimit<Given = readonly string[] | FromContext> {
+  readonly paths: Given
   readonly except?: readonly string[]
 }
 
@@ -27,10 +28,12 @@ export interface PathsLimit {
  * A path, or a list of paths, that leads to somewhere these globs match. A value from the context is a file or a
  * folder, and allows all that is in it.
  */
-export function paths(
-  globs: readonly string[] | FromContext,
+export function paths<Given extends readonly string[] | FromContext, At extends Site = Site>(
+  globs: Given | OfferKeys<At, "string">,
   options?: { readonly except?: readonly string[] },
-): PathsLimit {
+): Placed<PathsLimit<Given>, At>
+export function paths<Any>(...none: [never, never, never]): PutOff<Any>
+export function paths(globs: unknown, options?: object): object {
   return Object.freeze({ ...options, paths: globs })
 }
 

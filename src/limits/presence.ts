@@ -1,5 +1,7 @@
 // These two say whether an argument must be there. The runtime knows them itself, so they need no kind.
 
+import type { OfferWithin, Placed, PutOff, Site } from "./completion-types.js"
+
 export interface Optional<Inner extends object = object> {
   readonly optional: Inner
 }
@@ -9,7 +11,11 @@ export interface Absent {
 }
 
 /** The argument may be left out, or be `null`. If it is given, it must pass `limit`. */
-export function optional<const Inner extends object>(limit: Inner): Optional<Inner> {
+export function optional<const Inner extends object, At extends Site = Site>(
+  limit: Inner | OfferWithin<At>,
+): Placed<Optional<Inner>, At>
+export function optional<Any>(...none: [never, never, never]): PutOff<Any>
+export function optional(limit: unknown): object {
   return Object.freeze({ optional: limit })
 }
 

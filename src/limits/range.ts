@@ -8,20 +8,25 @@ import {
 import { satisfying, shape } from "../runtime/readers.js"
 import type { LimitKind } from "../runtime/restriction.js"
 import { quote } from "../runtime/text.js"
+import type { OfferKeys, Placed, PutOff, Site } from "./completion-types.js"
 
 type Bound = number | FromContext
 
-interface Bounds {
-  readonly min?: Bound
-  readonly max?: Bound
+export interface Bounds<Min = Bound, Max = Min> {
+  readonly min?: Min
+  readonly max?: Max
 }
 
-export interface Range {
-  readonly range: Bounds
+export interface Range<Min = Bound, Max = Min> {
+  readonly range: Bounds<Min, Max>
 }
 
 /** A finite number within these bounds, which count as within. */
-export function range(bounds: Bounds): Range {
+export function range<Min extends Bound = never, Max extends Bound = never, At extends Site = Site>(
+  bounds: Bounds<Min | OfferKeys<At, "number">, Max | OfferKeys<At, "number">>,
+): Placed<Range<Min, Max>, At>
+export function range<Any>(...none: [never, never, never]): PutOff<Any>
+export function range(bounds: unknown): object {
   return Object.freeze({ range: bounds })
 }
 

@@ -1,4 +1,4 @@
-import type { NamesIn } from "./input-types.js"
+import type { Merged } from "../runtime/argument-types.js"
 import type { Role } from "./role.js"
 import type { Starts, ToolSource } from "./source-types.js"
 
@@ -16,20 +16,17 @@ type Tagged<Source, Tag> = Source extends ToolSource
 /** The ids of the tools that start agents. */
 export type StartersOf<Source> = Tagged<Source, Starts>
 
-type ArgsIn<Source extends ToolSource, Name> = Name extends keyof Types<Source>["inputs"]
-  ? NamesIn<Types<Source>["inputs"][Name]>
-  : Name extends Types<Source>["name"]
-    ? string
-    : never
+type ById<Server, Inputs> = {
+  [Name in keyof Inputs as Id<Server, `${Name & (string | number)}`>]: Inputs[Name]
+}
 
-/** The argument names of a tool: `string` where its source lists none. */
-export type ArgsOf<Source, Tool> = Source extends ToolSource
-  ? Source["server"] extends string
-    ? Tool extends `${Source["server"]}.${infer Name}`
-      ? ArgsIn<Source, Name>
-      : never
-    : ArgsIn<Source, Tool>
-  : never
+/** The inputs of all sources' tools, by id. */
+export type InputsOf<Source> = Merged<
+  Source extends ToolSource ? ById<Source["server"], Types<Source>["inputs"]> : never
+>
+
+/** Not by `keyof Inputs`, which tsc works out anew each time. */
+export type InputAt<Inputs, Tool> = (Inputs & Record<string, unknown>)[Tool & string]
 
 declare const typo: unique symbol
 

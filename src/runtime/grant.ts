@@ -81,7 +81,7 @@ export interface Grant<Id extends string = string, Types extends GrantTypes = Gr
   /** Every other registered tool, spelt the same way. */
   readonly disallowed: readonly string[]
   /** The grants of the agents that it may start, by name. */
-  readonly subagents: Readonly<Record<string, Grant<Id>>>
+  readonly subagents: Readonly<Record<string, Grant<Id, Types>>>
   /** Does it hold this tool? Takes an id, a spelling or an alias. */
   can(name: ToolName<Id>): boolean
   /**
@@ -90,7 +90,7 @@ export interface Grant<Id extends string = string, Types extends GrantTypes = Gr
    */
   decide(name: ToolName<Id>, input?: unknown, context?: { readonly cwd?: string | undefined }): Decision
   /** A grant with fewer tools, never more, for its subagents too. */
-  narrow(narrowing: Narrowing<Id>): Grant<Id>
+  narrow(narrowing: Narrowing<Id>): Grant<Id, Types>
   toJSON(): StoredSession
 }
 
@@ -99,3 +99,16 @@ export type Grants<Id extends string = string> = Readonly<Record<string, Grant<I
 
 /** Every tool id in the registry behind these grants. */
 export type ToolIdOf<Agents extends Grants> = ReturnType<Agents[keyof Agents]["narrow"]>["tools"][number]
+
+export type TypesOf<Agents extends Grants> = NonNullable<Agents[keyof Agents]["~types"]>
+
+/** A session has its context, so one that is opened from it need not be given any. */
+export type Opened<Types extends GrantTypes> = unknown extends Types["context"]
+  ? Types
+  : Record<never, never> extends Types["context"]
+    ? Types
+    : {
+        readonly agent: Types["agent"]
+        readonly context: Partial<Types["context"]>
+        readonly inputs: Types["inputs"]
+      }

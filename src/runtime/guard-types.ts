@@ -1,8 +1,9 @@
-import type { Decision, Grant, ToolName } from "./grant.js"
+import type { Decision, Grant, GrantTypes, ToolName } from "./grant.js"
 import type { Ledger } from "./history.js"
 
 /** A grant, or a function that is asked for one at each step and each call. */
-export type GrantSource<Id extends string = string> = Grant<Id> | (() => Grant<Id>)
+export type GrantSource<Id extends string = string, Types extends GrantTypes = GrantTypes> =
+  Grant<Id, Types> | (() => Grant<Id, Types>)
 
 /** One call of a tool. */
 export interface Call<Id extends string = string> {
@@ -16,12 +17,23 @@ export interface Call<Id extends string = string> {
   readonly approved?: boolean | undefined
 }
 
-/** A call that needs approval. */
-export interface ApprovalRequest<Id extends string = string> {
-  readonly agent: string
-  readonly tool: Id
-  readonly input: unknown
+interface Request<Agent, Tool, Input> {
+  readonly agent: Agent
+  readonly tool: Tool
+  readonly input: Input
 }
+
+export type AnyRequest = Request<string, unknown, unknown>
+
+/** A call names a tool of an open server by its own id, not by the pattern. */
+type Called<Id> = Id extends `${infer Prefix}*.*` ? `${Prefix}${string}.${string}` : Id
+
+/** A call that needs approval. Test `tool`, and `input` has the type that the tool declares. */
+export type ApprovalRequest<Id extends string = string, Types extends GrantTypes = GrantTypes> =
+  | {
+      [Tool in keyof Types["inputs"]]: Request<Types["agent"], Tool, Types["inputs"][Tool]>
+    }[keyof Types["inputs"]]
+  | Request<Types["agent"], Called<Exclude<Id, keyof Types["inputs"]>>, unknown>
 
 /** `"observe"` shows and runs everything, and only reports what `"enforce"` would have decided. */
 export type Mode = "enforce" | "observe"
@@ -40,23 +52,23 @@ export interface DecisionEvent<Id extends string = string, Agent extends string 
   readonly input: Readonly<Record<string, unknown>>
 }
 
-export interface GuardOptions<Id extends string = string> {
+export interface GuardOptions<Id extends string = string, Asked extends AnyRequest = ApprovalRequest<Id>> {
   /** Answers for `confirm`, in place of the host's own way to ask. Only `true` lets the call run. */
-  readonly approve?: ((request: ApprovalRequest<Id>) => boolean | PromiseLike<boolean>) | undefined
+  readonly approve?: ((request: Asked) => boolean | PromiseLike<boolean>) | undefined
   /** Where `paths` and `files` start from. The process's working directory by default. */
   readonly cwd?: string | undefined
   /** Where the session's history is kept. Without one, a tool under a history rule is refused. */
   readonly ledger?: Ledger | undefined
   /** Gets one event for each call. If it fails, that is reported once and changes no verdict. */
-  readonly onDecision?: ((event: DecisionEvent<Id>) => unknown) | undefined
+  readonly onDecision?: ((event: DecisionEvent<Id, Asked["agent"]>) => unknown) | undefined
   /** The policy's by default. */
   readonly mode?: Mode | undefined
 }
 
 /** Sees each call of a session, once. Whatever takes a grant takes one of these. */
-export interface Guard<Id extends string = string> {
+export interface Guard<Id extends string = string, Types extends GrantTypes = GrantTypes> {
   /** The grant as it stands now. */
-  grant(): Grant<Id>
+  grant(): Grant<Id, Types>
   /** With `"observe"`, show every tool, whatever the grant holds. */
   readonly mode: Mode
   /**

@@ -1,8 +1,8 @@
 import { asGrant, type CompiledGrant } from "./compiled-grant.js"
 import { InvalidToolConfigError, throwIfAny } from "./errors.js"
 import { report } from "./events.js"
-import type { Decision, Grant } from "./grant.js"
-import type { GrantSource, Guard, GuardOptions } from "./guard-types.js"
+import type { Decision, Grant, GrantTypes } from "./grant.js"
+import type { ApprovalRequest, GrantSource, Guard, GuardOptions } from "./guard-types.js"
 import { type Ledger, withSuccess } from "./history.js"
 import type { Admission, HostCall, HostGuard } from "./host-guard.js"
 import { deny, type Eventually, Judgment, messageOf } from "./judge.js"
@@ -45,10 +45,10 @@ const ALLOWED_OR_APPROVED = ["allow", "confirm"] as const
  * const { verdict, code, reason } = await g.admit({ tool: "willow.create_node", input: { title: "Oak" } })
  * ```
  */
-export function guard<Id extends string>(
-  source: GrantSource<Id>,
-  options: GuardOptions<NoInfer<Id>> = {},
-): Guard<Id> {
+export function guard<Id extends string, Types extends GrantTypes = GrantTypes>(
+  source: GrantSource<Id, Types>,
+  options: GuardOptions<NoInfer<Id>, NoInfer<ApprovalRequest<Id, Types>>> = {},
+): Guard<Id, Types> {
   const problems = new Problems()
   const read = readOptions(problems, { path: [], where: "the guard's options" }, options)
   throwIfAny(problems, InvalidToolConfigError)
@@ -145,7 +145,7 @@ export function guard<Id extends string>(
     },
   }
   // The grants are those of `source`.
-  return made as Guard as Guard<Id>
+  return made as Guard as Guard<Id, Types>
 }
 
 export function isGuard(value: unknown): value is HostGuard {

@@ -6,9 +6,10 @@ import { project } from "../support/project.js"
 const names = Array.from({ length: 100 }, (_, n) => `tool_${n}`)
 const servers = Array.from({ length: 10 }, (_, n) => `server${n}`)
 const ids = servers.flatMap((server) => names.map((name) => `${server}.${name}`))
-const PRELUDE = `import { definePolicy, mcpServer, registry, toolset } from "toolcrib"
+const PRELUDE = `import { definePolicy, emails, fields, fromContext, mcpServer, oneOf, optional, range, registry, toolset } from "toolcrib"
 const tools = registry([
   toolset({ Bash: { tags: ["execute"], args: ["command", "timeout"] } }),
+  toolset({ pay: { types: { sum: "number", to: "string", rows: { list: { fields: { id: "string", n: "number" } } } } } }),
   ${servers.map((server) => `mcpServer("${server}", ${JSON.stringify(names)})`)},
 ])
 const role = tools.role([])
@@ -37,7 +38,10 @@ function editor() {
       text = PRELUDE + code.replace("^", "")
       const { entries = [] } =
         service.getCompletionsAtPosition(file, PRELUDE.length + code.indexOf("^"), {}) ?? {}
-      return entries.map((entry) => entry.name.replaceAll('"', "")).sort()
+      return entries
+        .map((entry) => entry.name.replaceAll('"', ""))
+        .filter(Boolean)
+        .sort()
     },
     errors(code) {
       text = PRELUDE + code
@@ -49,21 +53,64 @@ function editor() {
 }
 
 const policy = (agent, rest = "") =>
-  `definePolicy({ registry: tools, agents: { a: { ${agent} }, b: { role } }, ${rest} })`
+  `definePolicy({ registry: tools, context: { tenant: "string", contacts: "string[]", cap: "number" }, agents: { a: { ${agent} }, b: { role } }, ${rest} })`
 
 test("the editor offers exactly the right names at 1,000 tools", () => {
   const { offers } = editor()
-  const all = ["Bash", ...ids].sort()
+  const all = ["Bash", "pay", ...ids].sort()
   const cases = [
     ['tools.role(["^"])', all],
     ['tools.role(["Bash", "^"])', all],
     [policy('role: tools.role(["^"])'), all],
     ['tools.server("^")', servers],
     ['tools.tagged("^")', ["execute"]],
-    [policy("role, ^"), ["agentFile", "confirm", "files", "limits", "mayEnable", "reaches", "subagents"]],
+    [
+      policy("role, ^"),
+      [
+        "agentFile",
+        "confirm",
+        "confirmUnless",
+        "files",
+        "limits",
+        "mayEnable",
+        "reaches",
+        "sandbox",
+        "subagents",
+      ],
+    ],
     [policy('role, subagents: ["^"]'), ["a", "b"]],
     [policy("role, files: { ^ }"), ["except", "read", "write"]],
-    [policy("role, limits: { ^ }"), all],
+    [policy("role, limits: { ^ }"), ["*", ...all]],
+    [policy("role, sandbox: { ^ }"), ["domains", "env", "write"]],
+    [policy("role, confirmUnless: { pay: { ^ } }"), ["rows", "sum", "to"]],
+    [policy('role, limits: { "*": { ^ } }'), ["command", "rows", "sum", "timeout", "to"]],
+    [policy("role, limits: { pay: { rows: fields({ ^ }) } }"), ["id", "n"]],
+    [
+      policy('role, limits: { pay: { rows: fields({ id: oneOf(fromContext("^")) }) } }'),
+      ["contacts", "tenant"],
+    ],
+    [policy('role, limits: { pay: { sum: range({ min: 0, max: fromContext("^") }) } }'), ["cap"]],
+    [policy('role, limits: { pay: { to: optional(emails(fromContext("^"))) } }'), ["contacts", "tenant"]],
+    [policy("role, limits: { pay: { rows: optional(fields({ id: oneOf([]), ^ })) } }"), ["n"]],
+    [policy("role, limits: { pay: { sum: range({ ^ }) } }"), ["max", "min"]],
+    [policy('role, limits: { pay: { to: emails(fromContext("^")) } }'), ["contacts", "tenant"]],
+    [policy('role, limits: { pay: { sum: optional(range({ max: fromContext("^") })) } }'), ["cap"]],
+    [
+      policy('role: tools.all, limits: { "*": { to: oneOf(fromContext("^")) } }'),
+      ["cap", "contacts", "tenant"],
+    ],
+    [policy("role", 'rules: [{ atMost: 1, of: tools.role(["pay"]), sum: "^" }]'), ["sum"]],
+    [
+      policy("role", "rules: [{ after: role, deny: tools.all, unless: { pay: { ^ } } }]"),
+      ["rows", "sum", "to"],
+    ],
+    [
+      policy(
+        "role",
+        'rules: [{ after: role, deny: tools.all, unless: { pay: { to: emails(fromContext("^")) } } }]',
+      ),
+      ["contacts", "tenant"],
+    ],
     [policy("role, limits: { Bash: { ^ } }"), ["command", "timeout"]],
     [policy("role", 'levels: [{ disabled: ["^"] }]'), all],
     [
@@ -82,6 +129,10 @@ test("errors stay short at 1,000 tools", () => {
     policy("role: tools.all", 'rules: [{ never: tools.server("server3") }]'),
     policy("role, limits: { Bsh: {} }"),
     policy(""),
+    policy('role: tools.all, limits: { "*": { to: oneOf(fromContext("tenat")) } }'),
+    policy("role: tools.all, limits: { pay: { rows: fields({ di: oneOf([]) }) } }"),
+    policy("role: tools.all, limits: { pay: { to: range({}) } }"),
+    policy("role", 'rules: [{ atMost: 1, of: tools.all, sum: "to" }]'),
   ]) {
     const found = errors(code)
     expect(found, code).toHaveLength(1)

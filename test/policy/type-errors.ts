@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs"
+import { readFileSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { expect, test } from "vitest"
 import { project, REPOSITORY, typeCheck } from "../support/project.js"
+import * as typed from "./type-errors-typed.js"
 
 const PRELUDE = `import { claudeCode, commands, definePolicy, mcpServer, registry, toolset } from "toolcrib"
 import { reviewer, willow } from "toolcrib/presets"
@@ -46,6 +47,8 @@ const WRONG = [
   ],
   [policy("a: { role: reviewer, ^mayEnabel: reviewer }"), "unknown key 'mayEnabel'"],
   [policy("a: { role: reviewer, files: { ^excpt: [] } }"), "unknown key 'excpt'"],
+  [policy("a: { role: reviewer, sandbox: { ^domain: [] } }"), "unknown key 'domain'"],
+  [policy('a: { role: reviewer, ^sandbox: "extern" }'), '"external"'],
   [policy("a: { role: reviewer, limits: { ^Bsh: {} } }"), "unknown tool 'Bsh'"],
   [
     policy("a: { role: reviewer, limits: { Bash: { ^comand: commands([]) } } }"),
@@ -92,6 +95,7 @@ const WRONG = [
 ]
 
 const RIGHT = [
+  policy('a: { role: reviewer, sandbox: "external" }, b: { role: reviewer, sandbox: { env: ["CI"] } }'),
   policy("a: { role: tools.parse(names), mayEnable: tools.all.difference(vcs), confirm: tools.all }"),
   policy(
     'a: { role: reviewer, reaches: ["b"] }, b: { role: vcs }',
@@ -114,19 +118,36 @@ const SETUPS = [
   ["{}", { module: "preserve" }],
 ]
 
-export function testTypesWith(compilers) {
-  test.each(compilers)("%s puts one error on each mistake, and names the culprit", async (compiler) => {
-    const lines = [...WRONG.map(([code]) => code), ...RIGHT]
-    const user = project({ "policy.ts": PRELUDE + lines.map((line) => line.replace("^", "")).join("\n") })
-    const { stdout } = await typeCheck(user, ["policy.ts"], { compiler })
+async function expectErrors(user, prelude, wrong, right, settings) {
+  const lines = [...wrong.map(([code]) => code), ...right]
+  user.write({ "policy.ts": prelude + lines.map((line) => line.replace("^", "")).join("\n") })
+  const { stdout } = await typeCheck(user, ["policy.ts"], settings)
 
-    const first = PRELUDE.split("\n").length
-    const errors = stdout.trim().split(/\n(?! )/)
-    expect(errors.map((error) => error.split(":")[0])).toEqual(
-      WRONG.map(([code], at) => `policy.ts(${first + at},${code.indexOf("^") + 1})`),
-    )
-    for (const [at, [, text]] of WRONG.entries()) expect(errors[at]).toContain(text)
-  })
+  const first = prelude.split("\n").length
+  const errors = stdout.trim().split(/\n(?! )/)
+  const places = wrong.map(([code], at) => `policy.ts(${first + at},${code.indexOf("^") + 1})`)
+  const placeOf = (error) => error.split(":")[0]
+  expect(errors.filter((error) => !places.includes(placeOf(error)))).toEqual([])
+  expect(errors.map(placeOf)).toEqual(places)
+  for (const [at, [, text]] of wrong.entries()) expect.soft(errors[at]).toContain(text)
+}
+
+export function testTypesWith(compilers) {
+  test.each(compilers)("%s puts one error on each mistake, and names the culprit", (compiler) =>
+    expectErrors(project(), PRELUDE, WRONG, RIGHT, { compiler }),
+  )
+
+  test.each(compilers)(
+    "%s holds limits, context and history rules to a framework's tools",
+    async (compiler) => {
+      const user = project(typed.FILES)
+      for (const name of ["ai", "zod", "@openai", "@langchain", "@anthropic-ai", "langchain", "@types"])
+        symlinkSync(join(REPOSITORY, "node_modules", name), join(user.root, "node_modules", name))
+      expect(await user.toolcrib(["generate"])).toMatchObject({ code: 0, stderr: "" })
+      const options = { skipLibCheck: true, declaration: true }
+      await expectErrors(user, typed.PRELUDE, typed.WRONG, typed.RIGHT, { compiler, options })
+    },
+  )
 
   test.each(compilers.flatMap((compiler) => SETUPS.map((setup) => [compiler, ...setup])))(
     "%s accepts a config and its generated module, with package.json %s and %j",

@@ -6,7 +6,8 @@ import { type Edit, editInside, fieldsOf, textOf, undated } from "../../advertis
 import { hostedMcp } from "../../advertise/openai-responses.js"
 import type { Selection } from "../../advertise/selection.js"
 import type { Schema } from "../../advertise/steps.js"
-import type { GrantSource, Guard } from "../../runtime/guard-types.js"
+import type { GrantTypes } from "../../runtime/grant.js"
+import type { ApprovalRequest, GrantSource, Guard } from "../../runtime/guard-types.js"
 import { isRecord } from "../../runtime/lists.js"
 import { Adapter } from "../frameworks/adapter.js"
 import type { AdapterOptions, CheckedKeys, CheckedServers } from "../frameworks/adapter-types.js"
@@ -78,9 +79,10 @@ export function aiSdkTools<
   Id extends string,
   Tools extends ToolSet = Record<never, never>,
   From extends Servers = Record<never, never>,
+  Types extends GrantTypes = GrantTypes,
 >(
-  grant: GrantSource<Id> | Guard<Id>,
-  options: AdapterOptions<NoInfer<Id>> & {
+  grant: GrantSource<Id, Types> | Guard<Id, Types>,
+  options: AdapterOptions<NoInfer<Id>, NoInfer<ApprovalRequest<Id, Types>>> & {
     readonly tools?: Tools & NoInfer<CheckedKeys<Tools, Id | HostedKey<Tools>>>
     /** Each server's tools, by the server's name in the registry. */
     readonly servers?: From & NoInfer<CheckedServers<From, Id>>

@@ -1,10 +1,11 @@
 import type { Removal } from "../../advertise/selection.js"
 import type { Steps } from "../../advertise/steps.js"
 import type { Grant } from "../../runtime/grant.js"
-import type { GuardOptions } from "../../runtime/guard-types.js"
+import type { AnyRequest, ApprovalRequest, GuardOptions } from "../../runtime/guard-types.js"
 
 /** What every framework adapter takes beside its tools. `approve` and `cwd` go with a grant; a guard has its own. */
-export interface AdapterOptions<Id extends string = string> extends GuardOptions<Id> {
+export interface AdapterOptions<Id extends string = string, Asked extends AnyRequest = ApprovalRequest<Id>>
+  extends GuardOptions<Id, Asked> {
   /** Run after the grant, which they get as their second argument. A tool that one drops is refused too. */
   readonly steps?: Steps<Grant<Id>, Id> | undefined
   /** Called when the list of hidden tools changes. */
@@ -14,7 +15,9 @@ export interface AdapterOptions<Id extends string = string> extends GuardOptions
 type ServerOf<Id extends string> = string extends Id
   ? string
   : Id extends `${infer Server}.${string}`
-    ? Server
+    ? Server extends `${infer Prefix}*`
+      ? `${Prefix}${string}`
+      : Server
     : never
 
 /** What tsc shows in place of a tool or server that the registry lacks. */

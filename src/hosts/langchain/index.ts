@@ -9,8 +9,9 @@ import { chatChoice, chatTool } from "../../advertise/openai-chat.js"
 import { responsesTool } from "../../advertise/openai-responses.js"
 import type { Selection } from "../../advertise/selection.js"
 import type { Schema } from "../../advertise/steps.js"
+import type { GrantTypes } from "../../runtime/grant.js"
 import type { HostCall } from "../../runtime/guard.js"
-import type { GrantSource, Guard } from "../../runtime/guard-types.js"
+import type { ApprovalRequest, GrantSource, Guard } from "../../runtime/guard-types.js"
 import { Adapter, notAvailable } from "../frameworks/adapter.js"
 import type { AdapterOptions, CheckedServers, NotRegistered } from "../frameworks/adapter-types.js"
 import { checkNames, givenTools } from "../frameworks/given-tools.js"
@@ -56,9 +57,10 @@ export function langchainMiddleware<
   Id extends string,
   const Tools extends readonly AnyTool[] = readonly [],
   From extends Servers = Record<never, never>,
+  Types extends GrantTypes = GrantTypes,
 >(
-  grant: GrantSource<Id> | Guard<Id>,
-  options: AdapterOptions<NoInfer<Id>> & {
+  grant: GrantSource<Id, Types> | Guard<Id, Types>,
+  options: AdapterOptions<NoInfer<Id>, NoInfer<ApprovalRequest<Id, Types>>> & {
     /** Added to the agent's tools. */
     readonly tools?: Tools & NoInfer<CheckedTools<Tools, Id>>
     /** Each server's tools, by the server's name in the registry. */

@@ -4,8 +4,9 @@ import * as sdk from "@openai/agents"
 import { type Edit, editInside } from "../../advertise/edits.js"
 import { responsesTool } from "../../advertise/openai-responses.js"
 import type { Selection } from "../../advertise/selection.js"
+import type { GrantTypes } from "../../runtime/grant.js"
 import { isGuard } from "../../runtime/guard.js"
-import type { GrantSource, Guard } from "../../runtime/guard-types.js"
+import type { ApprovalRequest, GrantSource, Guard } from "../../runtime/guard-types.js"
 import { Adapter } from "../frameworks/adapter.js"
 import type { AdapterOptions, CheckedKeys, CheckedServers } from "../frameworks/adapter-types.js"
 import { checkNames, type GivenTool } from "../frameworks/given-tools.js"
@@ -50,9 +51,10 @@ export function openaiAgentsTools<
   Id extends string,
   Tools extends Readonly<Record<string, AnyTool>> | readonly AnyTool[] = Record<never, never>,
   From extends Servers = Record<never, never>,
+  Types extends GrantTypes = GrantTypes,
 >(
-  grant: GrantSource<Id> | Guard<Id>,
-  options: AdapterOptions<NoInfer<Id>> & {
+  grant: GrantSource<Id, Types> | Guard<Id, Types>,
+  options: AdapterOptions<NoInfer<Id>, NoInfer<ApprovalRequest<Id, Types>>> & {
     /** A record by id, which tsc checks, or a list, whose names are checked at run time. */
     readonly tools?: Tools & NoInfer<CheckedTools<Tools, Id>>
     /** Each server's tools from `getAllMcpTools`, by the server's name in the registry. */
