@@ -39,7 +39,10 @@ type Known<Input> = unknown extends Input
   : [Input] extends [never]
     ? unknown
     : Input extends object
-      ? Input
+      ? // zod 4 types an empty object as a record of any keys.
+        [Input[keyof Input]] extends [never]
+        ? Record<never, never>
+        : Input
       : unknown
 
 type ForeignInput<Tool> = Tool extends { readonly "~standard": unknown }

@@ -17,12 +17,17 @@ export type ValueOf<Type> = Type extends keyof Scalars
         : { readonly [Name in keyof Fields]?: ValueOf<Fields[Name]> | null }
       : unknown
 
-/** The input of a tool with these types. `Untyped` names further arguments. */
-export type InputFrom<Types, Optional, Untyped extends string = never> = {
-  readonly [Name in keyof Types | Untyped]: Name extends keyof Types
-    ? ValueOf<Types[Name]> | (Name extends Optional ? null | undefined : never)
-    : unknown
-}
+/**
+ * The input of a tool with these types. `Untyped` names further arguments. The test on `Types` keeps this alias
+ * out of a user's declaration files, which could not import it.
+ */
+export type InputFrom<Types, Optional, Untyped extends string = never> = Types extends unknown
+  ? {
+      readonly [Name in keyof Types | Untyped]: Name extends keyof Types
+        ? ValueOf<Types[Name]> | (Name extends Optional ? null | undefined : never)
+        : unknown
+    }
+  : never
 
 /** The values of a context with these types. */
 export type ContextFrom<Types> = string extends keyof Types

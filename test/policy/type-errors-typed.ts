@@ -10,6 +10,7 @@ export const supportTools = {
   refund: tool({ inputSchema: z.object({ tenantId, amount: z.number(), lines: lines.optional() }), execute }),
   sendEmail: tool({ inputSchema: z.object({ tenantId, to: z.array(z.string()), body: z.string() }), execute }),
   verifyCustomer: tool({ inputSchema: z.object({ tenantId, code: z.number() }), execute }),
+  now: tool({ inputSchema: z.object({}), execute }),
   readPage: tool({ inputSchema: z.object({ url: z.string(), code: z.string().nullish() }), execute }),
 }`,
   "toolcrib.config.ts": `import { definePolicy, emails, fromContext, oneOf, openServer, range, registry, toolset } from "toolcrib"
@@ -61,7 +62,9 @@ import config, { sameTenant, tools } from "./toolcrib.config.js"
 import { supportTools } from "./tools.js"
 const context = { tenantId: "string", contacts: "string[]", cap: "number" } as const
 const values = { tenantId: "t1", contacts: ["ann@example.com"] }
+export const byHand = toolset({ a: { types: { n: "number" }, optional: ["n"] }, b: { args: ["n"] } })
 export const session = openSession(agents.support, { context: values })
+export const guarded = guard(session)
 const [refund, mail] = [tools.role(["refund"]), tools.role(["sendEmail"])]
 const foreign = registry([toolset(["weather"])]).all
 const schema = z.object({ n: z.number() })

@@ -141,11 +141,26 @@ export function testTypesWith(compilers) {
     "%s holds limits, context and history rules to a framework's tools",
     async (compiler) => {
       const user = project(typed.FILES)
-      for (const name of ["ai", "zod", "@openai", "@langchain", "@anthropic-ai", "langchain", "@types"])
+      for (const name of [
+        "ai",
+        "@ai-sdk",
+        "zod",
+        "@openai",
+        "@langchain",
+        "@anthropic-ai",
+        "langchain",
+        "@types",
+      ])
         symlinkSync(join(REPOSITORY, "node_modules", name), join(user.root, "node_modules", name))
       expect(await user.toolcrib(["generate"])).toMatchObject({ code: 0, stderr: "" })
       const options = { skipLibCheck: true, declaration: true }
       await expectErrors(user, typed.PRELUDE, typed.WRONG, typed.RIGHT, { compiler, options })
+
+      // tsc looks at declarations only where there is no other error.
+      user.write({ "policy.ts": typed.PRELUDE })
+      const { stdout } = await typeCheck(user, ["policy.ts"], { compiler, options })
+      // The AI SDK's own types cannot be named through linked packages.
+      expect(stdout.replace(/^tools\.ts.*@ai-sdk.*\n/gm, "")).toBe("")
     },
   )
 
