@@ -55,6 +55,12 @@ async function measure(scale: number): Promise<Record<string, string | number>> 
     for (const [at, text] of agents.entries()) write(`.claude/agents/a${at}.md`, text)
   }
   writeAgents()
+  const skills = range(10 * scale)
+  for (const at of skills) {
+    const allowed = [...sample(BUILT_INS, 3), `Bash(task${at} run:*)`].join(", ")
+    const text = `---\ndescription: Use it: now.\nallowed-tools: ${allowed}\n---\n${"Prompt.\n".repeat(500)}`
+    write(at % 2 ? `.claude/commands/c${at}.md` : `.claude/skills/s${at}/SKILL.md`, text)
+  }
   write("package.json", '{ "type": "module" }')
   mkdirSync(join(root, "node_modules"))
   symlinkSync(resolve("."), join(root, "node_modules/toolcrib"))
@@ -76,6 +82,7 @@ async function measure(scale: number): Promise<Record<string, string | number>> 
     })
     return {
       "Agent files": agents.length,
+      "Skills and commands": skills.length,
       Rules: rules.length,
       "Synced tools": spellings.length,
       "Node reads the files": duration(times.floor),

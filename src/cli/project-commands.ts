@@ -47,10 +47,13 @@ export function addProjectCommands(program: Command, run: Run, argv: readonly st
   const folders = HOSTS.flatMap((host) => host.lint?.folder ?? [])
   program
     .command("lint")
-    .description("check a host's hand-written settings and agent files")
+    .description("check a host's hand-written settings, agents, skills and commands")
     .argument("[path...]", `files or folders (default: the nearest ${folders.join(" and ")})`)
-    .addOption(new Option("--format <format>", "how to print the findings").choices(["text", "json"]))
+    .addOption(
+      new Option("--format <format>", "how to print the findings").choices(["text", "json", "github"]),
+    )
     .option("--strict", "fail on warnings too")
+    .option("--fix", "apply the hints that are certain")
     .option("--out <dir>", "the folder for generated files, with the synced servers (default: generated)")
     .action(async (paths: string[], _flags: unknown, command: Command) =>
       run((await import("./lint.js")).lintCommand(paths, command.optsWithGlobals())),

@@ -9,17 +9,26 @@ function squeezed(name: string): string {
     .replace(/[^\p{L}\p{N}]/gu, "")
 }
 
+/** They differ at most by case and punctuation, so there is no doubt that one stands for the other. */
+export function spelledAlike(a: string, b: string): boolean {
+  return squeezed(a) === squeezed(b)
+}
+
 /**
  * The candidate that differs from `name` only by case, punctuation and one typo. Stricter than
  * `nearest`, for names that may well be right: `gitlab` is no typo for `github`, nor `db2` for `db1`,
  * nor `db-uk` for `db-us`.
  */
-export function likelyTypo(name: string, candidates: Iterable<string>): string | undefined {
+export function likelyTypo(
+  name: string,
+  candidates: Iterable<string>,
+  shortest: number = SHORTEST,
+): string | undefined {
   const typed = squeezed(name)
   const all = [...candidates]
   return (
     all.find((each) => squeezed(each) === typed) ??
-    all.find((each) => oneEditApart(typed, squeezed(each)) && !differInShortSegment(name, each))
+    all.find((each) => oneEditApart(typed, squeezed(each), shortest) && !differInShortSegment(name, each))
   )
 }
 
@@ -45,9 +54,9 @@ function differInShortSegment(a: string, b: string): boolean {
   return differing.every((each) => each.length < SHORTEST)
 }
 
-function oneEditApart(a: string, b: string): boolean {
+function oneEditApart(a: string, b: string, shortest: number): boolean {
   const shorter = Math.min(a.length, b.length)
-  if (shorter < SHORTEST) return false
+  if (shorter < shortest) return false
   let head = 0
   let tail = 0
   while (head < shorter && a[head] === b[head]) head++

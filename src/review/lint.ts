@@ -5,16 +5,30 @@ import { sorted } from "../runtime/lists.js"
 export const error = (message: string, hint?: string): Unplaced => ({ severity: "error", message, hint })
 export const warning = (message: string, hint?: string): Unplaced => ({ severity: "warning", message, hint })
 
+/** Puts `text` in place of `was`, which stands at an offset in the file's text, byte-order mark included. */
+export interface Edit {
+  readonly at: number
+  readonly was: string
+  readonly text: string
+}
+
+export interface LintFinding extends Finding {
+  /** Carries out the hint. Present only if the hint is certain to be what the author meant. */
+  readonly fix?: readonly Edit[]
+}
+
 export interface LintOptions {
   /** Where the search for a project starts. */
   readonly folder: string
   /** The folder for generated files. `generated` in each file's project, if omitted. */
   readonly out?: string | undefined
+  /** The user's home, whose settings bind every project. They count only if they are among the files. */
+  readonly home?: string | undefined
 }
 
 export interface LintReport {
   /** A file with a note counts as skipped. */
-  readonly findings: readonly Finding[]
+  readonly findings: readonly LintFinding[]
   /** Servers that files name and the project does not, such as a user's own. */
   readonly unknownServers?: Iterable<string>
   /** Servers of the project whose tools are named, but have not been synced. */
@@ -28,11 +42,10 @@ export interface Linter {
   check(files: readonly string[], options: LintOptions): Effect.Effect<LintReport, CannotRunError>
 }
 
-/** What `lint --format json` prints. */
 export interface LintResult {
   readonly files: readonly string[]
   /** In the order of their files and lines. */
-  readonly findings: readonly Finding[]
+  readonly findings: readonly LintFinding[]
   readonly skipped: readonly string[]
   readonly unknownServers: readonly string[]
   readonly unsyncedServers: readonly string[]

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { AGENT, agentFile, lintOf, mcpJson, synced } from "./support.js"
+import { AGENT, agentFile, lintOf, mcpJson, SETTINGS, synced } from "./support.js"
 
 const SERVERS = {
   ".mcp.json": mcpJson("github", "notion", "db1", "Google Sheets", "a__b"),
@@ -16,8 +16,8 @@ const WRONG = [
   ["tools:\u00a0Read", "4:1 error Claude does not load", "no-break spaces"],
   ["tool: Read", "4:1 error wrong key", '"tools"'],
   ["tools: Read\nallowedTools: Grep", '5:1 error wrong key "allowedTools", which Claude ignores', "Merge"],
-  ["disallowed-tools: Bash", "4:1 error wrong key", '"disallowedTools"'],
-  ["permission_mode: plan", "4:1 error wrong key", '"permissionMode"'],
+  ["disallowed-tools: Bash\ntools: Edit", "4:1 error wrong key", '"disallowedTools"'],
+  ["permission_mode: plan\ntools: Edit", "4:1 error wrong key", '"permissionMode"'],
   ["tools: Read\ntools: Grep", '4:1 error "tools" is set again', "Merge"],
   [
     "tools: Bash(git:*)",
@@ -25,7 +25,7 @@ const WRONG = [
     "settings",
   ],
   [
-    "disallowedTools: Bash(rm:*)",
+    "disallowedTools: Bash(rm:*)\ntools: Edit",
     '4:18 error the scope of "Bash(rm:*)" is ignored, so this agent loses all',
     "",
   ],
@@ -34,7 +34,11 @@ const WRONG = [
   ["x: a: b\ntools:\n\t- Read\n\t- LS", '7:4 error retired tool "LS"', "Glob"],
   ["x: a: b\ntools: mcp__notes__*, LS", '5:23 error retired tool "LS"', "Glob"],
   ["tools: constructor", '4:8 error unknown tool "constructor"', ""],
-  ["disallowedTools: bash", '4:18 error wrong case in "bash", so nothing is taken away', '"Bash"'],
+  [
+    "disallowedTools: bash\ntools: Edit",
+    '4:18 error wrong case in "bash", so nothing is taken away',
+    '"Bash"',
+  ],
   ["tools: mcp__githb__x", '4:8 error unknown server "githb"', '"github"'],
   ["tools: mcp__GitHub", '4:8 error unknown server "GitHub"', '"github"'],
   ["tools: mcp__gtihub__*", '4:8 error unknown server "gtihub"', '"github"'],
@@ -46,9 +50,9 @@ const WRONG = [
   ["tools: search", "4:8 error unknown tool", '"mcp__notes__search"'],
   ["tools: mcp__github__get_*", "4:8 error the pattern", "whole server"],
   ["tools: mcp__*", "4:8 error the pattern", ""],
-  ["disallowedTools: Ba*", "4:18 error the pattern", ""],
+  ["disallowedTools: Ba*\ntools: Edit", "4:18 error the pattern", ""],
   ["tools: Read, *", '4:14 error "*" gives this agent every tool', ""],
-  ["disallowedTools: Bash, *", '4:24 error "*" makes Claude ignore', "[]"],
+  ["disallowedTools: Bash, *\ntools: Edit", '4:24 error "*" makes Claude ignore', "[]"],
   ["tools: Bash(git, Read", "4:8 error malformed entry", ""],
   ["tools: |\n  Read\n  Grep", '4:7 error Claude reads "Read\\nGrep" as one name', "commas"],
   ["x: a: b\ntools: Read # Bash", "5:13 error Claude reads this comment as more tools", ""],
@@ -69,7 +73,17 @@ const WRONG = [
     '5:1 warning permissionMode "acceptEdits" overrides',
     "Remove",
   ],
-  ["permissionMode: auto", '4:1 warning permissionMode "auto" overrides', "Remove"],
+  ["permissionMode: auto\ntools: Edit", '4:1 warning permissionMode "auto" overrides', "Remove"],
+  ["model: inherit", '2:1 warning this agent has no "tools", so it has every tool,', 'tools: "*"'],
+  ["disallowedTools: Bash", "2:1 warning this agent has no", ""],
+  ["tools: Edit\nreadonly: true", '5:1 warning Claude ignores "readonly"', "Read, Grep"],
+  ["tools: Bash\nread-only: true", '5:1 warning Claude ignores "read-only"', ""],
+  [
+    "tools: Read\npermissionMode: bypassPermissions",
+    '5:1 warning permissionMode "bypassPermissions"',
+    "Remove",
+  ],
+  ["tools: git", '4:8 error unknown tool "git"', "A command is run by Bash"],
   ["tools: Read, Task", "4:14 warning this agent can start one that has every tool", "Task"],
   ["tools: Agent(a, b)", '4:8 warning the scope of "Agent(a, b)" binds only a main agent', ""],
   ["tools: Read\nmemory: project", "5:1 warning memory gives this agent Edit, Write", ""],
@@ -81,11 +95,13 @@ const WRONG = [
 ]
 
 const FINE = [
-  "model: inherit",
-  "permissionMode: plan",
+  "model: inherit\ntools: Edit",
+  "permissionMode: plan\ntools: Edit",
   "tools: Read\npermissionMode: acceptEdits",
   `examples: ${"user: *hi* ".repeat(200)}\ntools: Read`,
   "tools: Read, Grep Glob,",
+  "tools: Read, Grep\nreadonly: true",
+  "tools: Edit\nreadonly: false",
   "tools: []",
   "tools:",
   'tools: "*"',
@@ -94,10 +110,10 @@ const FINE = [
   "tools: mcp__github, mcp__github__*, mcp__github__anything, mcp__notes__get_one, mcp__Google_Sheets__x, mcp__a__b__c",
   "tools: mcp__gitlab__x, mcp__motion, mcp__db2__query, mcp__plugin_x_y__z",
   "tools: mcp__githab__x\nmcpServers: [githab]",
-  "disallowedTools: Write, mcp__*",
+  "disallowedTools: Write, mcp__*\ntools: Edit",
   "tools: Read, Write, Edit\nmemory: user",
   "examples: Use when: user: 'a'\\n<b>\ntools: [Read, Grep]\nargument-hint: [a] [b]",
-  "metadata:\n  tools: whatever\ncolor: red\nmaxTurns: 3\nskills: x\nroles: y\ngoals: z",
+  "metadata:\n  tools: whatever\ncolor: red\nmaxTurns: 3\nskills: x\nroles: y\ngoals: z\ntools: Edit",
 ]
 
 const named = (texts) =>
@@ -164,8 +180,16 @@ test("an agent file in upper-case .MD is an error", async () => {
 })
 
 test("two files with one name are an error", async () => {
-  const { findings } = await lintOf({ [AGENT]: agentFile(""), ".claude/agents/x/b.md": agentFile("") })
+  const { findings } = await lintOf({
+    [AGENT]: agentFile("tools:"),
+    ".claude/agents/x/b.md": agentFile("tools:"),
+  })
   expect(findings).toMatchObject([
     { file: ".claude/agents/x/b.md", line: 2, message: 'a.md is also named "a", and Claude loads only one' },
   ])
+})
+
+test("the scope of Agent is sound in the agent that the settings make the main one", async () => {
+  const files = { [AGENT]: agentFile("tools: Agent(b)"), [SETTINGS]: '{ "agent": "a" }' }
+  expect((await lintOf(files, [AGENT])).findings).toEqual([])
 })

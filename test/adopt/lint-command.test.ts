@@ -21,7 +21,7 @@ test("it works from a subfolder, with no config and without toolcrib installed",
 ../.claude/settings.local.json:1:25  warning: "Edit" is denied, but Write still changes files
   Deny "Write" too.
 
-1 error and 1 warning in 2 files.
+1 error and 1 warning in 2 files. --fix mends 1.
 `,
   })
 })
@@ -103,7 +103,7 @@ test("--out names the folder with the synced servers", async () => {
 })
 
 test("links are followed, and a loop of them ends", async () => {
-  const user = project({ "shared/b.md": agentFile("tools: LS", "b"), [AGENT]: agentFile("") })
+  const user = project({ "shared/b.md": agentFile("tools: LS", "b"), [AGENT]: agentFile("tools:") })
   for (const [name, target] of Object.entries({
     x: ".",
     y: ".",
@@ -117,6 +117,29 @@ test("links are followed, and a loop of them ends", async () => {
   )
 })
 
+test("--format github annotates from the top of the repository, and a file's text starts no command", async () => {
+  const settings = ".claude/settings.a,b:%\n::error::c.json"
+  const user = project({
+    [`app/${settings}`]: denying("Edit", "Grep(50%\n::add-mask::x)", "mcp__##[x]"),
+    "app/.claude/agents/##[error]README.md": "Notes.",
+  })
+  const { code, stdout } = await user.toolcrib(["lint", "--format", "github", settings, ".claude/agents"], {
+    cwd: "app",
+    env: { GITHUB_WORKSPACE: user.root },
+  })
+  const place = "file=app/.claude/settings.a%2Cb%3A%25%0A%3A%3Aerror%3A%3Ac.json,line=1"
+  expect(code).toBe(1)
+  expect(stdout.split("\n")).toEqual([
+    `::warning ${place},col=25,title=toolcrib lint::"Edit" is denied, but Write still changes files%0ADeny "Write" too.`,
+    expect.stringContaining(
+      `::error ${place},col=32,title=toolcrib lint::"Grep(50%25\\n::add-mask::x)" has no`,
+    ),
+    expect.stringMatching(/^::error /),
+    "2 errors and 1 warning in 1 file.",
+    "",
+  ])
+})
+
 test("a file's text cannot steer the terminal", async () => {
   const { stdout } = await project({ [SETTINGS]: denying("Write(\u001b[2J)", "mcp__\u001b[2J") }).toolcrib([
     "lint",
@@ -127,7 +150,13 @@ test("a file's text cannot steer the terminal", async () => {
 
 test.each([
   ["a missing path", {}, ["nowhere"], 2, "nowhere"],
-  ["a folder with nothing to check", { "x/y": "" }, ["x"], 2, "found no settings or agent file in x"],
+  [
+    "a folder with nothing to check",
+    { "x/y": "" },
+    ["x"],
+    2,
+    "found no settings, agent, skill or command in x",
+  ],
   ["another kind of file", { "x.txt": "" }, ["x.txt"], 2, "neither settings"],
   [
     "a large agent file",

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
+import fc from "fast-check"
 import { probeClaude } from "toolcrib/testing"
 import { expect, test } from "vitest"
-import { PERMISSIONS, SETTINGS as SHAPES } from "../../dist/hosts/claude/lint/settings-shape.js"
+import { CLAUDE_VERSION, SETTINGS as SHAPES } from "../../dist/hosts/claude/lint/generated/settings-shape.js"
 import { cleanEnv, exec, project, REPOSITORY } from "../support/project.js"
 import { agentFile, lintOf, mcpJson, SETTINGS, synced } from "./support.js"
 
@@ -12,7 +13,7 @@ const SERVERS = {
   ...Object.fromEntries(
     ["reviewer", "explorer", "code-writer", "team-a"].map((name) => [
       `.claude/agents/${name}.md`,
-      agentFile("", name),
+      agentFile("tools:", name),
     ]),
   ),
 }
@@ -44,12 +45,54 @@ const WRONG = [
   ["allow", "WebFetch(https://example.com/a)", "takes a domain", '"WebFetch(domain:example.com)"'],
   ["allow", "WebSearch(a*)", "no wildcard", ""],
   ["deny", "Bash(:*)", "no command", ""],
-  ["deny", "Bash(rm *.log:*)", "no wildcard", '"Bash(rm *.log*)"'],
+  ["deny", "Bash(rm *.log:*)", "warning", '"Bash(rm *.log)" and "Bash(rm *.log *)"'],
+  ["deny", "Bash(mkfs*:*)", "error", 'Use "Bash(mkfs*)".'],
+  ["deny", "Bash(git push * :*)", "error", 'Use "Bash(git push * :**)".'],
+  ["allow", "Bash(npm run :*)", "no space", 'Use "Bash(npm run *)".'],
+  ["deny", "mcp__old__:*", "unknown tool", '"mcp__old__*"'],
+  ["allow", "mcp__old__.*", "unknown tool", '"mcp__old__*"'],
+  ["deny", "mcp__old__get:*", "unknown tool", '"mcp__old__get"'],
+  ["deny", "mcp__notes__set_one", "has no tool", "Remove it"],
+  ["deny", "git", 'unknown tool "git"', "A command is run by Bash"],
+  ["deny", "rm -rf *", "a command is not a tool", '"Bash(rm -rf *)"'],
+  ["deny", "Edit|Write", "does not join names", "one rule"],
+  ["deny", "Read(.env:*)", "Claude skips", '"Read(.env*)"'],
+  ["deny", "Read(/home/sam/.ssh/**)", "error", '"Read(//home/sam/.ssh/**)"'],
+  ["allow", "Edit(/tmp/**)", "warning", '"Edit(//tmp/**)", or "Edit(./tmp/**)"'],
+  ["deny", "Write(/etc/**)", "Edit rules only", '"Edit(//etc/**)"'],
+  ["deny", "Read($HOME/.ssh/**)", "no variable", '"Read(~/.ssh/**)"'],
+  ["deny", "Read(**/.aws/credentials)", "does not guard ~/.aws", '"Read(~/.aws/credentials)"'],
+  ["deny", "Read(file_path:*.env)", "no argument's name", '"Read(*.env)"'],
+  ["deny", "Read(.*\\.env)", "no regular expression", ""],
+  ["deny", "Bash(git push:main)", "with that colon", "as it is typed"],
+  ["deny", "Bash(rm:-rf *)", "with that colon", ""],
+  ["deny", "Bash(command:touch *)", "error", '"Bash(touch *)"'],
+  ["deny", "Bash(*>.env*)", "does not stop a redirection", '"Edit(.env*)"'],
+  ["allow", "Bash(npm test * 2>&1)", "takes redirections out", ""],
+  ["allow", "Bash(cd web && npm *)", 'error "Bash(cd web && npm *)" has no effect', "each command"],
+  ["allow", "Bash(cd web && npm test:*)", "approves no further arguments", ""],
+  ["allow", "Bash(ls | wc -l)", 'splits a line at "|"', ""],
+  ["allow", "Bash(git (status|diff))", "no regular expression", ""],
+  ["allow", "Bash(npm run .*)", "no regular expression", ""],
+  ["deny", "Bash(git push.*)", "no regular expression", ""],
+  ["deny", "Bash(^rm\\s+-rf)", "no regular expression", ""],
+  ["allow", "Bash(git add:*, git commit:*)", "not a list", ""],
+  ...["node:*", "timeout:*", "python3 -c *", "/usr/bin/env *", "uv run *", "npx*"].map((scope) => [
+    "allow",
+    `Bash(${scope})`,
+    `warning "Bash(${scope})" approves any program`,
+    "",
+  ]),
   ["deny", "Bash(touch:* --force)", 'error "Bash(touch:* --force)" has no effect', '"Bash(touch * --force)"'],
   ["deny", "Bash(git push:* --force)", "error", '"Bash(git push * --force)"'],
   ["ask", "Bash(gh pr merge:* --admin)", "error", '"Bash(gh pr merge * --admin)"'],
   ["deny", "Bash(curl:* | sh)", "error", '"Bash(curl * | sh)"'],
-  ["deny", "Bash(git push:* --force:*)", "error", '"Bash(git push * --force*)"'],
+  [
+    "deny",
+    "Bash(git push:* --force:*)",
+    "error",
+    '"Bash(git push * --force)" and "Bash(git push * --force *)"',
+  ],
   ["deny", "Bash(rm -rf:* /)", "warning", '"Bash(rm -rf * /)"'],
   ["deny", "Bash(pulumi up:* --yes)", "warning", '"Bash(pulumi up * --yes)"'],
   ["deny", "Agent(reviwer)", 'error unknown agent "reviwer"', '"reviewer"'],
@@ -90,7 +133,34 @@ const FINE = {
         "Read(**)",
         "mcp__github__x",
       ],
-      ...["Edit(./src/**)", "Read(~/.zshrc)", "Read(//tmp/**)", "WebSearch", "WebFetch(domain:example.com)"],
+      ...[
+        "Bash(cd web && npm test)",
+        "Bash(git add .*)",
+        "Bash(ls *.*)",
+        "Bash(node scripts/a.js *)",
+        "Bash(nodemon:*)",
+      ],
+      ...[
+        "Bash(git commit -m 'a; b'*)",
+        "Bash(find . -exec ls {} \\; *)",
+        "Bash(gh api https://a.com/*)",
+        "Bash(scp a:/b .)",
+      ],
+      ...[
+        "Bash(npm run test:unit)",
+        "Bash(command -v:*)",
+        "Bash(C:/bin/x.exe *)",
+        "Bash(.\\scripts\\build *)",
+      ],
+      ...[
+        "Edit(/src/**)",
+        "Edit(/lib/**)",
+        "Edit(./src/**)",
+        "Read(~/.zshrc)",
+        "Read(//tmp/**)",
+        "WebSearch",
+        "WebFetch(domain:example.com)",
+      ],
       ...[
         "Task",
         "Agent(Explore)",
@@ -105,6 +175,15 @@ const FINE = {
     deny: [
       "Read(.env*)",
       "Bash(curl * | bash)",
+      ...[
+        "Bash(rm -rf /*:*)",
+        "Bash(rm -rf ~/*:*)",
+        "Bash(rm -rf .*)",
+        "Bash(mkfs.*)",
+        "Bash(:(){ :|:& };:*)",
+      ],
+      ...["Bash(run_in_background:true)", "Bash(timeout:600000)", "Bash(echo x > y)", "Bash(bash <(curl *)"],
+      ...["Read(.*)", "Read(**/.ssh/**)", "Read(~/.ssh/**)", "Read(/generated/**)", "Read(.docker/**)"],
       "Note*",
       "mcp__*__drop",
       "mcp__github__x(repo:y)",
@@ -165,10 +244,46 @@ test("each wrong key or value is told once, with its place and its fix", async (
     ['{ "permissions": { "deny": ["Bash"], "deny": [] } }', '1:20 error "deny" is set again', ""],
     [
       '{ "permissions": { "deny": "Bash" } }',
-      '1:28 error deny cannot be "Bash", so Claude ignores',
+      '1:28 error permissions.deny cannot be "Bash", so Claude ignores',
       "a list",
     ],
-    ['{ "permissions": { "defaultMode": "ask" } }', "1:35 error defaultMode cannot be", '"dontAsk"'],
+    [
+      '{ "permissions": { "defaultMode": "ask" } }',
+      "1:35 warning permissions.defaultMode cannot be",
+      '"dontAsk"',
+    ],
+    ['{ "permissions": { "defaultMode": "dont-ask" } }', "1:35 error", 'Write "dontAsk".'],
+    [
+      '{ "permissions": { "defaultMode": "bypassPermissions" } }',
+      '1:35 warning "bypassPermissions" runs',
+      "",
+    ],
+    ['{ "cleanupPeriodDays": 0 }', "1:24 error cleanupPeriodDays cannot be 0", "a whole number from 1"],
+    [
+      '{"sandbox":{"network":{"httpProxyPort":null}}}',
+      "error sandbox.network.httpProxyPort cannot be null",
+      "a number",
+    ],
+    ['{"hooks":{"PreToolUse":[{"command":"x"}]}}', 'error hooks.PreToolUse[0] has no "hooks"', "a list"],
+    [
+      '{"hooks":{"PreToolUse":[{"hooks":[{"type":"newer"}]}]}}',
+      "warning hooks.PreToolUse[0].hooks[0].type",
+      '"http"',
+    ],
+    ['{ "_off": { "PreToolUse": [{}] } }', '1:3 error "_off" holds hooks', ""],
+    ['{ "hooks": { "postToolUse": [] } }', "1:14 error wrong key", '"PostToolUse"'],
+    ['{ "sandbox": { "enable": true } }', "1:16 warning unknown key", '"enabled"'],
+    ['{ "models": [] }', "1:3 warning unknown key", '"model"'],
+    ...[
+      ["Bash(git push origin main)", "Bash(git push:*)"],
+      ["Bash(rm -rf dist:*)", "Bash(rm -rf *)"],
+      ["Read(.env.example)", "Read(./.env*)"],
+      ["Edit(./db/seed.sql)", "Edit(db/**)"],
+    ].map(([allow, deny]) => [
+      JSON.stringify({ permissions: { allow: [allow], deny: [deny] } }),
+      `error "${allow}" has no effect: "${deny}" is denied`,
+      "narrow",
+    ]),
     [
       '{ "permissions": { "allow": ["Bash(ls)"], "deny": ["Bash"] } }',
       '1:30 error "Bash(ls)" has no effect: "Bash" is denied',
@@ -227,21 +342,99 @@ async function loadedBySdk(texts) {
   )
 }
 
+test("what lint knows of settings is from the installed SDK; if not, run scripts/settings-shape.js", () => {
+  const sdk = readFileSync(
+    join(REPOSITORY, "node_modules/@anthropic-ai/claude-agent-sdk/package.json"),
+    "utf8",
+  )
+  expect(CLAUDE_VERSION).toBe(JSON.parse(sdk).claudeCodeVersion)
+})
+
 test("lint says that a file is ignored exactly when the SDK ignores it", async () => {
-  const values = [null, true, 3, "x", [], ["x"], {}]
-  const texts = values
-    .flatMap((value) => [
-      ...[...SHAPES.keys()].map((key) => ({ permissions: {}, [key]: value })),
-      ...[...PERMISSIONS.keys()].map((key) => ({ permissions: { [key]: value } })),
-      { permissions: {}, hooks: { PreToolUse: value } },
-      { permissions: {}, hooks: { PostToolUse: value } },
-    ])
-    .map((settings) => JSON.stringify(settings))
+  const values = [null, true, 0, 1.5, "x", [], [3], {}]
+  const guard = { PreToolUse: [{ hooks: [{ type: "command", command: "x" }] }] }
+  const each = (shapes, value) => Object.keys(shapes).map((key) => ({ [key]: value }))
+  const all = values.flatMap((value) => [
+    ...each(SHAPES, value),
+    ...each(SHAPES.permissions.keys, value).map((permissions) => ({ permissions })),
+    ...each(SHAPES.sandbox.keys.network.keys, value).map((network) => ({ sandbox: { network } })),
+    { hooks: { PreToolUse: value } },
+    { hooks: { PostToolUse: value } },
+    { hooks: { PreToolUse: [{ hooks: [{ type: "command", command: "x", timeout: value }] }] } },
+    { hooks: { PreToolUse: [{ hooks: [{ type: value }] }] } },
+    { PreToolUse: value },
+  ])
+  const misplaced = [{ hook: guard }, { permissions: { hooks: guard } }, { hooks: guard.PreToolUse }]
+  const texts = [
+    ...fc.sample(fc.constantFrom(...all), {
+      seed: Number(process.env.SEED ?? 1),
+      numRuns: Number(process.env.RUNS ?? 400),
+    }),
+    ...[
+      ...misplaced,
+      { hooks: { matcher: "", ...guard.PreToolUse[0] } },
+      { mcpServers: guard },
+      { hooks: guard },
+    ],
+  ].map((settings) => JSON.stringify({ permissions: {}, ...settings }))
   const [loaded, { findings }] = [await loadedBySdk(texts), await lintOf(numbered(texts))]
   const ignored = texts.filter((_, at) =>
     toldOf(findings, at).some(([told]) => /ignores this whole file/.test(told)),
   )
   expect(ignored).toEqual(texts.filter((_, at) => loaded[at] === null))
+})
+
+const LOCAL = ".claude/settings.local.json"
+const rules = (permissions, more) => JSON.stringify({ permissions, ...more })
+
+test.each([
+  [{ deny: ["Bash(curl:*)"] }, { allow: ["Bash(curl a)"] }, [`${LOCAL} error`, "is denied in settings.json"]],
+  [{ ask: ["WebSearch"] }, { allow: ["WebSearch"] }, [`${LOCAL} error`, "is under ask in settings.json"]],
+  [
+    { allow: ["WebSearch"] },
+    { deny: ["WebSearch"] },
+    [`${SETTINGS} warning`, "denied in settings.local.json"],
+  ],
+  [{ deny: ["Bash(curl a)"] }, { allow: ["Bash(curl:*)"] }, undefined],
+  [{ deny: ["Bash(git push:*)"] }, { allow: ["Bash(git push-x)"] }, undefined],
+  [{ deny: ["Edit(.env*)", "Edit(!.env.example)"] }, { allow: ["Edit(.env.example)"] }, undefined],
+  [{ deny: ["Write"] }, { deny: ["Edit"] }, undefined],
+])("shared %j beside local %j", async (shared, local, told) => {
+  const { findings } = await lintOf({ [`app/${SETTINGS}`]: rules(shared), [`app/${LOCAL}`]: rules(local) }, [
+    "app",
+  ])
+  expect(findings.map(({ file, severity, message }) => [`${file} ${severity}`, message])).toEqual(
+    told ? [[`app/${told[0]}`, expect.stringContaining(told[1])]] : [],
+  )
+})
+
+test("a file that Claude ignores overrides nothing, and one that was not named still does", async () => {
+  const beside = async (more) =>
+    (
+      await lintOf(
+        { [SETTINGS]: rules({ deny: ["WebSearch"] }, more), [LOCAL]: rules({ allow: ["WebSearch"] }) },
+        [LOCAL],
+      )
+    ).code
+  expect([await beside({}), await beside({ cleanupPeriodDays: 0 })]).toEqual([1, 0])
+})
+
+test("the user's own settings count only when they are named", async () => {
+  const user = project({
+    [SETTINGS]: rules({ deny: ["WebSearch"] }),
+    [`app/${SETTINGS}`]: rules({ allow: ["WebSearch"] }),
+  })
+  expect((await user.toolcrib(["lint", "app"])).stdout).toContain("No problems")
+  expect((await user.toolcrib(["lint", "app", ".claude"])).stdout).toContain(
+    "denied in ~/.claude/settings.json",
+  )
+})
+
+test("a path that the project has is the project's", async () => {
+  const deny = ["Read(/etc/app.conf)", "Read(.aws/**)"]
+  expect((await lintOf({ [SETTINGS]: rules({ deny }), "etc/app.conf": "", ".aws/x": "" })).findings).toEqual(
+    [],
+  )
 })
 
 test("the SDK skips each rule that lint says it skips, and keeps each sound one", async () => {

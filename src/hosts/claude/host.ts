@@ -17,7 +17,7 @@ export const claude: Host = {
   watched: (folder) => [join(folder, AGENTS_FOLDER)],
   lint: {
     folder: CLAUDE_FOLDER,
-    kinds: ["settings (.json)", "an agent file (.md)"],
+    kinds: ["settings (.json)", "an agent, skill or command (.md)"],
     linter: async () => (await import("./lint/lint.js")).linter,
   },
   firstConfig: (folder) => Effect.flatMap(firstConfig, (module) => module.firstConfig(folder)),

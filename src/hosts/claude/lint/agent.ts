@@ -1,14 +1,22 @@
 import type { Unplaced } from "../../../project/project-error.js"
-import { keysMeant } from "../../../review/likely-typo.js"
+import { keysMeant, spelledAlike } from "../../../review/likely-typo.js"
 import { error, warning } from "../../../review/lint.js"
 import { quote } from "../../../runtime/text.js"
-import { type AgentFile, type Entry, endsMidLine } from "../project/agent-file.js"
+import { type AgentFile, endsMidLine } from "../project/agent-file.js"
 import { EVERY_MCP_TOOL, MEMORY_TOOLS, removedBy } from "../project/agent-tools.js"
-import type { ClaudeNames } from "../project/names.js"
+import { entriesUnder } from "../project/front-matter.js"
+import type { ClaudeNames, Meaning } from "../project/names.js"
 import { parseRule } from "../project/rule.js"
-import { type Report, repeatedKey, wrongKey } from "./report.js"
+import { addEntries, beforeComment, judgeListShape, judgeSplit, lintKeys } from "./fields.js"
+import { isSpare, type Report, type Verdict } from "./report.js"
 
-type ListKey = "tools" | "disallowedTools"
+/** One of an agent's two lists. */
+interface List {
+  readonly agent: AgentFile
+  readonly key: "tools" | "disallowedTools"
+  readonly listed: ReadonlySet<string>
+  readonly isMain: boolean
+}
 
 /** The keys that Claude reads, with what people write for them. Any other key is none of lint's business. */
 const keyMeantBy = keysMeant({
@@ -18,13 +26,19 @@ const keyMeantBy = keysMeant({
   mcpServers: [],
 })
 
-export function lintAgent(report: Report, agent: AgentFile, project: ClaudeNames): void {
+/** `isMain` if the project's settings make it the session's own agent. */
+export function lintAgent(report: Report, agent: AgentFile, project: ClaudeNames, isMain = false): void {
   const names = project.with(agent.ownServers)
-  lintKeys(report, agent)
+  lintFrontMatter(report, agent, names)
   for (const key of ["tools", "disallowedTools"] as const) {
-    report.add(agent.at(key), judgeShape(key, agent.values[key]))
-    for (const entry of agent[key] ?? [])
-      report.add(agent.locate(entry.offset), judgeEntry(report, names, agent, key, entry))
+    report.add(agent.at(key), judgeListShape(key, agent.values[key]))
+    const entries = beforeComment(agent[key] ?? [])
+    const listed = new Set(entries.map(({ text }) => text))
+    const list = { agent, key, listed, isMain }
+    const verdicts = entries.map(({ text }) =>
+      judgeEntry(list, text, (name) => report.meaningOf(names, name)),
+    )
+    addEntries(report, agent, key, entries, verdicts)
   }
   if (!agent.hasEveryTool) lintWidening(report, agent)
   report.add(agent.at("permissionMode"), judgeMode(agent))
@@ -33,56 +47,72 @@ export function lintAgent(report: Report, agent: AgentFile, project: ClaudeNames
 /** The tools whose calls acceptEdits approves, and Agent, which starts others. */
 const EDITORS = ["Agent", "Task", "Bash", "Edit", "NotebookEdit", "Write"]
 
-/** Claude Code 2.1.358 lets these two modes override the session's, though not bypassPermissions. */
-function judgeMode(agent: AgentFile): Unplaced | undefined {
-  const mode = agent.values.permissionMode
-  const edits =
-    agent.hasEveryTool ||
+function canEdit(agent: AgentFile): boolean {
+  const removes = removedBy(agent)
+  const held = agent.hasEveryTool
+    ? EDITORS
+    : (agent.tools ?? []).map(({ text }) => parseRule(text)?.tool ?? "")
+  return (
     agent.wideningKeys.includes("memory") ||
-    agent.tools?.some(({ text }) => EDITORS.includes(parseRule(text)?.tool ?? ""))
-  if (mode !== "auto" && !(mode === "acceptEdits" && edits)) return undefined
-  return warning(
-    `permissionMode ${quote(mode)} overrides the session's mode, even dontAsk, so calls run that no rule allows`,
-    "Remove it to let the session decide.",
+    held.some((tool) => EDITORS.includes(tool) && !removes(undefined, tool === "Task" ? "Agent" : tool))
   )
 }
 
-function lintKeys(report: Report, agent: AgentFile): void {
+/** Claude Code 2.1.358 lets acceptEdits and auto override the session's mode, though not bypassPermissions. */
+function judgeMode(agent: AgentFile): Unplaced | undefined {
+  const mode = agent.values.permissionMode
+  const hint = "Remove it to let the session decide."
+  if (mode === "bypassPermissions")
+    return warning(
+      `permissionMode ${quote(mode)} asks that every call run unasked, and Claude does not grant that`,
+      hint,
+    )
+  if (mode !== "auto" && !(mode === "acceptEdits" && canEdit(agent))) return undefined
+  return warning(
+    `permissionMode ${quote(mode)} overrides the session's mode, even dontAsk, so calls run that no rule allows`,
+    hint,
+  )
+}
+
+function lintFrontMatter(report: Report, agent: AgentFile, names: ClaudeNames): void {
   const { fields, end } = agent.frontMatter
   const everyTool = agent.tools === undefined ? ", so this agent has every tool" : ""
-  for (const field of fields) {
-    const { key, keyStart } = field
-    const meant = keyMeantBy(key)
-    if (meant === undefined) continue
-    if (meant !== key) {
-      const effect = (meant === "tools" && everyTool) || undefined
-      const hint = agent.field(meant) ? `Merge it into "${meant}".` : `Write "${meant}".`
-      report.add(agent.locate(keyStart), wrongKey(key, hint, effect))
-    } else if (agent.field(key) !== field) report.add(agent.locate(keyStart), repeatedKey(key))
-  }
+  const effectOfMissing = (meant: string): string | undefined => (meant === "tools" && everyTool) || undefined
+  // A key such as "tool" may be another program's, so it must also name one of Claude's.
+  const isCertain = (key: string, meant: string): boolean =>
+    spelledAlike(key, meant) ||
+    entriesUnder(key, agent.text, agent.frontMatter).some(({ text }) =>
+      standsForTool(names.meaningOf(parseRule(text)?.tool ?? text)),
+    )
+  lintKeys(report, agent, { meantBy: keyMeantBy, isCertain, effectOfMissing })
+
   if (
     endsMidLine(agent.text, end) &&
     /^---\s*$/m.test(agent.text.slice(agent.text.indexOf("\n", end) >>> 0))
   ) {
     const message = `this "---" ends the front matter, and Claude reads no key after it${everyTool}`
     report.add(agent.locate(end), error(message, "Remove or reword it."))
+  } else if (everyTool && !fields.some(({ key }) => keyMeantBy(key) === "tools")) {
+    const but = agent.disallowedTools.length > 0 ? " that it does not disallow" : ""
+    const message = `this agent has no "tools", so it has every tool${but}, also any added later`
+    report.add(agent.at("name"), warning(message, 'List its tools, or write tools: "*" if all are meant.'))
+  }
+
+  const readOnly = fields.findLast(({ key }) => spelledAlike(key, "readonly"))?.key
+  if (readOnly && String(agent.values[readOnly]) === "true" && canEdit(agent)) {
+    const message = `Claude ignores ${quote(readOnly)}, so this agent can still change files`
+    report.add(
+      agent.at(readOnly),
+      warning(message, 'List only tools that read, as in "tools: Read, Grep, Glob".'),
+    )
   }
 }
 
-function judgeShape(key: ListKey, value: unknown): Unplaced | undefined {
-  const odd = [value].flat().find((item) => item != null && typeof item !== "string")
-  if (odd === undefined) return undefined
-  const hint = `Write names, as in "${key}: Read, Grep".`
-  return error(`Claude reads no tool from ${quote(odd)} in ${key}`, hint)
-}
-
 function judgeEntry(
-  report: Report,
-  names: ClaudeNames,
-  agent: AgentFile,
-  key: ListKey,
-  { text }: Entry,
-): Unplaced | undefined {
+  { agent, key, listed, isMain }: List,
+  text: string,
+  meaningOf: (name: string) => Meaning,
+): Verdict | undefined {
   if (text === "*") {
     if (key === "disallowedTools")
       return error('"*" makes Claude ignore all of disallowedTools', 'For no tools, write "tools: []".')
@@ -90,13 +120,8 @@ function judgeEntry(
       ? undefined
       : error('"*" gives this agent every tool, whatever else is listed', "Remove it.")
   }
-  if (text.startsWith("#"))
-    return error(
-      "Claude reads this comment as more tools, since the front matter is not strict YAML",
-      "Give it a line of its own.",
-    )
-  if (/^[^(]*\s/.test(text))
-    return error(`Claude reads ${quote(text)} as one name`, "Put commas between the names.")
+  const split = judgeSplit(text)
+  if (split) return split
   const rule = parseRule(text)
   if (!rule)
     return error(
@@ -104,10 +129,14 @@ function judgeEntry(
       "Write tool names alone, with commas between.",
     )
 
-  const meaning = report.meaningOf(names, rule.tool)
+  const meaning = meaningOf(rule.tool)
   if (meaning.kind === "nothing") {
     const effect = key === "tools" ? "which Claude drops" : "so nothing is taken away"
-    return error(`${meaning.message}, ${effect}`, meaning.hint)
+    // With a scope, the right name would stand for all of the tool. Agent would bring every other with it.
+    const { meant } = meaning
+    const sound = meant && !rule.scope && meant !== "Agent" && isTool(meaningOf(meant))
+    const rewrite = sound ? meant : isSpare(meaning, (name) => listed.has(name)) ? "" : undefined
+    return { ...error(`${meaning.message}, ${effect}`, meaning.hint), rewrite }
   }
   if (meaning.kind === "pattern") {
     if (key === "disallowedTools" && EVERY_MCP_TOOL.includes(rule.tool)) return undefined
@@ -118,6 +147,7 @@ function judgeEntry(
   }
   const isAgent = meaning.kind === "builtIn" && meaning.id === "Agent"
   if (key === "tools" && isAgent && !agent.hasEveryTool) {
+    if (isMain && rule.scope) return undefined
     const scope = rule.scope ? `the scope of ${quote(text)} binds only a main agent. As a subagent, ` : ""
     const message = `${scope}this agent can start one that has every tool`
     return warning(message, `Remove ${rule.tool} if the list is meant as a limit.`)
@@ -126,6 +156,14 @@ function judgeEntry(
   const effect = key === "tools" ? "has all of" : "loses all of"
   const hint = `Write ${quote(rule.tool)} or remove it. A scope works only in the permissions of a settings file.`
   return error(`the scope of ${quote(text)} is ignored, so this agent ${effect} ${rule.tool}`, hint)
+}
+
+function isTool({ kind }: Meaning): boolean {
+  return kind === "builtIn" || kind === "mcp"
+}
+
+function standsForTool(meaning: Meaning): boolean {
+  return isTool(meaning) || (meaning.kind === "nothing" && meaning.meant !== undefined)
 }
 
 function lintWidening(report: Report, agent: AgentFile): void {

@@ -1,9 +1,18 @@
 // Claude reads ":*" as "any arguments" only at the end of a Bash rule. Elsewhere it is a colon and a wildcard,
 // which is meant in "npm run test:* --watch" and matches no real command in "git push:* --force".
 
-/** A program alone, or with a subcommand that never has a colon. */
-const NO_COLON =
-  /^([\w./-]+|(git|docker|podman|kubectl|helm|terraform|cargo|go|pip3?|npm|brew|apt(-get)?) [a-z-]+|(gh \w+|aws \w+|docker compose) [a-z-]+)$/
+const WITH_SUBCOMMANDS =
+  /^(git|docker|podman|kubectl|helm|terraform|cargo|go|pip3?|npm|brew|apt(-get)?|(gh|aws)( \w+)?|docker compose)( [a-z-]+)?$/
+
+/** A well-known program, alone or with a subcommand, none of which has a colon or a dot. */
+export function hasSubcommands(command: string): boolean {
+  return WITH_SUBCOMMANDS.test(command)
+}
+
+/** No real command has a colon right after this. */
+export function takesNoColon(command: string): boolean {
+  return /^[\w./-]+$/.test(command) || hasSubcommands(command)
+}
 
 /** Programs whose tasks or operands often have one. */
 const TAKES_COLON =
@@ -30,7 +39,7 @@ export function strayColonsIn(scope: string): StrayColons | undefined {
   const mended = scope.replace(COMMAND_AND_COLON, (written, before: string, at: number) => {
     if (at + before.length > quoted) return written
     const command = before.trim().replace(/^sudo /, "")
-    if (NO_COLON.test(command)) certain = true
+    if (takesNoColon(command)) certain = true
     else if (TAKES_COLON.test(command) || !UNLIKELY_COLON.test(command)) return written
     return `${before.trimEnd()} *`
   })

@@ -1,149 +1,145 @@
-import type { Unplaced } from "../../../project/project-error.js"
+// What is wrong with a permission rule, by itself. The facts are those of Claude Code 2.1.358.
+
 import { error, warning } from "../../../review/lint.js"
 import { quote } from "../../../runtime/text.js"
-import type { Meaning } from "../project/names.js"
-import { parseRule, splitMcpName, splitRules } from "../project/rule.js"
-import { strayColonsIn } from "./command-colons.js"
-import type { Denials } from "./denials.js"
+import type { ClaudeNames, Meaning, Nothing } from "../project/names.js"
+import { parseRule, type Rule, splitMcpName, splitRules } from "../project/rule.js"
+import { judgeCommand } from "./command-rules.js"
+import { judgePath, pathRuleOf } from "./path-rules.js"
+import { dead, isSpare, type Report, skipped, use, type Verdict } from "./report.js"
 
 export const RULE_LISTS = ["allow", "ask", "deny"] as const
 export type RuleList = (typeof RULE_LISTS)[number]
 
-/** Claude checks paths against Read and Edit rules alone. */
-const PATH_RULE_OF: Readonly<Record<string, string>> = {
-  Edit: "Edit",
-  Glob: "Read",
-  Grep: "Read",
-  MultiEdit: "Edit",
-  NotebookEdit: "Edit",
-  Read: "Read",
-  Write: "Edit",
+/** The list that a rule stands in. */
+export interface RulePlace {
+  readonly list: RuleList
+  readonly rules: readonly string[]
+  /** The rules of the same list in the files that Claude loads with this one. */
+  readonly nearby?: readonly string[]
+  /** The project's folder. */
+  readonly root: string
+  /** It is in a skill or a command, where Claude fills in variables, and a bare tool is the custom. */
+  readonly inSkill?: boolean
 }
 
 /** A deny or ask rule may name one argument of a call, as in `Agent(model:opus)`. */
 const ARGUMENT = /^\s*(?!https?:\/\/)[\w.-]+\s*:\s*\S/
 
-/** A relative path that stays in the project, and is not all of it. */
-const PART_OF_PROJECT = /^(?![/~$]|[A-Za-z]:|(\.\/)?(\.\.(\/|$)|\*\*$|\*\*\/\*$)|\.\/?$)/
+/** A tool's name in lower case, but also a program's. */
+const PROGRAMS = ["grep", "task"]
 
-const skipped = (text: string, why: string, hint: string): Unplaced =>
-  error(`Claude skips ${quote(text)}: ${why}`, hint)
-const dead = (text: string, why: string, hint: string): Unplaced =>
-  error(`${quote(text)} has no effect: ${why}`, hint)
-const use = (rule: string): string => `Use ${quote(rule)}.`
+const MOST_REWRITES = 4
 
-/** What is wrong with one rule of a settings file, by itself. The facts are those of Claude Code 2.1.358. */
-export function judgeRule(
-  list: RuleList,
-  text: string,
-  meaningOf: (name: string) => Meaning,
-): Unplaced | undefined {
-  if (text.trim() === "") return skipped(text, "it is empty", "Remove it.")
-  const rule = parseRule(text)
-  if (!rule)
-    return skipped(text, "its parentheses are malformed", 'Write Tool or Tool(scope), ending with ")".')
-  const { tool } = rule
-  if (/[\s,]/.test(tool) && !splitMcpName(tool.replace(/^[^,]*,.*/s, ""))) {
-    const several = splitRules(tool).length > 1
-    return dead(
-      text,
-      "Claude takes spaces and commas as part of the name",
-      several ? "Write one rule to a string." : use(text.replace(tool, () => tool.replace(/[\s,]/g, ""))),
-    )
+export class RuleJudge {
+  readonly #listed: ReadonlySet<string>
+  /** A rule such as `Edit(!.env.example)` takes paths back out, so no path rule's meaning is its own. */
+  readonly #excepting: boolean
+
+  constructor(
+    private readonly place: RulePlace,
+    private readonly report: Report,
+    private readonly names: ClaudeNames,
+  ) {
+    this.#listed = new Set(place.rules)
+    this.#excepting = place.rules.some((rule) => rule.includes("(!"))
   }
-  if (rule.scope === "") return skipped(text, "its parentheses are empty", `${use(tool)} Or add a scope.`)
 
-  const scope = rule.scope === "*" ? undefined : rule.scope
-  const pathTool = Object.hasOwn(PATH_RULE_OF, tool) ? PATH_RULE_OF[tool] : undefined
-  if (pathTool && scope !== undefined) return judgePath(list, text, tool, pathTool, scope)
-
-  const meaning = meaningOf(tool)
-  if (meaning.kind === "nothing") return error(`${meaning.message}, so this rule has no effect`, meaning.hint)
-  if (meaning.kind === "pattern" && list === "allow" && meaning.server === undefined)
-    return skipped(text, 'an allow rule takes "*" only after mcp__server__', "Name each tool or server.")
-  if (splitMcpName(tool) && rule.scope !== undefined) {
-    const oneTool = meaning.kind === "mcp" && meaning.tool !== undefined
-    if (list !== "allow" && oneTool && ARGUMENT.test(rule.scope)) return undefined
-    return skipped(
-      text,
-      "an MCP rule takes a scope only to deny or ask, on one tool, as (argument:value)",
-      use(tool),
-    )
+  /** Its `rewrite`, if any, is a rule with no finding of its own. */
+  verdictOn(text: string): Verdict | undefined {
+    const verdict = this.#judge(text, (name) => this.report.meaningOf(this.names, name))
+    if (!verdict?.rewrite) return verdict
+    const rewrite = this.#settled(verdict.rewrite)
+    if (!rewrite || (this.#excepting && /^(Read|Edit)\(/.test(rewrite)))
+      return { ...verdict, rewrite: undefined }
+    if (this.#listed.has(rewrite))
+      return { ...verdict, hint: `Remove it: ${quote(rewrite)} does its work.`, rewrite: "" }
+    return { ...verdict, rewrite, ...(rewrite !== verdict.rewrite && { hint: use(rewrite) }) }
   }
-  if (scope !== undefined) return judgeScope(list, text, tool, scope)
-  return list === "allow" && pathTool && /^(Read|Grep|Edit|Write)$/.test(tool)
-    ? warning(
-        `${quote(text)} also approves files outside the project`,
-        pathTool === "Read" ? "Remove it: reading in the project needs no rule." : use("Edit(./**)"),
+
+  #settled(text: string, rewrites = 1): string | undefined {
+    const verdict = this.#judge(text, (name) => this.names.meaningOf(name))
+    if (!verdict) return text
+    return verdict.rewrite && rewrites < MOST_REWRITES
+      ? this.#settled(verdict.rewrite, rewrites + 1)
+      : undefined
+  }
+
+  #judge(text: string, meaningOf: (name: string) => Meaning): Verdict | undefined {
+    const { list, inSkill } = this.place
+    if (text.trim() === "") return { ...skipped(text, "it is empty", "Remove it."), rewrite: "" }
+    const rule = parseRule(text)
+    if (!rule)
+      return skipped(text, "its parentheses are malformed", 'Write Tool or Tool(scope), ending with ")".')
+    const { tool } = rule
+    if (/[\s,|]/.test(tool) && !splitMcpName(tool.replace(/^[^,|]*[,|].*/s, "")))
+      return judgeSpaced(text, tool)
+    if (rule.scope === "")
+      return skipped(
+        text,
+        "its parentheses are empty",
+        `Add a scope, or write ${quote(tool)} for every call.`,
       )
-    : undefined
+
+    const scope = rule.scope === "*" ? undefined : rule.scope
+    const pathTool = pathRuleOf(tool)
+    if (pathTool && scope !== undefined) return judgePath(this.place, text, tool, scope)
+
+    const meaning = meaningOf(tool)
+    if (meaning.kind === "nothing") return this.#judgeUnknown(text, rule, meaning)
+    if (meaning.kind === "pattern" && list === "allow" && meaning.server === undefined)
+      return skipped(text, 'an allow rule takes "*" only after mcp__server__', "Name each tool or server.")
+    if (splitMcpName(tool) && rule.scope !== undefined) {
+      const oneTool = meaning.kind === "mcp" && meaning.tool !== undefined
+      if (list !== "allow" && oneTool && ARGUMENT.test(rule.scope)) return undefined
+      const why = "an MCP rule takes a scope only to deny or ask, on one tool, as (argument:value)"
+      return scope === undefined
+        ? { ...skipped(text, why, use(tool)), rewrite: tool }
+        : skipped(text, why, `Remove it, or write ${quote(tool)} for every call.`)
+    }
+    if (scope !== undefined) return judgeScope(list, text, tool, scope)
+    return list === "allow" && !inSkill && /^(Read|Grep|Edit|Write)$/.test(tool)
+      ? warning(
+          `${quote(text)} also approves files outside the project`,
+          pathTool === "Read" ? "Remove it: reading in the project needs no rule." : use("Edit(./**)"),
+        )
+      : undefined
+  }
+
+  #judgeUnknown(text: string, { tool }: Rule, meaning: Nothing): Verdict {
+    const verdict = error(`${meaning.message}, so this rule has no effect`, meaning.hint)
+    const scope = text.slice(tool.length)
+    if (meaning.meant && !PROGRAMS.includes(tool)) return { ...verdict, rewrite: meaning.meant + scope }
+    return isSpare(meaning, (name) => this.#listed.has(name + scope)) ? { ...verdict, rewrite: "" } : verdict
+  }
 }
 
-function judgePath(
-  list: RuleList,
-  text: string,
-  tool: string,
-  pathTool: string,
-  path: string,
-): Unplaced | undefined {
-  if (path.includes(":*") && tool !== "Grep")
-    return skipped(text, '":*" is for Bash', use(`${pathTool}(${path.replace(/\/?:\*/g, "/**")})`))
-  if (list !== "allow" && /^[a-z_]{2,}:\s*\S/.test(path)) return undefined
-  if (tool !== pathTool)
-    return dead(text, `Claude checks paths against ${pathTool} rules only`, use(`${pathTool}(${path})`))
-  if (/\{[^{},]*,[^{}]*\}/.test(path))
-    return dead(text, "Claude reads braces as part of one name", "Write one rule for each name.")
-  if (list === "allow" && tool === "Read" && PART_OF_PROJECT.test(path))
-    return warning(
-      `${quote(text)} does not confine reading: the whole project stays readable`,
-      "Deny the paths that must not be read.",
-    )
-  return undefined
+function judgeSpaced(text: string, tool: string): Verdict {
+  const why = "Claude takes spaces and commas as part of the name"
+  const names = splitRules(tool.replace(/[|\s]/g, " "))
+  if (names.length > 1 && /^(?!mcp__)[a-z.]/.test(text))
+    return dead(text, "a command is not a tool", use(`Bash(${text})`))
+  if (names.length > 1)
+    return dead(text, tool.includes("|") ? '"|" does not join names' : why, "Write one rule to a string.")
+  const rewrite = (names[0] ?? "") + text.slice(tool.length)
+  return { ...dead(text, why, use(rewrite)), rewrite: names[0] && rewrite }
 }
 
-function judgeScope(list: RuleList, text: string, tool: string, scope: string): Unplaced | undefined {
+function judgeScope(list: RuleList, text: string, tool: string, scope: string): Verdict | undefined {
   if (tool === "WebFetch" && (!scope.startsWith("domain:") || scope.includes("://"))) {
-    const host = scope.replace(/^(domain:)?(\w+:\/\/)?/, "").split("/", 1)[0]
-    return skipped(text, "WebFetch takes a domain", use(`WebFetch(domain:${host})`))
+    const address = scope.replace(/^(domain:|url:)?(\w+:\/\/)?/, "")
+    const rule = `WebFetch(domain:${address.split("/", 1)[0]})`
+    const why = "WebFetch takes a domain"
+    // A domain stands for more than a page or a port of it.
+    return /^[\w-]+(\.[\w-]+)+(\/\*{0,2})?$/.test(address)
+      ? { ...skipped(text, why, use(rule)), rewrite: rule }
+      : skipped(text, why, `Remove it, or write ${quote(rule)} for the whole site.`)
   }
   if (tool === "WebSearch" && /[*?]/.test(scope))
-    return skipped(text, "WebSearch takes no wildcard", use(tool))
-  if (tool !== "Bash") return undefined
-  if (scope === ":*") return skipped(text, 'it has no command before ":*"', use(tool))
-  const prefix = scope.endsWith(":*") ? scope.slice(0, -2) : undefined
-  const stray = strayColonsIn(scope)
-  if (prefix && /(?<!\\)\*/.test(prefix)) {
-    const stem = stray?.mended.slice(0, -2) ?? prefix
-    const hint = use(`Bash(${stem.endsWith("*") ? stem : `${stem}*`})`)
-    return dead(text, 'before ":*", a "*" is no wildcard', hint)
-  }
-  if (stray) {
-    const why = 'before the end, ":*" matches only a command with a colon there'
-    const hint = use(`Bash(${stray.mended})`)
-    return stray.certain ? dead(text, why, hint) : warning(`${quote(text)} may have no effect: ${why}`, hint)
-  }
-  if (list === "allow" && /^git( -[cC])?(:| )?\*/.test(scope))
-    return warning(
-      `${quote(text)} approves any program, since git -c can run one`,
-      'Name subcommands, as in "Bash(git status *)".',
+    return skipped(
+      text,
+      "WebSearch takes no wildcard",
+      `Remove it, or write ${quote(tool)} for every search.`,
     )
-  return undefined
-}
-
-/** What is wrong with a rule, given the rules that the same file denies. */
-export function judgeAmongDenials(list: RuleList, text: string, denied: Denials): Unplaced | undefined {
-  if (list !== "deny") {
-    const tool = parseRule(text)?.tool ?? text
-    // A path rule on Read or Edit governs other tools too, so it outlives a denial of its own.
-    const denial = denied.has(text) ? text : PATH_RULE_OF[tool] === tool ? undefined : denied.ofAll(tool)
-    return denial === undefined
-      ? undefined
-      : dead(text, `${quote(denial)} is denied, and a denial wins`, "Remove one of the two.")
-  }
-  const open = (tool: string): boolean => denied.ofAll(tool) === undefined
-  if (text === "Edit" && open("Write"))
-    return warning('"Edit" is denied, but Write still changes files', 'Deny "Write" too.')
-  if (text === "Read" && open("Bash"))
-    return warning('"Read" is denied, but Bash still runs cat unasked', 'Deny "Bash" too.')
-  return undefined
+  return tool === "Bash" ? judgeCommand(list, text, scope) : undefined
 }

@@ -3,17 +3,22 @@ import * as Effect from "effect/Effect"
 import { createScanner, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser"
 import { attempt, requireText } from "../../../project/files.js"
 import { type Locate, positionsIn } from "../../../project/positions.js"
-import type { CannotRunError, Finding } from "../../../project/project-error.js"
+import type { CannotRunError } from "../../../project/project-error.js"
+import type { Edit, LintFinding } from "../../../review/lint.js"
 import { DEEPEST } from "../project/loose-yaml.js"
 
 const LARGEST_SETTINGS_FILE = 1024 * 1024
 
 export interface SettingsFile {
+  /** Without its byte-order mark. The offsets of nodes are in this. */
+  readonly text: string
+  /** An edit of `text` as an edit of the stored file. */
+  readonly stored: (edit: Edit) => Edit
   /** As much as could be read, so that a stray comma does not hide every other fault. */
   readonly root: Node | undefined
   readonly locate: Locate
   /** Why it is not JSON, or is past a limit. */
-  readonly fault?: Finding
+  readonly fault?: LintFinding
 }
 
 export const IGNORED = "so Claude ignores this whole file, its denials included"
@@ -25,22 +30,25 @@ export const readSettingsFile = Effect.fnUntraced(function* (
   // Claude reads settings in UTF-16LE too, which is how Windows PowerShell writes a file.
   const wide = stored.startsWith("\uFFFD\uFFFD") && stored[3] === "\0"
   const text = wide ? yield* attempt(`read ${file}`, () => readFileSync(file, "utf16le")) : stored
-  return parseSettings(file, text.replace(/^\uFEFF/, ""))
+  return parseSettings(file, text)
 })
 
-export function parseSettings(file: string, text: string): SettingsFile {
+export function parseSettings(file: string, whole: string): SettingsFile {
+  const text = whole.replace(/^\uFEFF/, "")
   const locate = positionsIn(file, text)
-  if (text.trim() === "") return { root: undefined, locate }
+  const stored = (edit: Edit): Edit => ({ ...edit, at: edit.at + whole.length - text.length })
+  const unread = { text, stored, locate, root: undefined }
+  if (text.trim() === "") return unread
   const tooDeep = offsetTooDeep(text)
   if (tooDeep !== undefined) {
     const message = `toolcrib does not read this file: it is nested more than ${DEEPEST} deep`
-    return { root: undefined, locate, fault: { ...locate(tooDeep), message } }
+    return { ...unread, fault: { ...locate(tooDeep), message } }
   }
 
   const errors: ParseError[] = []
   const root = parseTree(text, errors, { disallowComments: true })
   const [first] = errors
-  if (!first) return { root, locate }
+  if (!first) return { ...unread, root }
   const code = printParseErrorCode(first.error)
   const before = text.slice(0, first.offset).trimEnd()
   const [offset, what, hint] =
@@ -55,11 +63,21 @@ export function parseSettings(file: string, text: string): SettingsFile {
           ]
   // After any other fault, the tree is the parser's guess.
   const sound = code === "InvalidCommentToken" || offset !== first.offset
+  const fix = trailingCommasIn(text).map((at) => stored({ at, was: ",", text: "" }))
   return {
+    ...unread,
     root: sound ? root : undefined,
-    locate,
-    fault: { ...locate(offset), message: `${what}, ${IGNORED}`, hint },
+    fault: { ...locate(offset), message: `${what}, ${IGNORED}`, hint, ...(fix.length > 0 && { fix }) },
   }
+}
+
+/** Their offsets, if the text is JSON but for them. */
+function trailingCommasIn(text: string): number[] {
+  const errors: ParseError[] = []
+  parseTree(text, errors, { disallowComments: true, allowTrailingComma: true })
+  if (errors.length > 0) return []
+  const tokens = [...text.matchAll(/"(?:[^"\\]|\\.)*"|,(?=\s*[\]}])/g)]
+  return tokens.filter(([token]) => token === ",").map(({ index }) => index)
 }
 
 function inWords(code: string): string {

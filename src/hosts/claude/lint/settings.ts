@@ -1,102 +1,71 @@
 import { getNodeValue, type Node } from "jsonc-parser"
-import type { Unplaced } from "../../../project/project-error.js"
-import { likelyTypo } from "../../../review/likely-typo.js"
 import { error, warning } from "../../../review/lint.js"
 import { quote } from "../../../runtime/text.js"
 import type { ClaudeNames } from "../project/names.js"
-import { Denials } from "./denials.js"
-import { judgeAmongDenials, judgeRule, RULE_LISTS } from "./permission-rules.js"
+import { parseRule } from "../project/rule.js"
+import { judgeDenial, judgeOverridden, type Layer } from "./layers.js"
+import { RULE_LISTS, RuleJudge, type RuleList } from "./permission-rules.js"
 import { judgeAgentRule, judgeListedServer, judgeMainAgent } from "./references.js"
-import { type Report, repeatedKey, wrongKey } from "./report.js"
-import { IGNORED, type SettingsFile } from "./settings-file.js"
-import { PERMISSIONS, permissionKeyFor, SETTINGS, type Shape } from "./settings-shape.js"
+import type { Report, Verdict } from "./report.js"
+import { jsonRewriter } from "./rewriters.js"
+import { RuleSet } from "./rule-set.js"
 
-type Add = (node: Node, found: Unplaced | undefined) => void
+/** What a settings file is judged against. */
+export interface Surroundings {
+  readonly root: string
+  readonly names: ClaudeNames
+  readonly agents: ReadonlySet<string>
+  /** The files that Claude loads with it. */
+  readonly others: readonly Layer[]
+}
 
-export function lintSettings(
-  report: Report,
-  { root, locate, fault }: SettingsFile,
-  names: ClaudeNames,
-  agents: ReadonlySet<string>,
-): void {
-  if (fault) report.add(fault, error(fault.message, fault.hint))
-  if (!root) return
-  const add: Add = (node, found) => found && report.add(locate(node.offset), found)
-  if (root.type !== "object") {
-    add(root, error(`expected an object, ${IGNORED}`, 'Write { "permissions": { ... } }.'))
-    return
-  }
+export function lintSettings(report: Report, layer: Layer, surroundings: Surroundings): void {
+  const { source } = layer
+  const { root, names, agents, others } = surroundings
+  if (source.fault) report.findings.push({ ...source.fault, severity: "error" })
+  const add = (node: Node, verdict: Verdict | undefined, index?: number): void =>
+    verdict && report.add(source.locate(node.offset), verdict, jsonRewriter(source, node, index))
+  for (const { node, verdict } of layer.faults) add(node, verdict)
 
-  const settings = readObject(add, root, SETTINGS, judgeSettingsKey)
-  const main = settings.get("agent")
+  const main = layer.at("agent")
   if (main?.type === "string") add(main, judgeMainAgent(main.value, agents))
   for (const key of ["disabledMcpjsonServers", "enabledMcpjsonServers"]) {
-    const listed = settings.get(key)
+    const listed = layer.at(key)
     for (const node of listed?.children ?? [listed])
       if (node?.type === "string") add(node, judgeListedServer(node.value, names))
   }
+  const mode = layer.at("permissions", "defaultMode")
+  if (mode?.value === "bypassPermissions") {
+    const message = '"bypassPermissions" runs every call unasked, wherever Claude honours it'
+    add(mode, warning(message, "Remove it, and allow what is needed."))
+  }
 
-  const permissions = settings.get("permissions")
-  if (permissions?.type !== "object") return
-  const lists = readObject(add, permissions, PERMISSIONS, judgePermissionsKey)
-  const rulesOf = (list: string): Node[] =>
-    (lists.get(list)?.type === "array" && lists.get(list)?.children) || []
-  const denied = new Denials(rulesOf("deny").flatMap((node) => (node.type === "string" ? node.value : [])))
+  const layers = [layer, ...others]
+  const allowed = layers.flatMap((each) => each.rules("allow"))
   for (const list of RULE_LISTS) {
-    for (const node of rulesOf(list)) {
-      const found =
-        node.type === "string"
-          ? (judgeRule(list, node.value, (name) => report.meaningOf(names, name)) ??
-            judgeAgentRule(node.value, agents) ??
-            judgeAmongDenials(list, node.value, denied))
-          : error(
-              `Claude skips ${quote(getNodeValue(node))}: a rule is a string`,
-              "Write Tool or Tool(scope), in quotes.",
-            )
-      add(node, found)
+    const nearby = others.flatMap((each) => each.rules(list))
+    const judge = new RuleJudge({ list, rules: layer.rules(list), nearby, root }, report, names)
+    const judgeText = (text: string): Verdict | undefined => {
+      const alone: Verdict | undefined = judge.verdictOn(text) ?? judgeAgentRule(text, agents)
+      if (alone?.severity === "error")
+        return overrides(list, alone.rewrite, allowed) ? { ...alone, rewrite: undefined } : alone
+      return (
+        (list === "deny" ? judgeDenial(text, layers) : judgeOverridden(list, text, layer, others)) ?? alone
+      )
     }
+    for (const [index, node] of layer.nodes(list).entries())
+      add(node, node.type === "string" ? judgeText(node.value) : notText(node), index)
   }
 }
 
-/** The values that count, by key, after reporting what is wrong with each key and value. */
-function readObject(
-  add: Add,
-  object: Node,
-  shapes: ReadonlyMap<string, Shape>,
-  judgeKey: (key: string) => Unplaced | undefined,
-): ReadonlyMap<string, Node> {
-  const values = new Map<string, Node>()
-  for (const { children: [key, value] = [] } of object.children?.toReversed() ?? []) {
-    if (!key || !value || COMMENT.test(key.value)) continue
-    const shape = shapes.get(key.value)
-    if (!shape) add(key, judgeKey(key.value))
-    else if (values.has(key.value)) add(key, repeatedKey(key.value))
-    else {
-      values.set(key.value, value)
-      if (shape.fits(getNodeValue(value))) continue
-      const found = value.children ? "this" : quote(value.value)
-      add(value, error(`${key.value} cannot be ${found}, ${IGNORED}`, `Write ${shape.expected}.`))
-    }
-  }
-  return values
+/** A rewrite that would undo one of the author's approvals may deny more than was meant. */
+function overrides(list: RuleList, rewrite: string | undefined, allowed: readonly string[]): boolean {
+  if (list === "allow" || !rewrite) return false
+  const rewritten = new RuleSet([rewrite])
+  return allowed.some((text) => rewritten.covering(text) ?? rewritten.ofAll(parseRule(text)?.tool ?? text))
 }
 
-/** JSON has no comments, so people make them of keys. */
-const COMMENT = /^([$_#]|\/\/|comment)/
-
-function judgeSettingsKey(key: string): Unplaced | undefined {
-  // The one key that Claude reads in both places.
-  if (key === "disableAutoMode") return undefined
-  if (key === "mcpServers") return wrongKey(key, "Move the servers to .mcp.json.")
-  if (key === "agents") return wrongKey(key, "Give each agent a file in .claude/agents.")
-  const setting = likelyTypo(key, SETTINGS.keys())
-  if (setting) return wrongKey(key, `Write ${quote(setting)}.`)
-  const meant = permissionKeyFor(key)
-  return meant ? wrongKey(key, `Write it as ${quote(meant)} inside "permissions".`) : undefined
-}
-
-function judgePermissionsKey(key: string): Unplaced | undefined {
-  const meant = permissionKeyFor(key)
-  if (meant) return wrongKey(key, `Write ${quote(meant)}.`)
-  return warning(`unknown key ${quote(key)} in permissions`, 'Rules go under "allow", "ask" and "deny".')
+function notText(node: Node): Verdict {
+  const message = `Claude skips ${quote(getNodeValue(node))}: a rule is a string`
+  return error(message, "Write Tool or Tool(scope), in quotes.")
 }

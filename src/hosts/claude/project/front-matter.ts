@@ -1,6 +1,7 @@
 import { isMap, isScalar, isSeq, type ParsedNode } from "yaml"
 import { isRecord } from "../../../runtime/lists.js"
 import { type Fault, readLooseYaml } from "./loose-yaml.js"
+import { splitRules } from "./rule.js"
 
 const LARGEST_FRONT_MATTER = 256 * 1024
 
@@ -61,4 +62,28 @@ export function readFrontMatter(text: string): FrontMatter | (Fault & { end?: nu
     return { key: key.value, keyStart, start: from, end: last ?? endOf(value, from), list }
   })
   return { values: yaml.value, fields, end }
+}
+
+/** One name or rule of a list such as `tools`. */
+export interface Entry {
+  readonly text: string
+  readonly offset: number
+}
+
+/** The entries of the list under `key`, as Claude splits them. */
+export function entriesUnder(key: string, source: string, { fields, values }: FrontMatter): readonly Entry[] {
+  const field = fields.findLast((each) => each.key === key)
+  const lists = [values[key]].flat()
+  const items = field?.list?.items.length === lists.length ? field.list.items : undefined
+  return lists.flatMap((value, at) => {
+    const { start = 0, end = 0 } = items?.[at] ?? field ?? {}
+    let rest = items || at === 0 ? source.slice(start, end) : ""
+    return splitRules(typeof value === "string" ? value : "").map((text) => {
+      // An entry that YAML folded or unescaped is not in the file as it stands here.
+      const found = rest.indexOf(text)
+      const offset = found < 0 ? start : end - rest.length + found
+      rest = found < 0 ? "" : rest.slice(found + text.length)
+      return { text, offset }
+    })
+  })
 }

@@ -3,7 +3,6 @@ import { claudeCode } from "../../../registry/claude-code.js"
 import type { SourceDefinition } from "../../../registry/source-types.js"
 import { didYouMean, likelyTypo } from "../../../review/likely-typo.js"
 import { serverSpelling, spellingOf } from "../../../runtime/names.js"
-import { nearestWithinBudget } from "../../../runtime/nearest.js"
 import { quote } from "../../../runtime/text.js"
 import { splitMcpName } from "./rule.js"
 
@@ -19,8 +18,19 @@ export type Meaning =
   /** Without `tool`, the whole server. Without `known`, a server that the project does not name. */
   | { readonly kind: "mcp"; readonly server: string; readonly tool?: string; readonly known: boolean }
   | { readonly kind: "pattern"; readonly server?: string }
-  /** With `suspect`, a server that looks like a typo, but may be real and configured elsewhere. */
-  | { readonly kind: "nothing"; readonly message: string; readonly hint: string; readonly suspect?: string }
+  | Nothing
+
+export interface Nothing {
+  readonly kind: "nothing"
+  readonly message: string
+  readonly hint: string
+  /** A server that looks like a typo, but may be real and configured elsewhere. */
+  readonly suspect?: string
+  /** The name that was meant, where that is beyond doubt. */
+  readonly meant?: string
+  /** A built-in that is gone, and the one that does its work, if any. */
+  readonly retired?: { readonly successor: string | undefined }
+}
 
 const MCP = serverSpelling("")
 const BUILT_INS = Object.keys(claudeCode.tools)
@@ -35,14 +45,16 @@ const SUCCESSORS: Readonly<Record<string, string>> = {
   SlashCommand: "Skill",
 }
 
-const nothing = (message: string, hint: string): Meaning => ({ kind: "nothing", message, hint })
+/** The shortest name in which one wrong letter is taken for a typo, as in "Bsh". */
+const SHORTEST = 3
+
+const nothing = (message: string, hint: string): Nothing => ({ kind: "nothing", message, hint })
 
 /** Claude's built-ins and a project's servers, by the names that Claude knows them by. */
 export class ClaudeNames {
   /** By Claude's spelling. */
   readonly #servers = new Map<string, IndexedServer>()
   readonly #meanings = new Map<string, Meaning>()
-  readonly #nearest = nearestWithinBudget()
 
   constructor(readonly servers: readonly KnownServer[]) {
     for (const { name, synced } of servers) {
@@ -83,8 +95,9 @@ export class ClaudeNames {
     const id = claudeCode.aliases[name] ?? name
     if (id in claudeCode.tools || UNLISTED.includes(id)) return { kind: "builtIn", id }
     if (claudeCode.retired.includes(name)) {
-      const hint = SUCCESSORS[name] ? `Remove it. ${SUCCESSORS[name]} does its work now.` : "Remove it."
-      return nothing(`retired tool ${quote(name)}`, hint)
+      const successor = SUCCESSORS[name]
+      const hint = successor ? `Remove it. ${successor} does its work now.` : "Remove it."
+      return { ...nothing(`retired tool ${quote(name)}`, hint), retired: { successor } }
     }
     const [stem = ""] = name.split("*", 1)
     if (stem !== name && [...BUILT_INS, MCP].some((each) => each.startsWith(stem))) return { kind: "pattern" }
@@ -92,9 +105,12 @@ export class ClaudeNames {
     const cased = [...BUILT_INS, ...Object.keys(claudeCode.aliases)].find(
       (each) => each.toLowerCase() === name.toLowerCase(),
     )
-    if (cased) return nothing(`wrong case in ${quote(name)}`, didYouMean(claudeCode.aliases[cased] ?? cased))
-    const near = this.#unprefixed(name) ?? this.#nearest(name, BUILT_INS)
-    const hint = "Remove it, or write an MCP tool as mcp__server__tool."
+    if (cased) {
+      const meant = claudeCode.aliases[cased] ?? cased
+      return { ...nothing(`wrong case in ${quote(name)}`, didYouMean(meant)), meant }
+    }
+    const near = this.#unprefixed(name) ?? likelyTypo(name, BUILT_INS, SHORTEST)
+    const hint = "Remove it. A command is run by Bash, and an MCP tool is written mcp__server__tool."
     return nothing(`unknown tool ${quote(name)}`, near ? didYouMean(near) : hint)
   }
 
@@ -113,13 +129,23 @@ export class ClaudeNames {
   #mcpMeaning(name: string): Meaning | undefined {
     const parts = splitMcpName(name)
     if (!parts) return undefined
+    // The wildcards of a Bash rule and of a regular expression, where Claude wants "*" or nothing.
     const spelt = name
+      .replace(/(?<=_):\*$|\.\*/g, "*")
+      .replace(/:\*$/, "")
       .split("*")
       .map((part) => serverSpelling(part).slice(MCP.length))
       .join("*")
     if (spelt !== name) {
-      const hint = `Claude has "_" for anything but letters, digits and "-". ${didYouMean(spelt)}`
-      return nothing(`unknown tool ${quote(name)}`, hint)
+      const why = /[.:]\*/.test(name)
+        ? 'The only wildcard in a name is "*".'
+        : 'Claude has "_" for anything but letters, digits and "-".'
+      // Other punctuation may be a list or a pattern, and "get:*" may mean "get" or "get*".
+      const certain = /^[\w./-]+(__[.:]?\*)?$/.test(name)
+      return {
+        ...nothing(`unknown tool ${quote(name)}`, `${why} ${didYouMean(spelt)}`),
+        ...(certain && { meant: spelt }),
+      }
     }
     if (parts.server.includes("*")) return { kind: "pattern" }
 
@@ -151,7 +177,7 @@ export class ClaudeNames {
   #lacking(server: string, { tools, retired }: SourceDefinition, tool: string, name: string): Meaning {
     if (retired.some((each) => spellingOf(server, each) === name))
       return nothing(`retired tool ${quote(name)}`, `Remove it. Server ${quote(server)} no longer has it.`)
-    const near = this.#nearest(tool, Object.keys(tools))
+    const near = likelyTypo(tool, Object.keys(tools), SHORTEST)
     const hint = near ? didYouMean(spellingOf(server, near)) : "Remove it, or run toolcrib sync if it is new."
     return nothing(`server ${quote(server)} has no tool ${quote(tool)}`, hint)
   }
