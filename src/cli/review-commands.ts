@@ -43,6 +43,16 @@ export function addReviewCommands(program: Command, run: Run): void {
       run((await import("./diff.js")).diffCommand(ref, command.optsWithGlobals())),
     )
 
+  program
+    .command("log")
+    .description("say what was refused, what was never used, and what today's config would change")
+    .argument("[file...]", "decision logs (default: .toolcrib/decisions.jsonl beside the config)")
+    .option("--suggest", "also print the config that would cover what each agent did")
+    .addOption(format("text", "json", "html"))
+    .action(async (files: string[], _, command: Command) =>
+      run((await import("./log.js")).logCommand(files, command.optsWithGlobals())),
+    )
+
   const verifiable = HOSTS.filter((host) => host.verifier).map((host) => host.name)
   program
     .command("verify")
