@@ -35,7 +35,13 @@ test.each([
 })
 
 test("with no file named, it reads the log beside the config and its rotated files", async () => {
-  const files = { [LOG]: line(), [`${LOG}.1`]: line(), [`${LOG}.2`]: line(), [`${LOG}.bak`]: line(), "src/a": "" }
+  const files = {
+    [LOG]: line(),
+    [`${LOG}.1`]: line(),
+    [`${LOG}.2`]: line(),
+    [`${LOG}.bak`]: line(),
+    "src/a": "",
+  }
   const { stdout } = await logged("", "", files).toolcrib(["log", "-f", "json"], { cwd: "src" })
   expect(JSON.parse(stdout)).toMatchObject({ events: 3, files: [`../${LOG}.2`, `../${LOG}.1`, `../${LOG}`] })
 })
@@ -66,7 +72,9 @@ test("a byte-order mark, CRLF, blank lines and the order of keys change nothing"
   expect(plain).toMatchObject({ events: 900, skipped: NONE })
   expect(plain.refusals.rows[0]).toMatchObject({ tool: "süß🙂0", count: 129 })
   expect(await reportOf(`\ufeff${lines.join("\r\n\r\n \n")}\r\n`)).toEqual(plain)
-  const reversed = lines.map((each) => JSON.stringify(Object.fromEntries(Object.entries(JSON.parse(each)).reverse())))
+  const reversed = lines.map((each) =>
+    JSON.stringify(Object.fromEntries(Object.entries(JSON.parse(each)).reverse())),
+  )
   expect(await reportOf(reversed.join("\n"))).toEqual(plain)
 })
 
@@ -87,8 +95,13 @@ test("refusals and approvals are listed by agent, tool and cause, commonest firs
   await user.call([["shop.mail"], ["shop.mail"]], { approve: () => true })
   await user.call([bash("rm c"), bash("rm d")], { mode: "observe" })
   const { refusals, approvals } = await user.report()
-  const brief = ({ rows }) => rows.map(({ count, tool, outcome, code }) => `${count} ${tool} ${outcome} ${code}`)
-  expect(brief(refusals)).toEqual(["3 Bash refused limit", "2 Bash wouldRefuse limit", "1 Read refused not-granted"])
+  const brief = ({ rows }) =>
+    rows.map(({ count, tool, outcome, code }) => `${count} ${tool} ${outcome} ${code}`)
+  expect(brief(refusals)).toEqual([
+    "3 Bash refused limit",
+    "2 Bash wouldRefuse limit",
+    "1 Read refused not-granted",
+  ])
   expect(brief(approvals)).toEqual(["2 shop.mail approved approved", "1 shop.mail asked needs-approval"])
 })
 
@@ -117,7 +130,14 @@ test("what was granted and never used is listed, and a former name counts as a u
 test("the periods add up whatever the order and the span of the times", async () => {
   const times = ["2026-03-01T09:00:00.000Z", "9999-01-01T00:00:00.000Z", "0001-01-01T00:00:00+02:00"]
   for (const count of [1, 2, 3]) {
-    const { periods } = (await reportOf(times.slice(0, count).map((time) => `${line({ time })}\n`).join(""))).times
+    const { periods } = (
+      await reportOf(
+        times
+          .slice(0, count)
+          .map((time) => `${line({ time })}\n`)
+          .join(""),
+      )
+    ).times
     expect(periods.length).toBeLessThanOrEqual(101)
     expect([periods[0].allowed, periods.at(-1).allowed]).toEqual([1, 1])
     expect(periods.reduce((sum, { allowed }) => sum + allowed, 0)).toBe(count)
@@ -127,7 +147,9 @@ test("the periods add up whatever the order and the span of the times", async ()
 test("a log larger than the heap, with a new name on every line, is read, and the cap is told", async () => {
   const user = logged("dev: { role: tools.all }")
   const padding = "x".repeat(20_000)
-  const lines = Array.from({ length: 5010 }, (_, at) => line({ ...REFUSAL, tool: `${at}${padding}`, reason: padding }))
+  const lines = Array.from({ length: 5010 }, (_, at) =>
+    line({ ...REFUSAL, tool: `${at}${padding}`, reason: padding }),
+  )
   user.write({ [LOG]: lines.join("\n") })
   const env = { NODE_OPTIONS: "--max-old-space-size=128" }
   const { code, stdout } = await user.toolcrib(["log", "--suggest"], { env })
@@ -138,7 +160,11 @@ test("a log larger than the heap, with a new name on every line, is read, and th
 
 test.each(["text", "json", "html"])("logged text cannot steer a terminal in %s", async (format) => {
   const odd = "\u001b[2J\u009b\u202e\r\u2028"
-  const events = [{ agent: odd, tool: odd, code: odd }, { tool: odd }, { tool: "Bash", input: { command: odd } }]
+  const events = [
+    { agent: odd, tool: odd, code: odd },
+    { tool: odd },
+    { tool: "Bash", input: { command: odd } },
+  ]
   const log = events.map((fields) => line({ ...REFUSAL, reason: odd, ...fields })).join("\n")
   const user = logged("dev: { role: tools.all }", "", { [LOG]: log })
   const { stdout } = await user.toolcrib(["log", "--suggest", "-f", format])

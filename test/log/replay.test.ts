@@ -9,11 +9,20 @@ const refund = (amount) => ["shop.refund", { amount, tenant: "t1" }]
 const mail = ["shop.mail", { to: "a@example.com" }]
 const CONFIRMED = dev(["shop.mail"], 'confirm: tools.role(["shop.mail"])')
 const BUDGET = 'rules: [{ atMost: 1, of: tools.role(["shop.refund"]) }]'
-const TENANT = dev(["shop.refund"], 'limits: { "*": { tenant: oneOf(fromContext("id")), amount: range({ max: 9 }) } }')
+const TENANT = dev(
+  ["shop.refund"],
+  'limits: { "*": { tenant: oneOf(fromContext("id")), amount: range({ max: 9 }) } }',
+)
 const observe = { mode: "observe" }
 
 test.each([
-  { name: "a tool is taken away", before: dev(["Read"]), after: dev([]), calls: [read("a")], answers: ["allow>deny"] },
+  {
+    name: "a tool is taken away",
+    before: dev(["Read"]),
+    after: dev([]),
+    calls: [read("a")],
+    answers: ["allow>deny"],
+  },
   {
     name: "a list of commands changes",
     before: dev(["Bash"], list("ls", "pwd")),
@@ -94,7 +103,13 @@ test.each([
     calls: [mail],
     answers: ["confirm>allow"],
   },
-  { name: "an approval is added", before: dev(["shop.mail"]), after: CONFIRMED, calls: [mail], answers: ["allow>confirm"] },
+  {
+    name: "an approval is added",
+    before: dev(["shop.mail"]),
+    after: CONFIRMED,
+    calls: [mail],
+    answers: ["allow>confirm"],
+  },
   {
     name: "the host refused, or asked by itself",
     before: dev(["shop.mail"]),

@@ -19,7 +19,9 @@ test("an agent that held everything gets narrow lists that cover what it did, an
     ["Grep", { pattern: "x", path: "test" }],
     ["Glob", { pattern: `${user.root}/docs/*.md` }],
     ...["src/ui/a.ts", "src/ui/b.ts", "CHANGELOG.md"].map(write),
-    ...["timeout 60 npm test | head -5", "git status", 'git commit -m "Fix it"', "CI=1 npm run lint"].map(bash),
+    ...["timeout 60 npm test | head -5", "git status", 'git commit -m "Fix it"', "CI=1 npm run lint"].map(
+      bash,
+    ),
     ...["a", "b", "c", "d", "e"].map((name) => bash(`npx vitest run test/${name}.ts`)),
   ]
   await user.call(task, observe)
@@ -52,7 +54,9 @@ test("an agent that held everything gets narrow lists that cover what it did, an
   expect(await user.call(task)).toEqual(allowed(task))
   const other = [read(".env"), write("src/a.ts"), bash("git push"), bash("npm publish"), ["WebFetch", {}]]
   expect(await user.call(other)).toEqual(denied(other))
-  expect(await typeCheck(user, ["toolcrib.config.ts"], { options: { skipLibCheck: true } })).toMatchObject({ stdout: "" })
+  expect(await typeCheck(user, ["toolcrib.config.ts"], { options: { skipLibCheck: true } })).toMatchObject({
+    stdout: "",
+  })
 })
 
 test("present restrictions stay or narrow, and only what is marked is wider", async () => {
@@ -74,7 +78,10 @@ test("present restrictions stay or narrow, and only what is marked is wider", as
       ...["src/a.ts", "src/b.ts", ".env"].map(read),
       ...["src/x/a.ts", "src/x/b.ts", "src/vendor/c.ts", "lib/a.js", "lib/b.js"].map(write),
       ...["git log", "npm test", "curl localhost", "echo $HOME"].map(bash),
-      ...["https://a.example.com/", "https://example.net/", "https://*.com/"].map((url) => ["WebFetch", { url }]),
+      ...["https://a.example.com/", "https://example.net/", "https://*.com/"].map((url) => [
+        "WebFetch",
+        { url },
+      ]),
       ["shop.refund", { amount: 50 }],
       ["shop.lookUp", { region: "eu" }],
       ["TodoWrite", {}],
@@ -133,7 +140,13 @@ test("present restrictions stay or narrow, and only what is marked is wider", as
   `)
   await user.grants()
   user.configure(code.replace(/^.*\/\/ REFUSED\n/gm, ""))
-  const refused = [write("lib/a.js"), write("src/y.ts"), read("src/a.md"), bash("git push"), bash("curl localhost")]
+  const refused = [
+    write("lib/a.js"),
+    write("src/y.ts"),
+    read("src/a.md"),
+    bash("git push"),
+    bash("curl localhost"),
+  ]
   expect(await user.call(refused)).toEqual(denied(refused))
 })
 
@@ -163,14 +176,24 @@ test("unused subagents are dropped, and a subagent gets its own suggestion", asy
   await user.call([start("worker"), ["TodoWrite", {}, { agent: "worker" }]])
   expect(marked(await user.apply(idle))).toEqual([])
   const { dev, worker } = await user.grants()
-  expect([dev.tools, Object.keys(dev.subagents), worker.tools]).toEqual([["Agent"], ["worker"], ["TodoWrite"]])
+  expect([dev.tools, Object.keys(dev.subagents), worker.tools]).toEqual([
+    ["Agent"],
+    ["worker"],
+    ["TodoWrite"],
+  ])
 })
 
 test("the policy's own files are never suggested, nor a folder that would lift their protection", async () => {
   const user = logged('dev: { role: tools.role(["Write", "Bash"]) },')
   await user.grants()
   symlinkSync(join(user.root, "generated"), join(user.root, "link"))
-  const own = ["toolcrib.config.ts", "generated/agents.ts", "link/a.ts", ".git/config", ".claude/settings.json"]
+  const own = [
+    "toolcrib.config.ts",
+    "generated/agents.ts",
+    "link/a.ts",
+    ".git/config",
+    ".claude/settings.json",
+  ]
   const calls = [...own.map(write), bash("rm toolcrib.config.ts")]
   await user.call([...calls, write(".claude/plans/a.md"), write(".claude/plans/b.md")], observe)
   const code = withoutNotes(await user.apply())
@@ -196,21 +219,21 @@ test("a list is not narrowed where the log lacks a value, or where commands depe
 })
 
 test("a refused tool whose arguments were not logged is marked, and its shell allows nothing", async () => {
-const user = logged('dev: { role: tools.role(["Read"]) },')
-await user.call([read("../a"), bash("ls")])
-const code = await user.apply()
-expect(marked(code)).toEqual(["Bash"])
-expect(code).toContain('The log lacks "command" of refused calls of "Bash"')
-expect(await user.call([read("../a"), bash("ls")])).toEqual(["allow", "deny"])
+  const user = logged('dev: { role: tools.role(["Read"]) },')
+  await user.call([read("../a"), bash("ls")])
+  const code = await user.apply()
+  expect(marked(code)).toEqual(["Bash"])
+  expect(code).toContain('The log lacks "command" of refused calls of "Bash"')
+  expect(await user.call([read("../a"), bash("ls")])).toEqual(["allow", "deny"])
 })
 
 test("a path is covered where it leads, and one outside the project is marked", async () => {
-const user = logged(EVERYTHING, "", { "src/a": "", "lib/c": "" })
-symlinkSync(join(user.root, "lib"), join(user.root, "src/link"))
-const task = ["src/a", "src/b", "src/link/c", "../x", "../y"].map(read)
-await user.call(task, observe)
-expect(marked(await user.apply())).toEqual([join(user.root, "../x"), join(user.root, "../y")])
-expect(await user.call(task)).toEqual(allowed(task))
+  const user = logged(EVERYTHING, "", { "src/a": "", "lib/c": "" })
+  symlinkSync(join(user.root, "lib"), join(user.root, "src/link"))
+  const task = ["src/a", "src/b", "src/link/c", "../x", "../y"].map(read)
+  await user.call(task, observe)
+  expect(marked(await user.apply())).toEqual([join(user.root, "../x"), join(user.root, "../y")])
+  expect(await user.call(task)).toEqual(allowed(task))
 })
 
 test("files is left out where a tool would void it, and the rest is still suggested", async () => {
@@ -228,20 +251,32 @@ export default definePolicy({ registry: crib, agents: { ${agents} } })`
   await user.call([bash("ls")], observe)
   user.write({ "toolcrib.config.ts": config((await user.report("--suggest")).suggestions[0].code) })
   expect(await user.call([bash("ls"), bash("pwd")])).toEqual(["allow", "deny"])
-  expect(await typeCheck(user, ["toolcrib.config.ts"], { options: { skipLibCheck: true } })).toMatchObject({ stdout: "" })
+  expect(await typeCheck(user, ["toolcrib.config.ts"], { options: { skipLibCheck: true } })).toMatchObject({
+    stdout: "",
+  })
 })
 
 test("a full list says so", async () => {
   const user = logged(EVERYTHING)
-  const events = Array.from({ length: 2005 }, (_, at) => line({ tool: "Bash", input: { command: `run${at}` } }))
+  const events = Array.from({ length: 2005 }, (_, at) =>
+    line({ tool: "Bash", input: { command: `run${at}` } }),
+  )
   user.write({ [LOG]: events.join("\n") })
   expect(await user.apply()).toContain('Left out "run2004" of "Bash": the list is at its cap.')
 })
 
 test("whatever text was logged, the suggestion compiles, and each call passes or has a note", async () => {
-  const piece = fc.constantFrom(..."a b.ts src / / .. * ** ! ~ { } [ ] , ( ) @ \\ \" ' ` $ ; = é */ //".split(" "), " ", "\n", "\u2028")
+  const piece = fc.constantFrom(
+    ..."a b.ts src / / .. * ** ! ~ { } [ ] , ( ) @ \\ \" ' ` $ ; = é */ //".split(" "),
+    " ",
+    "\n",
+    "\u2028",
+  )
   const text = fc.array(piece, { minLength: 1, maxLength: 5 }).map((pieces) => pieces.join(""))
-  const call = fc.tuple(fc.constantFrom(read, write, bash, (each) => bash(`ls ${each}`)), text)
+  const call = fc.tuple(
+    fc.constantFrom(read, write, bash, (each) => bash(`ls ${each}`)),
+    text,
+  )
   for (const drawn of fc.sample(fc.array(call, { minLength: 18, maxLength: 18 }), { seed: 7, numRuns: 12 })) {
     const calls = drawn.map(([make, value]) => make(value))
     const user = logged(EVERYTHING)

@@ -62,7 +62,8 @@ export function logged(agents, rest = "", files = {}) {
     async call(calls, { open = (grant) => grant, ...options } = {}) {
       const g = self.guard(open((await self.grants()).dev), options)
       const verdicts = []
-      for (const [tool, input, more] of calls) verdicts.push((await g.admit({ tool, input, ...more })).verdict)
+      for (const [tool, input, more] of calls)
+        verdicts.push((await g.admit({ tool, input, ...more })).verdict)
       return verdicts
     },
     async report(...args) {

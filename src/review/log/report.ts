@@ -66,7 +66,8 @@ export const reportOn = Effect.fnUntraced(function* (
 ): Effect.fn.Return<LogReport, ToolcribError> {
   const [refusals, approvals] = [new Rows<Cause>(), new Rows<Cause>()]
   const suggester = project && suggest ? yield* suggesterFor(project) : undefined
-const comparer = project && new Comparer(suggester?.compiled ?? compiled(project.data), dirname(project.config))
+  const comparer =
+    project && new Comparer(suggester?.compiled ?? compiled(project.data), dirname(project.config))
   const reader = new LogReader((event) => {
     suggester?.add(event)
     const { agent, tool, code, reason } = event
@@ -96,12 +97,15 @@ const comparer = project && new Comparer(suggester?.compiled ?? compiled(project
 
 class Comparer {
   readonly usages: ReadonlyMap<string, Usage>
-  
+
   readonly #same: Counter = { count: 0 }
   readonly #different = new Rows<Difference>()
   readonly #unknown = new Rows<Unknown>()
 
-  constructor({ grants }: CompiledPolicy, private readonly folder: string) {
+  constructor(
+    { grants }: CompiledPolicy,
+    private readonly folder: string,
+  ) {
     this.usages = new Map(Object.values(grants).map((grant) => [grant.name, new Usage(grant)]))
   }
 

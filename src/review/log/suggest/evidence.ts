@@ -85,10 +85,13 @@ export class Evidence {
     const { reads = [], searches = [], writes = [] } = this.tool.does
     const { read, write } = this.paths
     const lacks = (name: string): boolean => {
-if (refused) this.notes.add(`The log lacks ${quote(name)} of refused calls of ${quote(this.tool.id)}, so they get no entry.`)
-return refused
-}
-/** Gives `false` if the list must stay as it is. Where there is none yet, a hidden value is left out. */
+      if (refused)
+        this.notes.add(
+          `The log lacks ${quote(name)} of refused calls of ${quote(this.tool.id)}, so they get no entry.`,
+        )
+      return refused
+    }
+    /** Gives `false` if the list must stay as it is. Where there is none yet, a hidden value is left out. */
     const take = (
       name: string,
       value: unknown,

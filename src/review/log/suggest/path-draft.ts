@@ -22,7 +22,9 @@ function globOf({ parts, isOpen }: Prefix): string {
 
 /** From the project's folder, or else from the top, whose name is empty. */
 function partsOf(root: string, target: string): string[] {
-  return target === root ? [] : (below(root, target) ?? target).split(sep).filter((name, at) => name || at === 0)
+  return target === root
+    ? []
+    : (below(root, target) ?? target).split(sep).filter((name, at) => name || at === 0)
 }
 
 /** The paths that one tool read or wrote, as globs. */
@@ -50,7 +52,8 @@ export class PathDraft {
   add(path: unknown, refused: boolean, mayBeFolder: boolean): string | undefined {
     const call = this.site.call()
     return onPath(({ path: given, root, targets }) => {
-      const isCovered = (target: string): boolean => this.#passed.covers({ parts: partsOf(root, target), isOpen: true })
+      const isCovered = (target: string): boolean =>
+        this.#passed.covers({ parts: partsOf(root, target), isOpen: true })
       if (!refused && targets.every(isCovered)) return undefined
       if (this.writes && this.site.isOwnFile(given)) return OWN_FILE
       if (this.#exceptions?.(given, call)) return "the config excepts it"
@@ -59,7 +62,12 @@ export class PathDraft {
         const kind = kindAt(target)
         const isOpen = kind === "folder" || (mayBeFolder && kind !== "file")
         const globs = matching.map(({ glob }) => glob)
-        return this.#place({ parts: partsOf(root, target), isOpen }, below(root, target) !== undefined, globs, refused)
+        return this.#place(
+          { parts: partsOf(root, target), isOpen },
+          below(root, target) !== undefined,
+          globs,
+          refused,
+        )
       })
       return reasons.find(Boolean)
     })(path, call)

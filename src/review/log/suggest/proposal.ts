@@ -121,10 +121,13 @@ function confinement(
     runsCommands && spec.sandbox !== "external" && (spec.files ?? spec.sandbox) !== undefined
   const sandbox = runsCommands ? spec.sandbox : undefined
   const accesses = ACCESSES.filter((access) => used.some(({ paths }) => paths[access]))
-const unlogged = accesses.filter((access) => used.some(({ unloggedPaths }) => unloggedPaths.has(access)))
-const hasFiles = spec.files ? isSandboxed || accesses.length > 0 : addsFiles && !isSandboxed && accesses.length > unlogged.length
-for (const access of unlogged) notes.push(`The log lacks some paths that it would ${access}, so files.${access} is not narrowed.`)
-if (!hasFiles) return { files: undefined, sandbox }
+  const unlogged = accesses.filter((access) => used.some(({ unloggedPaths }) => unloggedPaths.has(access)))
+  const hasFiles = spec.files
+    ? isSandboxed || accesses.length > 0
+    : addsFiles && !isSandboxed && accesses.length > unlogged.length
+  for (const access of unlogged)
+    notes.push(`The log lacks some paths that it would ${access}, so files.${access} is not narrowed.`)
+  if (!hasFiles) return { files: undefined, sandbox }
 
   const files: Record<string, unknown> = { read: undefined, write: undefined, ...spec.files }
   for (const access of ACCESSES) {
