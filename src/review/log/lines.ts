@@ -5,29 +5,35 @@ export const LONGEST_LINE: number = 2 ** 20
 const CHUNK = 2 ** 16
 const NEWLINE = 0x0a
 
-/**
- * Gives each line of a file or a pipe, or `undefined` for one that is too long. A line comes as Latin-1, one
- * character for each byte, since most are only looked up and never need decoding.
- */
-export function eachLine(file: string, onLine: (line: string | undefined) => void): void {
-  const descriptor = openSync(file, "r")
-  const buffer = Buffer.allocUnsafe(LONGEST_LINE + CHUNK)
-  let [held, isTooLong] = [0, false]
-  const give = (line: string): void => {
-    onLine(isTooLong || line.length > LONGEST_LINE ? undefined : line)
-    isTooLong = false
-  }
-  try {
-    for (;;) {
-      const filled = held + readSync(descriptor, buffer, held, CHUNK, null)
-      if (filled === held) break
-      const end = buffer.lastIndexOf(NEWLINE, filled - 1)
-      if (end >= 0) for (const line of buffer.toString("latin1", 0, end).split("\n")) give(line)
-      held = buffer.copy(buffer, 0, end + 1, filled)
-      if (held > LONGEST_LINE) [held, isTooLong] = [0, true]
+/** Reads files and pipes through one buffer. A line stays bytes, since most are only looked up and never decoded. */
+export class Lines {
+  readonly bytes: Buffer = Buffer.alloc(LONGEST_LINE + CHUNK)
+
+  /** Gives the place of each line in `bytes`, which holds it until `onLine` returns. */
+  each(file: string, onLine: (start: number, end: number) => void, onTooLong: () => void): void {
+    const { bytes } = this
+    const descriptor = openSync(file, "r")
+    let [held, isTooLong] = [0, false]
+    const give = (start: number, end: number): void => {
+      if (isTooLong || end - start > LONGEST_LINE) onTooLong()
+      else onLine(start, end)
+      isTooLong = false
     }
-    if (held > 0 || isTooLong) give(buffer.toString("latin1", 0, held))
-  } finally {
-    closeSync(descriptor)
+    try {
+      for (;;) {
+        const filled = bytes.subarray(0, held + readSync(descriptor, bytes, held, CHUNK, null))
+        if (filled.length === held) break
+        let start = 0
+        for (let end = filled.indexOf(NEWLINE, held); end >= 0; end = filled.indexOf(NEWLINE, start)) {
+          give(start, end)
+          start = end + 1
+        }
+        held = filled.copy(bytes, 0, start)
+        if (held > LONGEST_LINE) [held, isTooLong] = [0, true]
+      }
+      give(0, held)
+    } finally {
+      closeSync(descriptor)
+    }
   }
 }

@@ -1,23 +1,19 @@
 import type { DecisionEvent } from "../../runtime/guard-types.js"
-import { LOG_VERSION } from "../../sinks/log-format.js"
+import { ByteCache } from "./byte-cache.js"
 import { OUTCOMES, outcomeOf, parseEvent, type Skip } from "./event.js"
-import { eachLine } from "./lines.js"
+import { Lines } from "./lines.js"
 import type { Counter } from "./rows.js"
+import { STAMP_LENGTH, Stamps } from "./stamps.js"
 import { Timeline } from "./timeline.js"
 
-/** As `fileSink` starts a line. */
-const HEAD = `{"version":${LOG_VERSION},"time":"`
-const TIME_END = HEAD.length + "2026-01-01T00:00:00.000Z".length
-const USUAL_START = new RegExp(String.raw`^\{"version":${LOG_VERSION},"time":"\d{4}-\d\d-\d\dT[\d:.]{12}Z"`)
 const ISO_TIME = /^\d{4}-\d\d-\d\dT/
-/** Of each of the two generations of remembered lines. */
-const MOST_BYTES = 24 * 2 ** 20
-const BYTES_PER_ENTRY = 200
 
 /** What one event adds to. */
 interface Tally {
   readonly outcome: number
   readonly counters: readonly Counter[]
+  /** The tallies with one more counter. Lines that count alike share one, which then stays in the processor's cache. */
+  readonly longer: Map<Counter, Tally>
 }
 
 /**
@@ -27,56 +23,46 @@ interface Tally {
 export class LogReader {
   readonly timeline: Timeline = new Timeline()
   readonly skipped: Record<Skip, number> = { torn: 0, foreign: 0, laterVersion: 0, tooLong: 0 }
-  #recent = new Map<string, Tally>()
-  #older = new Map<string, Tally>()
-  #bytes = 0
+  readonly #lines = new Lines()
+  readonly #stamps = new Stamps(this.#lines.bytes)
+  readonly #recent = new ByteCache<Tally>(this.#lines.bytes)
+  readonly #tallies = OUTCOMES.map((_, outcome): Tally => ({ outcome, counters: [], longer: new Map() }))
 
   constructor(private readonly countersOf: (event: DecisionEvent) => readonly Counter[]) {}
 
   read(file: string): void {
-    eachLine(file, (line) => {
-      const skip = line === undefined ? "tooLong" : this.#take(line)
-      if (skip) this.skipped[skip]++
-    })
+    const take = (start: number, end: number): void => {
+      const rest = start + STAMP_LENGTH
+      const stamp = end - rest >= 4 ? this.#stamps.timeAt(start) : Number.NaN
+      const known = Number.isNaN(stamp) ? undefined : this.#recent.get(rest, end)
+      if (known) this.#count(known, stamp)
+      else this.#parse(start, end, stamp)
+    }
+    this.#lines.each(file, take, () => this.skipped.tooLong++)
   }
 
-  #take(line: string): Skip | undefined {
-    const rest = USUAL_START.test(line) ? line.slice(TIME_END) : undefined
-    const stamp = line.slice(HEAD.length, TIME_END)
-    const known = rest === undefined ? undefined : this.#recall(rest)
-    if (known) return this.#count(known, Date.parse(stamp))
-
-    const bytes = Buffer.from(line, "latin1")
+  #parse(start: number, end: number, stamp: number): void {
     // A byte-order mark counts as space.
-    const text = bytes.toString().trim()
-    if (text === "") return undefined
+    const text = this.#lines.bytes.toString("utf8", start, end).trim()
+    if (text === "") return
     const event = parseEvent(text)
-    if (typeof event === "string") return event
-    const time = ISO_TIME.test(event.time) ? Date.parse(event.time) : Number.NaN
-    if (Number.isNaN(time)) return "foreign"
-    const tally = { outcome: OUTCOMES.indexOf(outcomeOf(event)), counters: this.countersOf(event) }
-    if (rest !== undefined && event.time === stamp) this.#remember(bytes.subarray(TIME_END), tally)
-    return this.#count(tally, time)
+    const time = typeof event === "object" && ISO_TIME.test(event.time) ? Date.parse(event.time) : Number.NaN
+    if (typeof event === "string" || Number.isNaN(time)) {
+      this.skipped[typeof event === "string" ? event : "foreign"]++
+      return
+    }
+    const tally = this.countersOf(event).reduce(withCounter, this.#tallies[OUTCOMES.indexOf(outcomeOf(event))] as Tally)
+    if (time === stamp) this.#recent.set(start + STAMP_LENGTH, end, tally)
+    this.#count(tally, time)
   }
 
-  #count({ outcome, counters }: Tally, time: number): Skip | undefined {
-    if (Number.isNaN(time)) return "foreign"
+  #count({ outcome, counters }: Tally, time: number): void {
     this.timeline.add(time, outcome)
     for (const counter of counters) counter.count++
-    return undefined
   }
+}
 
-  #recall(rest: string): Tally | undefined {
-    const recent = this.#recent.get(rest)
-    const older = recent ? undefined : this.#older.get(rest)
-    if (older) this.#remember(Buffer.from(rest, "latin1"), older)
-    return recent ?? older
-  }
-
-  /** From bytes, since a part of a string would keep the whole chunk of the file in memory. */
-  #remember(rest: Buffer, tally: Tally): void {
-    this.#bytes += rest.length + BYTES_PER_ENTRY
-    if (this.#bytes > MOST_BYTES) [this.#older, this.#recent, this.#bytes] = [this.#recent, new Map(), 0]
-    this.#recent.set(rest.toString("latin1"), tally)
-  }
+function withCounter({ outcome, counters, longer }: Tally, counter: Counter): Tally {
+  if (!longer.has(counter)) longer.set(counter, { outcome, counters: [...counters, counter], longer: new Map() })
+  return longer.get(counter) as Tally
 }
