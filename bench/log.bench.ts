@@ -138,15 +138,15 @@ async function writeLog(count: number, next: () => object): Promise<void> {
 
 const rows: Record<string, string | number>[] = []
 for (const [log, count, next, rounds] of [
-  ["realistic", EVENTS, realistic, 3],
-  ["every tool name new", EVENTS / 4, newTool, 1],
+  ["realistic", EVENTS, realistic, 5],
   ["every tool name new", EVENTS, newTool, 1],
   ["every path new", EVENTS / 10, newPath, 1],
 ] as const) {
   await writeLog(count, next)
   let peak = 0
   const run = (...args: string[]): void => {
-    const preload = ["--import", pathToFileURL(join(root, "peak.mjs")).href]
+    // A log that needed more memory as it grew would not fit.
+    const preload = ["--max-old-space-size=64", "--import", pathToFileURL(join(root, "peak.mjs")).href]
     const options = { cwd: root, env: { PATH: process.env.PATH, HOME: root }, maxBuffer: 2 ** 30 }
     const { stdout, stderr } = spawnSync(process.execPath, [...preload, ...args], options)
     assert.equal(JSON.parse(String(stdout)).events, count, String(stderr))

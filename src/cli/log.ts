@@ -7,13 +7,12 @@ import { Io } from "../project/io.js"
 import { CannotRunError } from "../project/project-error.js"
 import { reportOn } from "../review/log/report.js"
 import { logFiles } from "../sinks/log-format.js"
+import { PROJECT_LOG } from "../sinks/project-log.js"
 import { stdout } from "./output.js"
 import { asJson } from "./reports/json.js"
 import { logHtml } from "./reports/log-html.js"
 import { logText } from "./reports/log-text.js"
 import type { GlobalOptions, Outcome } from "./run.js"
-
-const DEFAULT_LOG = ".toolcrib/decisions.jsonl"
 
 interface LogOptions extends GlobalOptions {
   readonly format: "text" | "json" | "html"
@@ -26,13 +25,13 @@ export const logCommand: (named: readonly string[], options: LogOptions) => Outc
     const usesConfig = suggest || named.length === 0 || findConfig(config, cwd) !== undefined
     const project = usesConfig ? yield* loadProject(config) : undefined
 
-    const usual = join(project ? dirname(project.config) : cwd, DEFAULT_LOG)
+    const usual = join(project ? dirname(project.config) : cwd, PROJECT_LOG)
     const listed =
       named.length > 0
         ? named.map((name) => resolve(cwd, name))
         : yield* attempt(`read ${usual}`, () => logFiles(usual))
     if (listed.length === 0) {
-      const advice = `Give a guard onDecision: fileSink("${DEFAULT_LOG}"), or name a log.`
+      const advice = `Give a guard onDecision: fileSink("${PROJECT_LOG}"), or name a log.`
       return yield* Effect.fail(new CannotRunError(`found no ${out.path(usual)}. ${advice}`))
     }
     // A file that is named twice counts once.

@@ -144,6 +144,16 @@ test("the periods add up whatever the order and the span of the times", async ()
   }
 })
 
+test("repeated lines count as they do when each is parsed", async () => {
+  const lines = Array.from({ length: 3000 }, (_, at) => {
+    const time = new Date(1.8e12 + at * 987_654).toISOString()
+    return line({ ...REFUSAL, time, tool: `t${(at * at) % 997}`, enforced: at % 3 > 0 })
+  })
+  const { times, ...report } = await reportOf(lines.join("\n"))
+  expect(times).toMatchObject({ first: JSON.parse(lines[0]).time, last: JSON.parse(lines.at(-1)).time })
+  expect(await reportOf(lines.join("\n "))).toEqual({ times, ...report })
+})
+
 test("a log larger than the heap, with a new name on every line, is read, and the cap is told", async () => {
   const user = logged("dev: { role: tools.all }")
   const padding = "x".repeat(20_000)

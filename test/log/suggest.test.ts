@@ -227,6 +227,12 @@ test("a refused tool whose arguments were not logged is marked, and its shell al
   expect(await user.call([read("../a"), bash("ls")])).toEqual(["allow", "deny"])
 })
 
+test("a refused shell gets no way out of the sandbox", async () => {
+  const user = logged('dev: { role: tools.role(["Read"]) },')
+  await user.call([read("a"), bash("ls")], observe)
+  expect(withoutNotes(await user.apply())).toMatch(/read: \["a"\], write: \[\] },\n +limits/)
+})
+
 test("a path is covered where it leads, and one outside the project is marked", async () => {
   const user = logged(EVERYTHING, "", { "src/a": "", "lib/c": "" })
   symlinkSync(join(user.root, "lib"), join(user.root, "src/link"))

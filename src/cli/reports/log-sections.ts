@@ -6,6 +6,8 @@ import type { Lack } from "../../review/log/replay.js"
 import type { Cause, Comparison, LogReport } from "../../review/log/report.js"
 import { type Counter, MOST_ROWS, type Table } from "../../review/log/rows.js"
 
+import { quote } from "../../runtime/text.js"
+
 /** What `log --format json` prints. */
 export interface NamedReport extends LogReport {
   readonly files: readonly string[]
@@ -94,15 +96,26 @@ export function summaryOf({
 
 export function sectionsOf({ refusals, approvals, comparison }: LogReport): Section[] {
   const causes = (id: string, title: string, table: Table<Cause>): Section =>
-    section(id, title, ["outcome", "cause"], table, ({ outcome, code, reason }) => ({
-      cells: [OUTCOME_WORDS[outcome], code],
-      ...(outcome !== "approved" && { detail: reason }),
+    section(id, title, ["outcome", "cause"], table, (row) => ({
+      cells: [OUTCOME_WORDS[row.outcome], row.code],
+      ...(row.outcome !== "approved" && { detail: exampleOf(row) }),
     }))
   return [
     causes("refusals", "Refusals", refusals),
     causes("approvals", "Approvals", approvals),
     ...(comparison ? compared(comparison) : []),
   ]
+}
+
+/** The reason of a row's first event, without the names that the row has already. */
+function exampleOf({
+  agent,
+  tool,
+  reason,
+  count,
+}: Pick<Cause, "agent" | "tool" | "reason"> & Counter): string {
+  const lead = `Agent ${quote(agent)} may not make this call of ${quote(tool)}: `
+  return (count > 1 ? "First: " : "") + (reason.startsWith(lead) ? reason.slice(lead.length) : reason)
 }
 
 function compared({ unused, same, different, unknown }: Comparison): Section[] {
@@ -115,10 +128,10 @@ function compared({ unused, same, different, unknown }: Comparison): Section[] {
     different,
     (row) => ({
       cells: [row.was, row.now, row.code],
-      ...(row.now !== "allow" && { detail: row.reason }),
+      ...(row.now !== "allow" && { detail: exampleOf(row) }),
     }),
   )
-  const counts = `Today's config decides ${events(total(different))} differently and ${amount(same)} the same. Of ${amount(total(unknown))} the log cannot tell. Paths are judged from the config's folder.`
+  const counts = `Today's config decides ${events(total(different))} differently, ${amount(same)} the same, and the log cannot tell for ${amount(total(unknown))}. Paths are judged from the config's folder.`
   const idle = unused.map(({ agent, seen, tools, mayEnable, subagents }) => {
     const lists = Object.entries({ tools, mayEnable, subagents }).filter(([, names]) => names.length > 0)
     const detail = lists.map(([field, names]) => `${field}: ${names.join(", ")}`).join("; ")

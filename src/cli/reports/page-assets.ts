@@ -39,7 +39,7 @@ h2 { margin-top: 22px }
 table { width: 100% }
 th, .detail { color: var(--soft) }
 th, .count { white-space: nowrap }
-td { max-width: 40ch; vertical-align: baseline; overflow-wrap: break-word; font: 13px ui-monospace, monospace }
+td { max-width: 24vw; vertical-align: baseline; overflow-wrap: break-word; font: 13px ui-monospace, monospace }
 .count, th:first-child { width: 1% }
 .count { text-align: right }
 .detail { width: 45%; font: inherit; overflow-wrap: anywhere }
@@ -54,13 +54,13 @@ pre { padding: 10px; overflow-x: auto; background: var(--shade); font: 13px/1.4 
 .allowed { background: var(--held) } .approved { background: var(--reached) }
 .asked, .wouldAsk { background: var(--enable) } .refused, .wouldRefuse { background: var(--condition) }
 .wouldAsk, .wouldRefuse { background-image: repeating-linear-gradient(45deg, var(--page) 0 1.5px, transparent 0 4px) }
-@media (max-width: 720px) {
+@media (max-width: 780px) {
   body { margin: 14px }
   thead { display: none }
   tr { display: flex; flex-wrap: wrap; gap: 0 10px; padding: 4px 0; border-bottom: 1px solid var(--line) }
-  td { padding: 0; border: 0; overflow-wrap: anywhere }
+  td { max-width: none; padding: 0; border: 0; overflow-wrap: anywhere }
   .count { width: auto; font-weight: bold }
-  .detail { width: 100%; max-width: none }
+  .detail { width: 100% }
 }
 `
 

@@ -27,7 +27,8 @@ export class ByteCache<Value> {
     const hash = this.#hash(start, end)
     const at = this.#slotOf(hash)
     const isKept =
-      slots[at + 2] === end - start && areEqual(this.#source, start, this.#stored, slots[at + 1] as number, end - start)
+      slots[at + 2] === end - start &&
+      areEqual(this.#source, start, this.#stored, slots[at + 1] as number, end - start)
     return isKept ? this.#values[slots[at + 3] as number] : undefined
   }
 
@@ -46,7 +47,8 @@ export class ByteCache<Value> {
   #slotOf(hash: number): number {
     const slots = this.#slots
     let at = SLOT * (hash >>> (32 - SLOT_BITS))
-    for (let probes = 1; probes < MOST_PROBES && slots[at] !== hash && slots[at + 2] !== 0; probes++) at += SLOT
+    for (let probes = 1; probes < MOST_PROBES && slots[at] !== hash && slots[at + 2] !== 0; probes++)
+      at += SLOT
     return at
   }
 

@@ -51,7 +51,10 @@ export class LogReader {
       this.skipped[typeof event === "string" ? event : "foreign"]++
       return
     }
-    const tally = this.countersOf(event).reduce(withCounter, this.#tallies[OUTCOMES.indexOf(outcomeOf(event))] as Tally)
+    const tally = this.countersOf(event).reduce(
+      withCounter,
+      this.#tallies[OUTCOMES.indexOf(outcomeOf(event))] as Tally,
+    )
     if (time === stamp) this.#recent.set(start + STAMP_LENGTH, end, tally)
     this.#count(tally, time)
   }
@@ -63,6 +66,7 @@ export class LogReader {
 }
 
 function withCounter({ outcome, counters, longer }: Tally, counter: Counter): Tally {
-  if (!longer.has(counter)) longer.set(counter, { outcome, counters: [...counters, counter], longer: new Map() })
+  if (!longer.has(counter))
+    longer.set(counter, { outcome, counters: [...counters, counter], longer: new Map() })
   return longer.get(counter) as Tally
 }

@@ -50,6 +50,7 @@ export class Evidence {
   /** The lists that cannot be narrowed, since a call passed with a value that the log lacks. */
   readonly unloggedPaths: Set<Access> = new Set()
   readonly unloggedArguments: Set<string> = new Set()
+  hasRun = false
 
   constructor(
     site: Site,
@@ -82,6 +83,7 @@ export class Evidence {
 
   add(event: DecisionEvent): void {
     const refused = event.verdict === "deny"
+    this.hasRun ||= !refused || !event.enforced
     const { reads = [], searches = [], writes = [] } = this.tool.does
     const { read, write } = this.paths
     const lacks = (name: string): boolean => {

@@ -116,14 +116,14 @@ function confinement(
   addsFiles: boolean,
   notes: string[],
 ): { readonly files: object | undefined; readonly sandbox: unknown } {
-  const runsCommands = used.some(({ tool }) => tool.does.shell && tool.source.local !== false)
-  const isSandboxed =
-    runsCommands && spec.sandbox !== "external" && (spec.files ?? spec.sandbox) !== undefined
-  const sandbox = runsCommands ? spec.sandbox : undefined
+  const shells = used.filter(({ tool }) => tool.does.shell && tool.source.local !== false)
+  const isConfined = spec.sandbox !== "external" && (spec.files ?? spec.sandbox) !== undefined
+  const isSandboxed = isConfined && shells.some(({ hasRun }) => hasRun)
+  const sandbox = shells.length > 0 ? spec.sandbox : undefined
   const accesses = ACCESSES.filter((access) => used.some(({ paths }) => paths[access]))
   const unlogged = accesses.filter((access) => used.some(({ unloggedPaths }) => unloggedPaths.has(access)))
   const hasFiles = spec.files
-    ? isSandboxed || accesses.length > 0
+    ? shells.length + accesses.length > 0
     : addsFiles && !isSandboxed && accesses.length > unlogged.length
   for (const access of unlogged)
     notes.push(`The log lacks some paths that it would ${access}, so files.${access} is not narrowed.`)
@@ -138,7 +138,11 @@ function confinement(
   }
   if (isSandboxed)
     notes.push("files also binds its commands, and the log lacks what they touch, so it is not narrowed.")
-  else if (runsCommands && !spec.sandbox) {
+  else if (
+    !isConfined &&
+    !spec.sandbox &&
+    shells.some(({ tool }) => spec.role.has(tool.id) || spec.mayEnable?.has(tool.id))
+  ) {
     notes.push(
       'Its commands run unconfined, as they do today. Remove sandbox: "external" to hold them to files.',
     )
