@@ -6,14 +6,26 @@ import { expect, test } from "vitest"
 import { bash, inMode, read, write } from "../support/claude.js"
 import { logged } from "./support.js"
 
+const config = (agents, mode) => `import { claudeCode, commands, definePolicy, registry } from "toolcrib"
+const tools = registry([claudeCode])
+export default definePolicy({ registry: tools, mode: "${mode}", agents: { ${agents} } })`
+
 test("observe, apply the suggestion and enforce: the same task passes, and another is refused", async () => {
   const files = { "src/a.txt": "CANARY", "docs/b.txt": "CANARY" }
-  const user = logged("dev: { role: tools.all },", 'mode: "observe"', files)
+  const user = logged("", "", {
+    ...files,
+    "toolcrib.config.ts": config("dev: { role: tools.all }", "observe"),
+  })
   /** Did the model get to see a file, and which files were made? */
   async function effectsOf(calls) {
     const guard = user.guard((await user.grants()).dev)
-    const { request } = await probeClaude(claudeOptions(guard, { ...inMode("acceptEdits"), cwd: user.root }), { calls })
-    const made = ["src/b.txt", "src/c.txt", "built", "stray"].filter((path) => existsSync(join(user.root, path)))
+    const { request } = await probeClaude(
+      claudeOptions(guard, { ...inMode("acceptEdits"), cwd: user.root }),
+      { calls },
+    )
+    const made = ["src/b.txt", "src/c.txt", "built", "stray"].filter((path) =>
+      existsSync(join(user.root, path)),
+    )
     for (const path of made) rmSync(join(user.root, path))
     return { sawFile: request.includes("CANARY"), made }
   }
@@ -24,7 +36,8 @@ test("observe, apply the suggestion and enforce: the same task passes, and anoth
   rmSync(join(user.root, ".toolcrib"), { recursive: true })
   expect(await effectsOf(task)).toEqual(done)
 
-  await user.apply("", "")
+  const [{ code }] = (await user.report("--suggest")).suggestions
+  user.write({ "toolcrib.config.ts": config(code, "enforce") })
   expect((await user.report()).comparison).toMatchObject({ same: task.length, unused: [] })
   expect(await effectsOf(task)).toEqual(done)
   expect(await effectsOf(other)).toEqual({ sawFile: false, made: [] })

@@ -72,9 +72,9 @@ export function logged(agents, rest = "", files = {}) {
       return JSON.parse(stdout)
     },
     /** Pastes the suggestions in place of the agents, with `others` beside them. Gives their code. */
-    async apply(others = "", nextRest = rest) {
+    async apply(others = "") {
       const code = (await self.report("--suggest")).suggestions.map((each) => each.code).join("\n")
-      self.configure(`${code}\n${others}`, nextRest)
+      self.configure(`${code}\n${others}`)
       return code
     },
   }
