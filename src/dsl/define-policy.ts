@@ -1,3 +1,4 @@
+import type { HostName } from "../registry/hosts.js"
 import type { Role } from "../registry/role.js"
 import type { Mode } from "../runtime/guard-types.js"
 import type { ContextTypes } from "../runtime/policy-data.js"
@@ -39,6 +40,10 @@ export function definePolicy<
   readonly rules?: Rules
   /** `"observe"` shows and runs everything, and only reports what `"enforce"`, the default, would have decided. */
   readonly mode?: Mode
+  /** The coding agents whose project files `generate` writes, so that their plain commands obey the policy. */
+  readonly hosts?: readonly HostName[]
+  /** The agent that a person's own session on those hosts is held to. Without it, only the policy's agents are held. */
+  readonly main?: NoInfer<`${keyof Agents & (string | number)}`>
   /** The folder for generated files, relative to the config. `generated` if omitted. */
   readonly out?: string
 }): Policy<Ids, `${keyof Agents & (string | number)}`, Context> {

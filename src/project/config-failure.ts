@@ -58,7 +58,7 @@ function otherFailure(error: Error, position: Position): Finding {
   const advice =
     missing === "toolcrib"
       ? "Run npm install toolcrib."
-      : "Use a relative path: the paths of tsconfig.json do not apply here."
+      : "Add it to paths in tsconfig.json, or use a relative path."
   const hint = missing && advice
   return { ...position, message: first, hint }
 }
