@@ -4,17 +4,20 @@ import { comparePaths } from "../limits/fs/glob-cover.js"
 import type { Paths } from "../limits/fs/paths-check.js"
 import { declaredBy, isReadOnly, isUndeclared, type KnownTool, pathArguments } from "../registry/does.js"
 import type { RegistryIndex } from "../registry/registry-data.js"
-import { isFromContext } from "../runtime/context.js"
+import { isFromContext, namesContext } from "../runtime/context.js"
 import { limitsOn, whenGiven } from "../runtime/limits.js"
+import { reachable } from "../runtime/lists.js"
 import { suggests } from "../runtime/names.js"
 import { EVERY_TOOL, type LimitsData } from "../runtime/policy-data.js"
 import { inside, type Place, type Problems } from "../runtime/problems.js"
 import { printable, quote } from "../runtime/text.js"
 import { ceilingOf, grantingField } from "./ceiling.js"
-import type { AgentSpec } from "./policy.js"
+import type { AgentSpec, Policy } from "./policy.js"
 import { LIMITS } from "./read-limits.js"
 
 const USE_FILES = "Use files: { read: [...], except: [...] } for these paths. It binds what a search shows."
+
+const RECIPIENTS = /^(to|cc|bcc|recipients?)([_-]?(address(es)?|emails?|recipients))?$/i
 
 type Report = (what: string, hint?: string) => void
 
@@ -72,7 +75,40 @@ export function checkLimits(
       const report: Report = (what, hint) =>
         problems.add(inside(inside(place, under), argument), what, { hint })
       checkLimit(report, tool, argument, limit)
+      const limited = limitsOn(limits, tool.id, tool.spec.args).map(([name]) => name)
+      const recipients =
+        "emails" in (whenGiven(limit) ?? {}) && RECIPIENTS.test(argument) ? (tool.spec.args ?? []) : []
+      for (const other of recipients.filter((name) => RECIPIENTS.test(name) && !limited.includes(name)))
+        report(
+          `${quote(other)} of ${quote(tool.id)} can still name any address`,
+          `Beside it, add ${key(other)}: absent(), or optional(emails([...])).`,
+        )
       further?.(report, tool, argument, whenGiven(limit) ?? {})
+    }
+  }
+}
+
+/** A limit from the context, such as a tenant's, is for the whole session. An agent must not shed it by starting another. */
+export function checkSessionLimits(problems: Problems, agents: Policy["agents"], index: RegistryIndex): void {
+  const reported = new Set<string>()
+  for (const [name, { limits, subagents }] of Object.entries(agents)) {
+    if (!subagents?.length || !namesContext(limits)) continue
+    for (const child of reachable(name, (from) => agents[from]?.subagents ?? []).keys()) {
+      const spec = agents[child] as AgentSpec
+      for (const id of child === name || reported.has(child) ? [] : ceilingOf(spec, index.starters)) {
+        const args = index.tools.get(id)?.spec.args
+        const own = limitsOn(spec.limits, id, args).map(([argument]) => argument)
+        // A tool whose arguments are unknown may have any.
+        const binding = limitsOn(limits, id, args ?? Object.keys(limits?.[EVERY_TOOL] ?? {}))
+        const [argument] = binding.find(([each, limit]) => namesContext(limit) && !own.includes(each)) ?? []
+        if (argument === undefined || reported.has(child)) continue
+        reported.add(child)
+        problems.add(
+          { path: ["agents", child], where: `agent ${quote(child)}` },
+          `${quote(name)} has a limit from the context on ${quote(argument)} of ${quote(id)}, and gets round it by starting this agent, which has none`,
+          { hint: `Give ${quote(child)} a limit on ${quote(argument)} too.` },
+        )
+      }
     }
   }
 }

@@ -2,16 +2,15 @@ import KINDS from "../limits/all.js"
 import type { KnownTool } from "../registry/does.js"
 import type { RegistryIndex } from "../registry/registry-data.js"
 import { isFromContext } from "../runtime/context.js"
-import { Limits, whenGiven } from "../runtime/limits.js"
+import { Limits, limitsOn, whenGiven } from "../runtime/limits.js"
 import { dictionary } from "../runtime/lists.js"
+import { lookalike } from "../runtime/names.js"
 import { type ArgumentType, type ContextTypes, EVERY_TOOL, type LimitsData } from "../runtime/policy-data.js"
 import { inside, type Place, type Problems, resolvePlace } from "../runtime/problems.js"
 import type { Reader } from "../runtime/readers.js"
-import { quote } from "../runtime/text.js"
+import { quote, quoteSome } from "../runtime/text.js"
 
 export const LIMITS: Limits = new Limits(KINDS)
-
-const NAMES_SHOWN = 3
 
 function placeOn(at: Place, tool: string): Place {
   return { ...inside(at, tool), where: `the limits on ${quote(tool)} of ${resolvePlace(at).where}` }
@@ -50,10 +49,9 @@ export function checkEveryTool(
   const entries = Object.entries(limits?.[EVERY_TOOL] ?? {})
   if (entries.length === 0) return
   const [on, all] = [placeOn(at, EVERY_TOOL), tools()]
-  const unknown = all.filter(({ spec }) => !spec.args).map(({ id }) => quote(id))
+  const unknown = all.filter(({ spec }) => !spec.args).map(({ id }) => id)
   if (unknown.length > 0) {
-    const more = unknown.length > NAMES_SHOWN ? ` and ${unknown.length - NAMES_SHOWN} more` : ""
-    problems.add(on, `the arguments of ${unknown.slice(0, NAMES_SHOWN).join(", ")}${more} are unknown`, {
+    problems.add(on, `the arguments of ${quoteSome(unknown)} are unknown`, {
       hint: "Give each its args, which may be [], run toolcrib sync, or name the tools to limit one by one.",
     })
     return
@@ -69,6 +67,21 @@ export function checkEveryTool(
         new Set(all.flatMap(({ spec }) => spec.args ?? [])),
         "None of these tools has it.",
       )
+    for (const { id, spec } of all) {
+      const isLimited = (name: string): boolean =>
+        limitsOn(limits, id, spec.args).some(([each]) => each === name)
+      const missed = spec.args?.find(
+        (name) => mayStandFor(argument, name, spec.types?.[name]) && !isLimited(name),
+      )
+      if (missed === undefined) continue
+      problems.add(
+        place,
+        `this does not bind ${quote(missed)} of ${quote(id)}, which may stand for ${quote(argument)} too,`,
+        {
+          hint: "Give that argument a limit of its own. For one inside an object, use fields().",
+        },
+      )
+    }
     for (const tool of having) {
       if (problems.found.length > before) break
       checkTypes(
@@ -80,6 +93,16 @@ export function checkEveryTool(
       )
     }
   }
+}
+
+/** Is this another spelling of the argument, or does it have a field of that name at some depth? */
+function mayStandFor(argument: string, name: string, type: ArgumentType = "unknown"): boolean {
+  if (lookalike({ [name]: true }, [argument]) !== undefined) return true
+  if (typeof type === "string") return false
+  if ("list" in type) return mayStandFor(argument, name, type.list)
+  return Object.entries(type.fields).some(
+    ([field, inner]) => field === argument || mayStandFor(argument, field, inner),
+  )
 }
 
 export function typeOf(tool: KnownTool | undefined, argument: string): ArgumentType {

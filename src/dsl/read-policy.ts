@@ -10,6 +10,7 @@ import { readContextTypes } from "../runtime/read-data.js"
 import { among, flag, listOf, nullable, type Reader, shape, strings } from "../runtime/readers.js"
 import { quoteAll } from "../runtime/text.js"
 import { checkAgentFiles } from "./agent-files.js"
+import { checkSessionLimits } from "./bypasses.js"
 import { type NameReaders, nameReaders, someText } from "./name-readers.js"
 import type { LevelSpec, Policy } from "./policy.js"
 import { agentReader } from "./read-agent.js"
@@ -66,6 +67,7 @@ export function readPolicy(value: unknown): Policy | PolicyError {
     mode: among(["enforce", "observe"])(problems, inside(POLICY, "mode"), mode),
     out: someText(problems, inside(POLICY, "out"), out),
   })
+  if (problems.found.length === 0) checkSessionLimits(problems, policy.agents, index)
   for (const rule of policy.rules) checkRule(problems, policy, rule)
   if (!hosts.includes(AGENT_FILE_HOST)) checkAgentFiles(problems, policy)
   return problems.found.length > 0 ? errorOf(problems, InvalidPolicyError) : policy

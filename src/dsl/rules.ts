@@ -1,6 +1,6 @@
-import { readAmount } from "../limits/history.js"
 import { indexOf, type RegistryIndex } from "../registry/registry-data.js"
 import type { Role } from "../registry/role.js"
+import { readAmount } from "../runtime/history.js"
 import { sorted, without } from "../runtime/lists.js"
 import type { ContextTypes } from "../runtime/policy-data.js"
 import { type Problems, resolvePlace } from "../runtime/problems.js"

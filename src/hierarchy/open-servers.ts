@@ -6,9 +6,8 @@ import { CompiledPolicy } from "../runtime/compiled-policy.js"
 import { dictionary, groupBy, sorted } from "../runtime/lists.js"
 import { idOf, spellingOf } from "../runtime/names.js"
 import { inside, type Place, type Problems } from "../runtime/problems.js"
-import { nullable, type Reader, recordOf } from "../runtime/readers.js"
-import { quoteAll } from "../runtime/text.js"
-import { readNames } from "./tool-config.js"
+import { nullable, type Reader, recordOf, satisfying } from "../runtime/readers.js"
+import { quote, quoteAll } from "../runtime/text.js"
 
 const MOST_TOOLS = 10_000
 const LONGEST_NAME = 256
@@ -16,9 +15,15 @@ const LONGEST_NAME = 256
 /** The names of each server's tools. `null` for one that is down. */
 export type OfferedServers = Readonly<Record<string, readonly string[] | null | undefined>>
 
-export const readServers: Reader<OfferedServers> = recordOf(nullable(readNames))
+// What is in a list comes from a tenant's server, so `usable` passes over what is wrong there.
+const readServers: Reader<OfferedServers> = recordOf(
+  nullable(satisfying("a list of names", Array.isArray, [])),
+)
 
-const PLACE: Place = { path: ["servers"], where: "servers" }
+const PLACE: Place = {
+  path: ["servers"],
+  where: ([, server]) => ({ where: server === undefined ? "servers" : `${quote(server)} of servers` }),
+}
 const withNone = new WeakMap<CompiledPolicy, CompiledPolicy>()
 
 /** The grant with these servers in place of its open sources. Without `given`, a session keeps those that it has. */
@@ -33,23 +38,23 @@ export function withServers(problems: Problems, grant: CompiledGrant, given: unk
   for (const server of Object.keys(offered).filter((name) => !isOpen(policy.catalog, name))) {
     const patterns = quoteAll(policy.catalog.open.map((source) => source.server))
     const hint = patterns
-      ? `Its name must match ${patterns}, with only letters, digits, _ and -.`
+      ? `Its name must match ${patterns}, with only letters, digits, - and single _.`
       : "The registry has no openServer."
-    problems.unknown(inside(PLACE, server), "server", server, [], hint)
+    problems.unknown({ ...inside(PLACE, server), where: "servers" }, "server", server, [], hint)
   }
   return grant.movedTo(new CompiledPolicy(policy.data, policy.kinds, usable(policy.catalog, offered)))
 }
 
 export function isOpen({ open }: Catalog, server: string): boolean {
-  return /^[\w-]+$/.test(server) && open.some((source) => server.startsWith(prefixOf(source)))
+  // With "__", the name of a whole server could be that of another's tool.
+  return /^(?!.*__)[\w-]+$/.test(server) && open.some((source) => server.startsWith(prefixOf(source)))
 }
 
 /** A tenant's server chooses these names, so one that cannot be told from another is left out, and stops no session. */
 function usable(catalog: Catalog, offered: OfferedServers): Servers {
   const servers = sorted(Object.keys(offered)).filter((server) => isOpen(catalog, server))
   const tools = servers.flatMap((server) =>
-    sorted(offered[server] ?? [])
-      .slice(0, MOST_TOOLS)
+    sorted((offered[server] ?? []).slice(0, MOST_TOOLS).filter((name) => typeof name === "string"))
       .filter((name) => name !== "" && name.length <= LONGEST_NAME && !/[*(]/.test(name))
       .map((name) => ({ server, name, spelling: spellingOf(server, name) })),
   )

@@ -2,7 +2,8 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { CompiledGrant } from "../runtime/compiled-grant.js"
 import { type InvalidSessionError, InvalidToolConfigError, MissingAppsError } from "../runtime/errors.js"
-import type { Grant, Grants, GrantTypes, Opened, ToolIdOf, TypesOf } from "../runtime/grant.js"
+import type { Grant, Grants, GrantTypes, Opened, StoredSession, ToolIdOf, TypesOf } from "../runtime/grant.js"
+import { isRecord } from "../runtime/lists.js"
 import { Problems } from "../runtime/problems.js"
 import type { ToolFilter } from "../runtime/tool-states.js"
 import { connectedApps, denyUnconnected, distinctApps, missingApps } from "./apps.js"
@@ -80,7 +81,9 @@ export const restoreSession: <Agents extends Grants>(
       own,
       servers.length > 0 ? Object.fromEntries(servers) : undefined,
     )
-    const { grant, options, filter } = yield* Effect.fromResult(foldFor(before, given))
+    const { grant, options, filter } = yield* Effect.fromResult(
+      foldFor(before, withStoredWhereDown(given, stored.servers)),
+    )
     if (options.context != null) {
       const message = "a session's context cannot change, so restoreSession takes none"
       return yield* Effect.fail(new InvalidToolConfigError([{ path: ["context"], message }]))
@@ -103,3 +106,10 @@ export const restoreSession: <Agents extends Grants>(
     })
     return session as Grant as Grant<ToolIdOf<Agents>, Opened<TypesOf<Agents>>>
   })
+
+/** A session that is stored again during an outage must not lose that server's tools for good. */
+function withStoredWhereDown(given: RestoreOptions, stored: StoredSession["servers"] = {}): RestoreOptions {
+  if (!isRecord(given) || !isRecord(given.servers)) return given
+  const servers = Object.entries(given.servers).map(([server, names]) => [server, names ?? stored[server]])
+  return { ...given, servers: Object.fromEntries(servers) }
+}

@@ -2,19 +2,54 @@
 
 import type { CatalogTool } from "../runtime/catalog.js"
 import type { CompiledAgent } from "../runtime/compiled-policy.js"
-import { add, type History, type ToolHistory, totalOf } from "../runtime/history.js"
+import { add, type History, isAmount, readAmount, type ToolHistory, totalOf } from "../runtime/history.js"
 import { without } from "../runtime/lists.js"
 import type { HistoryRule } from "../runtime/policy-data.js"
-import { listOf, type Reader, recordOf, satisfying, shape, strings, text } from "../runtime/readers.js"
+import { listOf, recordOf, shape, strings, text } from "../runtime/readers.js"
 import type { CallContext, Restriction, RestrictionKind, Widening } from "../runtime/restriction.js"
 import { argumentLimits } from "../runtime/restrictions/limits.js"
-import { printable, quote, quoteAll } from "../runtime/text.js"
+import { printable, quote, quoteSome } from "../runtime/text.js"
 
-const NAMES_SHOWN = 5
+/** The tools that a rule names. A rule may name thousands, and each of them has a restriction that refers to this. */
+class Named {
+  static readonly #known = new WeakMap<readonly string[], Named>()
+  static #count = 0
+  readonly #serial = Named.#count++
+  readonly #ids: ReadonlySet<string>
+  readonly #beyond = new WeakMap<Named, readonly string[]>()
+  readonly inWords: string
 
-const isAmount = (value: unknown): value is number => Number.isFinite(value) && (value as number) >= 0
-export const readAmount: Reader<number> = satisfying("a number from 0 up", isAmount, 0)
+  private constructor(ids: readonly string[]) {
+    this.#ids = new Set(ids)
+    this.inWords = quoteSome(ids)
+  }
 
+  static of(ids: readonly string[] = NONE): Named {
+    if (!Named.#known.has(ids)) Named.#known.set(ids, new Named(ids))
+    return Named.#known.get(ids) as Named
+  }
+
+  has(id: string | undefined): boolean {
+    return this.#ids.has(id as string)
+  }
+
+  /** Those that `other` lacks. */
+  beyond(other: Named): readonly string[] {
+    if (!this.#beyond.has(other))
+      this.#beyond.set(
+        other,
+        [...this.#ids].filter((id) => !other.has(id)),
+      )
+    return this.#beyond.get(other) as readonly string[]
+  }
+
+  /** Reports take restrictions with equal JSON for the same. */
+  toJSON(): number {
+    return this.#serial
+  }
+}
+
+const NONE: readonly string[] = []
 const passes = (): undefined => undefined
 
 export const historyKind: RestrictionKind = {
@@ -36,24 +71,21 @@ export const historyKind: RestrictionKind = {
     ),
   on: (tool, agent) =>
     (agent.policy.data.history ?? []).flatMap((rule) => {
-      const names = (ids: readonly string[] | undefined): boolean => ids?.includes(tool.declaredAs) === true
+      const names = (ids: readonly string[] | undefined): boolean => Named.of(ids).has(tool.declaredAs)
       const binds = rule.for?.includes(agent.name) ?? true
       const guards = binds && (names(rule.deny) || names(rule.confirm))
       return [
         ...(names(rule.of) ? [budget(rule, agent, binds)] : []),
         ...(guards && rule.until ? [until(rule, agent)] : []),
         ...(guards && rule.after ? after(rule, tool, agent) : []),
-        ...(names(rule.until) ? [recording("success", `a success unlocks ${listed(rule.deny)}`)] : []),
+        ...(names(rule.until)
+          ? [recording("success", `a success unlocks ${Named.of(rule.deny).inWords}`)]
+          : []),
         ...(names(rule.after)
-          ? [recording("calls", `a call restricts ${listed(rule.deny ?? rule.confirm)}`)]
+          ? [recording("calls", `a call restricts ${Named.of(rule.deny ?? rule.confirm).inWords}`)]
           : []),
       ]
     }),
-}
-
-function listed(ids: readonly string[] = []): string {
-  const more = ids.length - NAMES_SHOWN
-  return more > 0 ? `${quoteAll(ids.slice(0, NAMES_SHOWN))} and ${more} more` : quoteAll(ids)
 }
 
 function reasonOf({ because }: HistoryRule): string {
@@ -62,16 +94,15 @@ function reasonOf({ because }: HistoryRule): string {
 
 /** Adds up what the history has on these tools, under their former names too. With `orGone`, also on tools that are gone. */
 function tally(
-  ids: readonly string[] = [],
+  named: Named,
   { policy: { catalog } }: CompiledAgent,
   amountOf: (tool: ToolHistory) => number,
   orGone = false,
 ): (history: History) => number {
-  const named = new Set(ids)
+  const isGone = (name: string): boolean =>
+    !catalog.find(name) && !catalog.open.some(({ tools }) => name in tools)
   const counts = (name: string): boolean =>
-    named.has(name) ||
-    named.has(catalog.find(name)?.id ?? "") ||
-    (orGone && !catalog.expand(name)?.length && !name.endsWith("*"))
+    named.has(name) || named.has(catalog.find(name)?.id) || (orGone && isGone(name))
   return ({ tools }) => {
     let total = 0
     for (const name in tools) if (counts(name)) total = add(total, amountOf(tools[name] as ToolHistory))
@@ -81,7 +112,7 @@ function tally(
 
 function changed(what: string, names: readonly string[], gain: string, loss: string): Widening[] {
   return names.length > 0
-    ? [{ gain: `${what} ${gain} ${listed(names)}`, loss: `${what} ${loss} ${listed(names)}` }]
+    ? [{ gain: `${what} ${gain} ${quoteSome(names)}`, loss: `${what} ${loss} ${quoteSome(names)}` }]
     : []
 }
 
@@ -99,9 +130,14 @@ function recording(records: "calls" | "success", description: string): Restricti
 }
 
 /** The calls of an agent that the rule does not bind still count. */
-function budget(rule: HistoryRule, agent: CompiledAgent, binds: boolean): Restriction<HistoryRule> {
-  const { atMost = 0, of = [], sum } = rule
-  const what = sum === undefined ? `calls of ${listed(of)}` : `${quote(sum)} over all calls of ${listed(of)}`
+function budget(
+  rule: HistoryRule,
+  agent: CompiledAgent,
+  binds: boolean,
+): Restriction<{ readonly atMost: number; readonly of: Named }> {
+  const { atMost = 0, sum } = rule
+  const of = Named.of(rule.of)
+  const what = sum === undefined ? `calls of ${of.inWords}` : `${quote(sum)} over all calls of ${of.inWords}`
   const description = `at most ${atMost} ${sum === undefined ? "" : "in "}${what} in a session`
   const used = tally(of, agent, (tool) => (sum === undefined ? tool.calls : totalOf(tool, sum)))
   const check = (history: History, { input }: CallContext): string | undefined => {
@@ -123,7 +159,7 @@ function budget(rule: HistoryRule, agent: CompiledAgent, binds: boolean): Restri
         : `${sum} is refused, as a budget needs a number from 0 up.`,
     history: { records: "calls", sums: sum, ...(binds && { check }) },
     widenedBy: (wide) => [
-      ...((wide.atMost ?? 0) > atMost
+      ...(wide.atMost > atMost
         ? [
             {
               gain: `budget raised from ${atMost} to ${wide.atMost}: ${what}`,
@@ -131,14 +167,14 @@ function budget(rule: HistoryRule, agent: CompiledAgent, binds: boolean): Restri
             },
           ]
         : []),
-      ...changed("its budget", without(of, wide.of ?? []), "no longer counts", "now counts"),
+      ...changed("its budget", of.beyond(wide.of), "no longer counts", "now counts"),
     ],
   }
 }
 
-function until(rule: HistoryRule, agent: CompiledAgent): Restriction<readonly string[]> {
-  const { until: keys = [] } = rule
-  const description = `refused until a call of ${listed(keys)} has succeeded`
+function until(rule: HistoryRule, agent: CompiledAgent): Restriction<Named> {
+  const keys = Named.of(rule.until)
+  const description = `refused until a call of ${keys.inWords} has succeeded`
   const successes = tally(keys, agent, ({ succeeded }) => (succeeded ? 1 : 0))
   return {
     field: "until",
@@ -149,27 +185,27 @@ function until(rule: HistoryRule, agent: CompiledAgent): Restriction<readonly st
     history: {
       check: (history) => (successes(history) > 0 ? undefined : `it is ${description}.${reasonOf(rule)}`),
     },
-    widenedBy: (wide) => changed("it is", without(wide, keys), "now unlocked by", "no longer unlocked by"),
+    widenedBy: (wide) => changed("it is", wide.beyond(keys), "now unlocked by", "no longer unlocked by"),
   }
 }
 
 interface After {
-  readonly triggers: readonly string[]
+  readonly triggers: Named
   readonly asks: boolean
   readonly unless: readonly Restriction<object>[]
 }
 
 function after(rule: HistoryRule, tool: CatalogTool, agent: CompiledAgent): readonly Restriction[] {
-  const { after: triggers = [] } = rule
+  const triggers = Named.of(rule.after)
   const asks = rule.confirm !== undefined
   const unless = argumentLimits(rule.unless, tool, agent.policy.limits, true)
-  const when = `after a call of ${listed(triggers)}`
+  const when = `after a call of ${triggers.inWords}`
   const exemption =
     unless.length > 0 ? `, unless ${unless.map((each) => each.description).join(" and ")}` : ""
   const description = `${asks ? "needs approval" : "refused"} ${when}${exemption}`
   const refusal = `${asks ? `needs approval for ${quote(tool.id)}` : "it is refused"} ${when}${exemption}.${reasonOf(rule)}`
   // What a tool that is gone had read is still with the model.
-  const calls = tally(triggers, agent, ({ calls }) => calls, true)
+  const calls = tally(triggers, agent, ({ calls, succeeded }) => calls + (succeeded ? 1 : 0), true)
   const isExempt = (call: CallContext): boolean =>
     unless.length > 0 &&
     unless.every(
@@ -202,7 +238,7 @@ function after(rule: HistoryRule, tool: CatalogTool, agent: CompiledAgent): read
     widenedBy: (wide) => [
       ...changed(
         "it is",
-        without(triggers, wide.triggers),
+        triggers.beyond(wide.triggers),
         "no longer restricted after",
         "now restricted after",
       ),

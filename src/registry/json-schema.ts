@@ -19,7 +19,11 @@ export function signatureOf(root: unknown): Signature {
   const schema = resolved(root, root)
   if (!schema || COMPOSITIONS.some((keyword) => keyword in schema)) return {}
   const { type, properties, required, additionalProperties, patternProperties } = schema
-  const declared = isRecord(properties) ? properties : {}
+  const undescribed = Array.isArray(required) ? required.filter((name) => typeof name === "string") : []
+  const declared = {
+    ...Object.fromEntries(undescribed.map((name) => [name, {}])),
+    ...(isRecord(properties) && properties),
+  }
   const args = sorted(Object.keys(declared))
   if (args.length === 0) return type !== "object" || additionalProperties || patternProperties ? {} : { args }
 

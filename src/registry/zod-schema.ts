@@ -13,6 +13,8 @@ interface Definition {
   readonly effect?: { readonly type: string }
   readonly values?: readonly unknown[]
   readonly entries?: object
+  readonly unknownKeys?: string
+  readonly catchall?: unknown
 }
 
 type Shape = Readonly<Record<string, unknown>>
@@ -42,7 +44,10 @@ export function fromZod(schema: unknown, depth = 0): object {
     case "array":
       return { type: "array", items: fromZod(element ?? type, depth + 1) }
     case "object":
-      return fromZodShape(typeof shape === "function" ? shape() : shape, depth)
+      return {
+        ...fromZodShape(typeof shape === "function" ? shape() : shape, depth),
+        additionalProperties: takesAnyKey(definition),
+      }
     case "effects":
       return effect?.type === "refinement" ? fromZod(definition.schema, depth) : {}
     default:
@@ -59,6 +64,11 @@ export function fromZodShape(shape: Shape, depth = 0): object {
     properties: Object.fromEntries(fields.map(([name, field]) => [name, fromZod(field, depth + 1)])),
     required: fields.flatMap(([name, field]) => (isOptional(field) ? [] : name)),
   }
+}
+
+function takesAnyKey({ unknownKeys, catchall }: Definition): boolean {
+  const rest = definitionOf(catchall)
+  return unknownKeys === "passthrough" || (rest !== undefined && kindOf(rest) !== "never")
 }
 
 /** By the definition, since zod's own `isOptional` would run the application's refinements. */

@@ -60,6 +60,12 @@ function policyWidenings(
   }
   return [
     ...(wide.mode === "observe" && narrow.mode !== "observe" ? [observing] : []),
+    ...Object.keys(wide.context ?? {})
+      .filter((key) => wide.context?.[key] === "string[]" && narrow.context?.[key] === "string")
+      .map((key) => ({
+        gain: `the context's ${quote(key)} may now be a list`,
+        loss: `the context's ${quote(key)} is now one value`,
+      })),
     ...without(narrow.hosts ?? [], wide.hosts ?? []).map((host) => held(`host ${quote(host)}`, "the policy")),
     ...(narrow.main !== undefined && narrow.main !== wide.main
       ? [held("a person's own session", quote(narrow.main))]

@@ -1,6 +1,7 @@
 import type { CatalogTool } from "../runtime/catalog.js"
 import type { CompiledGrant } from "../runtime/compiled-grant.js"
 import { CompiledAgent } from "../runtime/compiled-policy.js"
+import { namesContext } from "../runtime/context.js"
 import { ToolFilter } from "../runtime/tool-states.js"
 import { type Access, asksApproval, isLimit } from "./access.js"
 import { type Conditions, type DelegationPath, DIRECT, extendPath, joinConditions } from "./delegation.js"
@@ -105,9 +106,7 @@ function startable(grant: CompiledGrant, { id, does }: CatalogTool): readonly st
     .restrictionsOn(id)
     .filter(
       ({ argument = "", code, data }) =>
-        does.starts?.includes(argument) &&
-        code !== "needs-approval" &&
-        !JSON.stringify(data).includes('"fromContext"'),
+        does.starts?.includes(argument) && code !== "needs-approval" && !namesContext(data),
     )
   return Object.keys(grant.subagents).filter((name) =>
     checks.every(({ check }) => check(name, call) === undefined),

@@ -39,6 +39,8 @@ export function assertVerdict(subject: Grant | Guard, call: Call, expected: Expe
   if (!catalog.find(call.tool)) problems.unknown(inside(place, "tool"), "tool", call.tool, catalog.ids)
   if (call.agent !== undefined && !agent.policy.agents.has(call.agent))
     problems.unknown(inside(place, "agent"), "agent", call.agent, agent.policy.agents.keys())
+  if (isGuard(subject) && subject.mode === "observe")
+    problems.add(place, "a guard that only observes allows every call", { hint: 'Give it mode: "enforce".' })
   throwIfAny(problems, InvalidToolConfigError)
 
   const check = ({ verdict, code, reason }: Decision): void => {

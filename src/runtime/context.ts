@@ -31,6 +31,11 @@ export function isFromContext(value: unknown): value is FromContext {
   return isRecord(value) && "fromContext" in value
 }
 
+/** Is there a `fromContext` anywhere in this data? */
+export function namesContext(data: unknown): boolean {
+  return isFromContext(data) || (isRecord(data) && Object.values(data).some(namesContext))
+}
+
 const readReference = shape<FromContext>({ fromContext: text }, ["fromContext"])
 
 export function orFromContext<Value>(read: Reader<Value>): Reader<Value | FromContext> {

@@ -13,13 +13,15 @@ const DEEPEST = 4
 
 /** A value, in a shell's quotes, in those that a message has escaped, or bare. */
 const VALUE = String.raw`(?:\\?"[^"]*"?|'[^']*'?|[^\s;&|"']+)`
-/** As in `TOKEN=x`, `--password x`, `?key=x`, `Authorization: Basic x` and `"secret": "x"`. */
+/** As in `TOKEN=x`, `--password x`, `secret_key x`, `?key=x` and `"secret": "x"`. */
 const NAMED = new RegExp(
-  String.raw`(?<![\w-])(?:([\w-]+)\\?["']?\s*(?:=|:(?!//)\s*)|(--[\w-]+)\s+(?!-))(?=((?:(?:Bearer|Basic|Token)\s+)?${VALUE}))`,
+  String.raw`(?<![\w-])(?:([\w-]+)\\?["']?\s*(?:=|:(?!//))[ \t]*|(--[\w-]+|[a-z\d]+_\w+)[ \t]+(?![-=:\s]))(?=(${VALUE}))`,
   "gi",
 )
+/** These have a scheme before the secret, or several secrets. */
+const HEADER = /(\b(?:authorization|cookie):[ \t]*(?=[^\s"'\\]))[^"'\n]+/gi
 const BY_SHAPE = [
-  /(:\/\/)[^\s/"']+(?=@)/g,
+  /(:\/\/)(?:[^\s/:"']*:(?!\d+\/)[^\s"']{0,256}|[^\s/"']+)(?=@)/g,
   /(\bBearer\s+)[\w.~+/=-]{8,}/g,
   /((?:^|\s)(?:-u|--user)[\s=]*\\?["']?[^\s:"']*:)[^\s"']+/g,
   /(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----).*/gs,
@@ -28,7 +30,10 @@ const BY_SHAPE = [
 
 export function hideInText(text: string): string {
   if (text.length < 16 && !/[=: ]/.test(text)) return text
-  const short = text.length > LONGEST_TEXT ? text.slice(0, LONGEST_TEXT) + HIDDEN : text
+  const short = (text.length > LONGEST_TEXT ? text.slice(0, LONGEST_TEXT) + HIDDEN : text).replace(
+    HEADER,
+    `$1${HIDDEN}`,
+  )
   let [kept, from] = ["", 0]
   for (const { 0: lead, 1: name, 2: flag, 3: value = "", index } of short.matchAll(NAMED)) {
     if (index < from || !isCredential(name ?? flag ?? "")) continue
@@ -53,12 +58,16 @@ export function hideInValue(key: string, value: unknown, depth = DEEPEST): unkno
   if (depth === 0) return HIDDEN
   const some = <Item>(items: readonly Item[], rest: Item): readonly Item[] =>
     items.length > MOST_ITEMS ? [...items.slice(0, MOST_ITEMS), rest] : items
-  if (Array.isArray(value)) return some(value, HIDDEN).map((item) => hideInValue("", item, depth - 1))
+  // An item may follow its flag or its name, and a value may stand beside its name.
+  const nameIn = (name: unknown): string =>
+    typeof name === "string" && /^[\w-]{1,64}$/.test(name) ? name : ""
+  if (Array.isArray(value))
+    return some(value, HIDDEN).map((item, at) => hideInValue(nameIn(value[at - 1]), item, depth - 1))
   if (!isRecord(value)) return HIDDEN
   return Object.fromEntries(
     some(Object.entries(value), [HIDDEN, HIDDEN]).map(([name, inner]) => [
       hideInText(name),
-      hideInValue(name, inner, depth - 1),
+      hideInValue(name === "value" ? nameIn(value.name ?? value.key) : name, inner, depth - 1),
     ]),
   )
 }

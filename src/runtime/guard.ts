@@ -130,10 +130,13 @@ export function guard<Id extends string, Types extends GrantTypes = GrantTypes>(
     preview: asAdmission(ahead((judgment, decision) => judgment.withHistory(decision, ledger, []))),
     confine: asAdmission(ahead((judgment, decision) => judgment.confined(decision))),
     admit: asAdmission(admit),
-    async settle({ tool }, { ok }) {
+    async settle(call, { ok }) {
+      const { tool } = call
       if (ok !== true || !ledger) return
       const root = grant()
       if (!root.restrictionsOn(tool).some(({ history }) => history?.records === "success")) return
+      // It ran only because nothing is enforced.
+      if (observes(root) && judge(call).decision.verdict === "deny") return
       try {
         await ledger.update((history) => withSuccess(history, root.catalog.toolAt(tool).declaredAs))
       } catch (thrown) {

@@ -1,9 +1,9 @@
-// What a session has done. It is kept by tool and not by rule, so a change to the rules loses no count.
+// What a session has done. It is kept by tool and not by rule, so a rule that is changed keeps its counts.
 
 import { InvalidSessionError } from "./errors.js"
 import { dictionary } from "./lists.js"
 import { Problems } from "./problems.js"
-import { flag, recordOf, satisfying, shape } from "./readers.js"
+import { flag, type Reader, recordOf, satisfying, shape } from "./readers.js"
 
 export interface ToolHistory {
   /** How many calls were admitted. */
@@ -32,12 +32,12 @@ export interface Ledger {
 
 export const NO_HISTORY: History = Object.freeze({ version: 1, tools: dictionary<ToolHistory>([]) })
 
-const amount = satisfying(
-  "a number from 0 up",
-  (value) => Number.isFinite(value) && (value as number) >= 0,
-  0,
-)
-const tool = shape<ToolHistory>({ calls: amount, succeeded: flag, totals: recordOf(amount) }, ["calls"])
+export const isAmount = (value: unknown): value is number => Number.isFinite(value) && (value as number) >= 0
+export const readAmount: Reader<number> = satisfying("a number from 0 up", isAmount, 0)
+
+const tool = shape<ToolHistory>({ calls: readAmount, succeeded: flag, totals: recordOf(readAmount) }, [
+  "calls",
+])
 const version = satisfying<1>("version 1", (value) => value === 1, 1)
 const history = shape<History>({ version, tools: recordOf(tool) }, ["version", "tools"])
 

@@ -32,3 +32,9 @@ export function quote(value: unknown): string {
 export function quoteAll(values: readonly unknown[]): string {
   return values.map(quote).join(", ")
 }
+
+/** The first few, and how many more there are. */
+export function quoteSome(values: readonly unknown[], most = 5): string {
+  const more = values.length - most
+  return more > 0 ? `${quoteAll(values.slice(0, most))} and ${more} more` : quoteAll(values)
+}

@@ -58,15 +58,17 @@ test("a session never grows, and a denial made before it was filled stands", () 
   const session = openSession(agents.all, { servers: { tenant_crm: ["find", "old"] } })
   expect(openSession(session, { servers }).tools).toEqual(["send", "tenant_crm.find"])
   expect(restoreSession(agents, session.toJSON(), { servers }).tools).toEqual(["send", "tenant_crm.find"])
+  const inOutage = restoreSession(agents, session.toJSON(), { servers: { tenant_crm: null } })
+  expect(inOutage.toJSON()).toEqual(session.toJSON())
   const narrowed = agents.all.narrow({ disallowedTools: ["tenant_crm.delete"] })
   expect(openSession(narrowed, { servers }).can("tenant_crm.delete")).toBe(false)
 })
 
 test("a server's names stop no session, and one that cannot be told from another is left out", () => {
-  const names = ["a.b", "a_b", "", "*", "x__y", "ok", "ok", "__proto__", "n".repeat(300)]
-  const session = openSession(agents.all, { servers: { tenant_a: names, tenant_a__x: ["y"] } })
+  const names = ["a.b", "a_b", "", "*", "ok", "ok", "__proto__", "n".repeat(300), null]
+  const session = openSession(agents.all, { servers: { tenant_a: [...names, "_y"], tenant_a_: ["y"] } })
   expect(session.tools).toEqual(["send", "tenant_a.__proto__", "tenant_a.ok"])
-  for (const server of ["github", "other", "tenant_a.b"])
+  for (const server of ["github", "other", "tenant_a.b", "tenant_a__b"])
     expect(() => openSession(agents.all, { servers: { [server]: [] } })).toThrow('must match "tenant_*"')
 })
 
@@ -87,6 +89,11 @@ test("restrictions and rules bind each of its tools", async () => {
   expect(await codeOf({ tool: "mcp__tenant_wiki__read", approved: true })).toBe("approved")
   expect(await codeOf({ tool: "tenant_crm.delete", approved: true })).toBe("budget")
   expect(await codeOf({ tool: "send" }, {})).toBe("history")
+
+  const left = registry([toolset(["send", "read"])])
+  const rules = [{ after: left.role(["read"]), deny: left.role(["send"]) }]
+  const { b } = compilePolicy(definePolicy({ registry: left, agents: { b: { role: left.all } }, rules }))
+  expect((await guard(b, { ledger }).admit({ tool: "send" })).code).toBe("history")
 })
 
 test("a name that is not on offer is ignored in a session, and an error on the admin's form", () => {

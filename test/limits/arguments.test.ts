@@ -18,6 +18,7 @@ import {
 } from "toolcrib"
 import { compilePolicy, openSession } from "toolcrib/hierarchy"
 import { describe, expect, test } from "vitest"
+import { z } from "zod/v3"
 import { thrown } from "../support/grants.js"
 import { temporaryFolder } from "../support/project.js"
 
@@ -151,6 +152,18 @@ describe('"*"', () => {
       { idd: oneOf([1]) },
       'unknown argument "idd" in the limits on "*" of agent "a"\n  Did you mean "id"?',
     ],
+    [[...sources, toolset({ t: { args: ["ID"] } })], { id: oneOf([1]) }, 'does not bind "ID" of "t"'],
+    [
+      [...sources, toolset({ t: { types: { where: { list: { fields: { id: "number" } } } } } })],
+      { id: oneOf([1]) },
+      'does not bind "where"',
+    ],
+    [
+      [...sources, toolset({ t: z.object({}).passthrough() })],
+      { id: oneOf([1]) },
+      'the arguments of "t" are unknown',
+    ],
+    [[toolset({ mail: { args: ["to", "bcc"] } })], { to: emails(["a@b.c"]) }, "add bcc: absent()"],
     [[...sources, toolset(["t"])], { id: oneOf([1]) }, 'the arguments of "t" are unknown'],
     [
       [toolset({ sh: { args: ["id"], does: { shell: "id" } } })],

@@ -10,9 +10,9 @@ import { supportPolicy, supportTools } from "../support/support-policy.js"
 
 const role = (...ids) => supportTools.role(ids)
 
-function compiled({ rules = [], mode, ...agent }) {
+function compiled({ rules = [], mode, tenantId = "string", ...agent }) {
   const agents = { a: { role: supportTools.all.difference(role("delegate")), ...agent } }
-  const context = { tenantId: "string", contacts: "string[]", cap: "number" }
+  const context = { tenantId, contacts: "string[]", cap: "number" }
   return new CompiledPolicy(runSync(compileData(supportPolicy({ agents, rules, mode, context }))), limiter)
 }
 const gains = (before, after) =>
@@ -61,6 +61,7 @@ test.each([
   [rules(taint()), rules(taint({ deny: undefined, confirm: role("sendEmail") })), "may now be approved"],
   [rules(taint()), rules(sparing("a@b.c")), "now exempt if"],
   [rules(sparing("a@b.c")), rules(sparing("@b.c")), "now exempt if"],
+  [{}, { tenantId: "string[]" }, "may now be a list"],
   [{}, { mode: "observe" }, "nothing is enforced"],
 ])("widening %# is a gain, and its reverse is none", (narrow, wide, text) => {
   expect(gains(narrow, wide).join("\n")).toContain(text)

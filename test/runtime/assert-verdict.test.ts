@@ -11,6 +11,7 @@ test("it throws unless the call gets that verdict or code, also where the policy
   expect(() => assertVerdict(session, order("t1"), "deny")).toThrow(
     'expected "deny" for "getOrder", but got allow',
   )
+  expect(() => assertVerdict(guard(session), order("t2"), "allow")).toThrow("only observes")
   const g = guard(supportSession(), { ledger: memoryLedger() })
   const refund = { tool: "refund", input: { tenantId: "t1", amount: 1 } }
   await expect(assertVerdict(g, refund, "allow")).rejects.toThrow("got deny (history)")

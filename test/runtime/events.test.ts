@@ -47,6 +47,11 @@ test.each([
   "GITHUB_TOKEN=SECRET gh pr list",
   'export DB_PASSWORD="a SECRET b"',
   "login --password SECRET",
+  'curl -H "Authorization: ApiKey SECRET" x',
+  "curl -H 'Cookie: theme=dark; sid=SECRET' x",
+  "echo password = SECRET",
+  "aws configure set aws_secret_access_key SECRET",
+  "psql postgres://ann:a/SECRET@example.com/db",
   "login --api-key=SECRET",
   `curl -d '{"client_secret": "SECRET"}' x`,
   'curl -d "{\\"password\\":\\"SECRET\\"}" x',
@@ -74,7 +79,12 @@ test.each([
 test("so does an argument or a field that is named like one, and any input gives plain JSON", async () => {
   const limits = { "slack.sendMessage": { apiKey: oneOf(["a"]), body: oneOf([1]) } }
   const { g, events } = watched(grantOf(["slack.sendMessage"], { limits }))
-  const body = { password: "SECRET", size: 1n }
+  const body = {
+    password: "SECRET",
+    size: 1n,
+    args: ["--token", "SECRET"],
+    header: { name: "Cookie", value: "SECRET" },
+  }
   body.self = body
   await g.admit({ tool: "slack.sendMessage", input: { apiKey: "SECRET", body } })
   expect(JSON.stringify(events)).not.toContain("SECRET")
@@ -122,6 +132,15 @@ describe("an observing guard", () => {
       [],
       false,
     ])
+  })
+
+  test("lets no call that it would have refused unlock another", async () => {
+    const { g, events } = watched(supportSession(), { mode: "observe", ledger: memoryLedger() })
+    const verify = { tool: "verifyCustomer", input: { tenantId: "t2" } }
+    await g.admit(verify)
+    await g.settle(verify, { ok: true })
+    await g.admit({ tool: "refund", input: { tenantId: "t1", amount: 1 } })
+    expect(events.map(({ code }) => code)).toEqual(["limit", "history"])
   })
 
   test("also logs the paths and commands that a policy could judge", async () => {
