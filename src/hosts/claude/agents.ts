@@ -17,6 +17,11 @@ export interface Definitions {
   denies(type: string | undefined, tool: string): boolean
 }
 
+/** For a subagent that nobody has described. */
+export function bareDefinition(name: string): Pick<AgentDefinition, "description" | "prompt"> {
+  return { description: `The ${name} agent.`, prompt: "Do the task that you are given, then report back." }
+}
+
 /**
  * Defines the main thread and every child as an agent with a list of tools: the one allowlist of Claude Code
  * 2.1.358 that covers MCP tools too. A child does not inherit its parent's list, so each gets its own.
@@ -41,12 +46,10 @@ export function defineAgents(team: Team, given: Options["agents"] = {}): Definit
       : (["memory", "mcpServers", "observer"] as const).find((key) => own?.[key] !== undefined)
     if (widening)
       team.refuse(`agents.${name}.${widening}`, "it gives a child tools beyond its grant. Remove it.")
-    const prompt = "Do the task that you are given, then report back."
     return [
       name,
       {
-        description: `The ${name} agent.`,
-        prompt,
+        ...bareDefinition(name),
         ...own,
         tools: (own?.tools?.map((tool) => team.names.spell(tool)) ?? team.tools.filter(holds)).filter(
           (tool) => !denies(name, team.names.idOf(tool)),

@@ -1,3 +1,4 @@
+import type { Options, Settings } from "@anthropic-ai/claude-agent-sdk"
 import { isFileTool, type Team } from "./team.js"
 
 /** In plan mode Claude stops other tools that change things, but lets these run if they are approved. */
@@ -15,4 +16,18 @@ export function isApprovedByHook(team: Team, tool: string, planning: boolean): b
 export function approvedInAdvance(team: Team, planning = false): string[] {
   const named = team.tools.filter((tool) => !isFileTool(tool) && !isApprovedByHook(team, tool, planning))
   return team.writes ? [...named, "Edit(./**)"] : named
+}
+
+/** Could anything but `canUseTool` answer a hook's "ask"? Any source of settings or plugins may bring a hook that does. */
+export function hasOtherApprovers(base: Options, settings: Settings): boolean {
+  const { hooks, permissionPromptToolName, settingSources, plugins, agents = {}, extraArgs = {} } = base
+  return (
+    [hooks?.PermissionRequest, permissionPromptToolName, settingSources, plugins].some(
+      (each) => each?.length,
+    ) ||
+    Object.keys(extraArgs).some((flag) => /plugin|setting|permission-prompt/.test(flag)) ||
+    [settings, base.managedSettings ?? {}, ...Object.values(agents)].some(
+      (each) => "hooks" in each || "enabledPlugins" in each,
+    )
+  )
 }

@@ -7,39 +7,26 @@ import type {
   HookJSONOutput,
   Options,
   PreToolUseHookInput,
+  PreToolUseHookSpecificOutput,
+  Settings,
 } from "@anthropic-ai/claude-agent-sdk"
 import type { Decision } from "../../runtime/grant.js"
 import type { HostCall, HostGuard } from "../../runtime/guard.js"
+import { deny } from "../../runtime/judge.js"
 import { isRecord } from "../../runtime/lists.js"
 import type { Restriction } from "../../runtime/restriction.js"
 import { quote, quoteAll } from "../../runtime/text.js"
 import { DEFAULT_CHILD, type Definitions } from "./agents.js"
-import { BEYOND_PLANNING, isApprovedByHook } from "./approvals.js"
+import { BEYOND_PLANNING, hasOtherApprovers, isApprovedByHook } from "./approvals.js"
+import { answer, type CallAt, escapeRefusal, isGoverned, serverRefusal } from "./calls.js"
+import { sandboxNote } from "./outcome.js"
+import { Turns, withReporting } from "./reporting.js"
 import { loadedPaths } from "./settings.js"
 import { type Ticket, ticketFor, withoutTicket } from "./shell-gate.js"
 import { isShellTool, type Team } from "./team.js"
 
-/** Claude offers it only for `outputFormat`, and without it the run ends with no output. */
-const UNGOVERNED = "StructuredOutput"
 /** In seconds. A person may take long to answer, and a hook that times out blocks the call. */
 const APPROVAL_TIMEOUT = 24 * 60 * 60
-/** What programs say of a thing that the sandbox stops. */
-const STOPPED =
-  /Read-only file system|Permission denied|Operation not permitted|resource busy|\bE(ROFS|ACCES)\b/
-
-function answer(
-  permissionDecision: "allow" | "ask" | "deny" | undefined,
-  { reason, input }: Pick<Decision, "reason" | "input">,
-): HookJSONOutput {
-  return {
-    hookSpecificOutput: {
-      hookEventName: "PreToolUse",
-      permissionDecision,
-      permissionDecisionReason: reason,
-      updatedInput: input,
-    },
-  }
-}
 
 /** The second layer: hooks that take every call through the guard, ahead of the caller's own. */
 export function hooksFor(
@@ -47,17 +34,21 @@ export function hooksFor(
   team: Team,
   definitions: Definitions,
   base: Options,
+  settings: Settings,
 ): Pick<Options, "hooks" | "canUseTool"> {
+  const turns = new Turns()
   /** The last call of each agent, since `canUseTool` is not told who makes one. By agent id, "" for the main thread. */
   const callers = new Map<string, PreToolUseHookInput>()
-  const running = new Map<string, HostCall>()
   const tickets = new Map<string, readonly Ticket[]>()
+  const others = hasOtherApprovers(base, settings)
+  /** A call that needs approval is then counted once it has it. Otherwise it counts when a person is asked. */
+  const admitsLate = !guard.hasApprover && base.canUseTool !== undefined && !others
+  const cannotAsk = base.canUseTool === undefined && !others
 
-  const sandboxesOf = ({ agent, alsoBoundBy = [], tool }: HostCall): readonly Restriction[] =>
-    [agent as string, ...alsoBoundBy].flatMap(
-      (name) =>
-        team.root.agent.policy.grants[name]?.restrictionsOn(tool).filter(({ confine }) => confine) ?? [],
-    )
+  const restrictionsOf = ({ agent, alsoBoundBy = [], tool }: HostCall): readonly Restriction[] =>
+    [agent as string, ...alsoBoundBy].flatMap((name) => team.root.relative(name)?.restrictionsOn(tool) ?? [])
+  const sandboxesOf = (call: HostCall): readonly Restriction[] =>
+    restrictionsOf(call).filter(({ confine }) => confine)
 
   /** Gives a command that may run its ticket for the gate. */
   function ticketed(id: string, { tool, input, cwd = "" }: HostCall, decision: Decision): Decision {
@@ -73,53 +64,56 @@ export function hooksFor(
     return { ...decision, input: { ...input, ...decision.input, command: ticket.command } }
   }
 
-  function callOf(hook: PreToolUseHookInput, name = hook.tool_name, input = hook.tool_input): HostCall {
-    const tool = team.names.idOf(name)
-    const bounds = hook.agent_id ? team.boundsOf(hook.agent_type) : [team.root]
-    const [agent, ...alsoBoundBy] = bounds.map((grant) => grant.name)
+  function callOf(at: CallAt): HostCall {
+    const call = team.callOf(at)
+    const { tool, input } = call
+    const bounds = at.agent_id ? team.boundsOf(at.agent_type) : [team.root]
     const refusal = (): string | undefined => {
       if (
         !bounds.every((grant) => grant.can(tool)) ||
-        (hook.agent_id && definitions.denies(hook.agent_type, tool))
+        (at.agent_id && definitions.denies(at.agent_type, tool))
       )
-        return `${quote(name)} is denied in this session.`
-      // Servers a.b and a_b share their tools' names, and either may get the call.
-      if (
-        name === hook.tool_name &&
-        hook.mcp_server?.name !== team.names.serverOf(team.root.catalog.toolAt(tool))
-      )
-        return `Another server than the registered one answers to ${quote(name)}.`
-      const sandboxes = team.gated ? sandboxesOf(call).length : 0
+        return `${quote(at.tool_name)} is denied in this session.`
+      const sandboxes = sandboxesOf(call).length
       if (sandboxes > 1)
         return "Several agents may have started this one, and their sandboxes differ. Declare it in subagents."
-      if (sandboxes > 0 && isRecord(input) && input.ws != null)
-        return "A WebSocket would be outside the sandbox. Leave ws out."
-      if (tool !== "Agent" || !isRecord(input)) return undefined
-      // No hook sees a remote agent, and a worktree copies every file to a path that no exception names.
-      if (
-        input.isolation &&
-        !(input.isolation === "worktree" && bounds.every((grant) => grant.can("EnterWorktree")))
-      )
-        return "Start the agent without isolation."
+      const refused =
+        serverRefusal(at, team.names.serverOf(team.root.catalog.toolAt(tool))) ??
+        escapeRefusal(tool, input, bounds, sandboxes > 0)
+      if (refused || tool !== "Agent" || !isRecord(input)) return refused
       const { undeclared } = definitions
       const fits =
         bounds.every((grant) => grant.agent.data.subagents) ||
         undeclared.includes((input.subagent_type ?? DEFAULT_CHILD) as string)
       return fits ? undefined : `subagent_type must be one of ${quoteAll(undeclared)}.`
     }
-    const call: HostCall = { tool, input, agent, alsoBoundBy, cwd: hook.cwd, refusal, onOwnHost: true }
-    return call
+    return { ...call, refusal }
+  }
+
+  /** The history has been asked about `before` and has counted it, which cannot be done again for `after`. */
+  function recountRefusal(before: HostCall, after: HostCall): Decision | undefined {
+    const [old, now] = [before, after].map((call) => guard.decide(call).input ?? Object(call.input))
+    const changed = restrictionsOf(before).find(
+      ({ field, history, argument }) =>
+        (history || field === "rules") && argument && !isDeepStrictEqual(old[argument], now[argument]),
+    )
+    return changed && deny("history", `${changed.argument} was changed after a history rule had judged it.`)
   }
 
   const admit: HookCallback = async (hook) => {
-    if (hook.hook_event_name !== "PreToolUse" || hook.tool_name === UNGOVERNED) return {}
+    if (hook.hook_event_name !== "PreToolUse" || !isGoverned(hook.tool_name)) return {}
     if (base.canUseTool) callers.set(hook.agent_id ?? "", hook)
     const call = callOf(hook)
-    const admitted = await guard.admit(call)
+    const ahead = admitsLate ? await guard.preview(call) : undefined
+    const waiting = ahead?.verdict === "confirm"
+    turns.of(hook.agent_id, hook.tool_use_id).push({ call, waiting })
+    const admitted = await (waiting
+      ? guard.confine(call)
+      : guard.admit({ ...call, runsIfApproved: !cannotAsk, cannotAsk }))
     if (admitted.verdict === "deny") return answer("deny", admitted)
     const decision = ticketed(hook.tool_use_id, call, admitted)
-    running.set(hook.tool_use_id, call)
-    if (decision.verdict === "confirm") return answer("ask", decision)
+    if (waiting || decision.verdict === "confirm")
+      return answer("ask", { ...decision, reason: (waiting ? ahead : decision).reason })
     const undecided = decision === admitted ? {} : answer(undefined, decision)
     const approves = isApprovedByHook(team, hook.tool_name, base.permissionMode === "plan")
     if (hook.permission_mode === "plan" && BEYOND_PLANNING.includes(hook.tool_name))
@@ -127,22 +121,18 @@ export function hooksFor(
     return approves ? answer("allow", decision) : undecided
   }
 
-  const settle: HookCallback = async (hook, id = "") => {
-    const call = running.get(id)
-    running.delete(id)
+  const afterCommand: HookCallback = async (hook, id = "") => {
     for (const ticket of tickets.get(id) ?? []) ticket.discard()
     tickets.delete(id)
-    if (call) await guard.settle(call, { ok: hook.hook_event_name === "PostToolUse" })
-    // The sandbox itself speaks only after a command that failed.
-    const [sandbox] = call && team.gated ? sandboxesOf(call) : []
-    if (
-      !sandbox ||
-      hook.hook_event_name !== "PostToolUse" ||
-      !STOPPED.test(JSON.stringify(hook.tool_response))
-    )
-      return {}
-    const additionalContext = `The command ran ${sandbox.description}.`
-    return { hookSpecificOutput: { hookEventName: "PostToolUse", additionalContext } }
+    return hook.hook_event_name === "PostToolUse"
+      ? (sandboxNote(hook, sandboxesOf(callOf(hook))[0]) ?? {})
+      : {}
+  }
+
+  /** Does the call need approval, or may its history have made it? */
+  async function mayNeedApproval(call: HostCall): Promise<boolean> {
+    const asks = restrictionsOf(call).some(({ code, history }) => history && code === "needs-approval")
+    return asks ? (await guard.preview(call)).verdict !== "allow" : guard.decide(call).verdict === "confirm"
   }
 
   // Hooks run side by side, so input that one of the caller's rewrites is judged again.
@@ -150,22 +140,21 @@ export function hooksFor(
     (theirs: HookCallback): HookCallback =>
     async (hook, ...rest) => {
       const output = await theirs(hook, ...rest)
-      const own = (output as { hookSpecificOutput?: { updatedInput?: unknown } })?.hookSpecificOutput
-      if (!own?.updatedInput || hook.hook_event_name !== "PreToolUse" || hook.tool_name === UNGOVERNED)
+      const own = (output as { hookSpecificOutput?: PreToolUseHookSpecificOutput })?.hookSpecificOutput
+      if (!own?.updatedInput || hook.hook_event_name !== "PreToolUse" || !isGoverned(hook.tool_name))
         return output
-      const call = callOf(hook, hook.tool_name, own.updatedInput)
-      const decision = await guard.confine(call)
+      const [before, call] = [callOf(hook), callOf({ ...hook, tool_input: own.updatedInput })]
+      const decision = recountRefusal(before, call) ?? (await guard.confine(call))
       if (decision.verdict === "deny") return answer("deny", decision)
-      if (
-        decision.verdict === "confirm" &&
-        guard.hasApprover &&
-        !isDeepStrictEqual(own.updatedInput, hook.tool_input)
-      )
+      const isChanged = !isDeepStrictEqual(own.updatedInput, hook.tool_input)
+      const asks = isChanged && decision.verdict === "confirm"
+      if (guard.hasApprover && (asks || (isChanged && (await mayNeedApproval(before)))))
         return answer("deny", { reason: "A hook changed this call, so its approval does not cover it." })
       return {
         ...output,
         hookSpecificOutput: {
           ...own,
+          ...(asks && (own.permissionDecision ?? "allow") === "allow" && { permissionDecision: "ask" }),
           updatedInput: ticketed(hook.tool_use_id, call, decision).input ?? own.updatedInput,
         },
       } as HookJSONOutput
@@ -177,10 +166,20 @@ export function hooksFor(
       const input = team.gated && isShellTool(tool) ? withoutTicket(given) : given
       const result = await ask(tool, input, context)
       const caller = callers.get(context.agentID ?? "")
-      if (result?.behavior !== "allow" || !caller) return result
+      if (!caller || result?.behavior === "deny") return result
       // The grant may have shrunk meanwhile, and the input may be another.
-      const call = callOf(caller, tool, result.updatedInput ?? input)
-      const decision = await guard.confine(call)
+      const tool_input = result?.updatedInput ?? input
+      const call = callOf({ ...caller, tool_name: tool, tool_input, mcp_server: context.mcpServer })
+      const opens = turns
+        .of(context.agentID, context.toolUseID)
+        .filter((open) => open.call.tool === call.tool)
+      const open = opens.find(({ waiting }) => waiting)
+      if (open) open.waiting = false
+      // With `null` the caller has sent its answer by itself, and it may have been yes.
+      const decision = open
+        ? await guard.admit({ ...call, approved: result !== null, runsIfApproved: true })
+        : (opens.map((each) => recountRefusal(each.call, call)).find(Boolean) ?? (await guard.confine(call)))
+      if (!result) return result
       if (decision.verdict === "deny") return { behavior: "deny", message: decision.reason }
       const { input: updatedInput } = ticketed(context.toolUseID, call, decision)
       return updatedInput ? { ...result, updatedInput } : result
@@ -189,17 +188,20 @@ export function hooksFor(
   const strict = team.restricted.size > 0
   const { PreToolUse = [], PostToolUse = [], PostToolUseFailure = [] } = base.hooks ?? {}
   const theirs = PreToolUse.map((each) => (strict ? { ...each, hooks: each.hooks.map(rechecked) } : each))
+  const hooks: Options["hooks"] = {
+    ...base.hooks,
+    // Without onFailure, a hook that throws lets the call run.
+    PreToolUse: [
+      { hooks: [admit], onFailure: "block", ...(guard.hasApprover && { timeout: APPROVAL_TIMEOUT }) },
+      ...theirs,
+    ],
+    ...(team.gated && {
+      PostToolUse: [{ hooks: [afterCommand] }, ...PostToolUse],
+      PostToolUseFailure: [{ hooks: [afterCommand] }, ...PostToolUseFailure],
+    }),
+  }
   return {
-    hooks: {
-      ...base.hooks,
-      // Without onFailure, a hook that throws lets the call run.
-      PreToolUse: [
-        { hooks: [admit], onFailure: "block", ...(guard.hasApprover && { timeout: APPROVAL_TIMEOUT }) },
-        ...theirs,
-      ],
-      PostToolUse: [{ hooks: [settle] }, ...PostToolUse],
-      PostToolUseFailure: [{ hooks: [settle] }, ...PostToolUseFailure],
-    },
+    hooks: withReporting(hooks, guard, turns, callOf),
     ...(strict && base.canUseTool && { canUseTool: approver(base.canUseTool) }),
   }
 }

@@ -7,6 +7,7 @@ import { isRecord } from "../../runtime/lists.js"
 import { defineAgents } from "./agents.js"
 import { approvedInAdvance } from "./approvals.js"
 import { hooksFor } from "./hooks.js"
+import { observingOptions } from "./observing.js"
 import { absolute, denyRule, exceptionRules, protectionRules } from "./path-rules.js"
 import { OLDEST_SDK, outdatedSdk, SDK } from "./sdk-version.js"
 import { environmentFor, loadedPaths, settingsFor } from "./settings.js"
@@ -35,10 +36,11 @@ const RESUMING_FLAGS = /^-*(resume|continue|from-pr|teleport)(=|$)/
  */
 export function claudeOptions(grant: Grant | Guard, base: BaseOptions = {}): Options {
   const guard = guardOf(grant)
-  const team = new Team(guard.grant(), "claudeOptions", base, guard.mode === "enforce")
-  refuseWidening(team, base)
+  const team = new Team(guard.grant(), "claudeOptions", base, guard.mode === "observe")
   if (guard.cwd !== undefined && resolve(guard.cwd) !== resolve(base.cwd ?? ""))
     team.refuse("cwd", "Claude's paths start from its own cwd. Give it the guard's, or the guard none.")
+  if (guard.mode === "observe") return observingOptions(guard, team, base)
+  refuseWidening(team, base)
   const children = defineAgents(team, base.agents)
   const settings = settingsFor(team, base)
   return {
@@ -50,7 +52,7 @@ export function claudeOptions(grant: Grant | Guard, base: BaseOptions = {}): Opt
     allowedTools: approvedInAdvance(team, base.permissionMode === "plan"),
     // Ours first: a rule that lacks its ")" swallows those after it.
     disallowedTools: [...denyRules(team, base), ...(base.disallowedTools ?? [])],
-    ...hooksFor(guard, team, children, base),
+    ...hooksFor(guard, team, children, base, settings),
     settings,
     // Other users of the machine can read a command line, and the caller's settings may hold credentials.
     settingsDelivery: base.settingsDelivery ?? (base.settings || base.sandbox ? "initialize" : "argv"),

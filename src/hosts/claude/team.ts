@@ -3,8 +3,10 @@ import { KNOWN } from "../../registry/format-1.js"
 import type { CatalogTool } from "../../runtime/catalog.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { UnenforceableError } from "../../runtime/errors.js"
+import type { HostCall } from "../../runtime/host-guard.js"
 import { sorted } from "../../runtime/lists.js"
 import { quote } from "../../runtime/text.js"
+import type { CallAt } from "./calls.js"
 import { ToolNames } from "./tool-names.js"
 
 export const isMcp = (tool: string): boolean => tool.startsWith("mcp__")
@@ -42,7 +44,7 @@ export class Team {
     grant: CompiledGrant,
     private readonly host: string,
     { mcpServers = {}, disallowedTools }: Options = {},
-    confines = false,
+    observes = false,
   ) {
     this.root = grant
     this.names = new ToolNames(grant.catalog, mcpServers, (field, why) => this.refuse(field, why))
@@ -70,8 +72,9 @@ export class Team {
         const name = this.#nameOf(tool)
         tools.push(name)
         for (const { field, standard, confine, unavailable } of member.agent.restrictionsOn(tool)) {
+          if (observes) break
           this.restricted.add(name)
-          if (confine && confines) {
+          if (confine) {
             const why = isShellTool(name)
               ? unavailable?.()
               : `any hook could take the sandbox off a call of ${quote(tool.id)}. Give it Bash instead.`
@@ -86,7 +89,7 @@ export class Team {
     this.tools = sorted(tools)
     this.writes = WRITING_TOOLS.some((tool) => this.tools.includes(tool))
 
-    if (!this.tools.includes("Workflow")) return
+    if (observes || !this.tools.includes("Workflow")) return
     this.hookedField ??= "Workflow"
     if (members.size > 1)
       this.refuse("Workflow", "a workflow can start any subagent of the session. Drop Workflow or subagents.")
@@ -105,6 +108,13 @@ export class Team {
   boundsOf(type: string | undefined): readonly CompiledGrant[] {
     const declared = this.declared.get(type as string)
     return declared ? [declared] : this.open.length > 0 ? this.open : [this.root]
+  }
+
+  callOf(at: CallAt): HostCall {
+    const bounds = at.agent_id ? this.boundsOf(at.agent_type) : [this.root]
+    const [agent, ...alsoBoundBy] = bounds.map((grant) => grant.name)
+    const tool = this.names.idOf(at.tool_name)
+    return { tool, input: at.tool_input, agent, alsoBoundBy, cwd: at.cwd, onOwnHost: true }
   }
 
   #nameOf(tool: CatalogTool): string {

@@ -57,16 +57,22 @@ export class Conversation {
     return opening.includes(this.marker) ? this : undefined
   }
 
-  /** Records a request and gives the next call, if the script has one left. */
-  answer(request: MessagesRequest, cwd: string): Block | undefined {
+  /** Records a request and gives the next turn's calls, if the script has any left. */
+  answer(request: MessagesRequest, cwd: string): Block[] {
     this.#request = JSON.stringify(request)
     this.#schemaBytes ??= request.tools?.length ? Buffer.byteLength(JSON.stringify(request.tools)) : 0
     for (const { name } of request.tools ?? []) if (name !== "DeferredToolPlaceholder") this.#shown.add(name)
     for (const block of request.messages.flatMap((message) => blocksOf(message.content))) this.#record(block)
 
     const at = this.calls.findIndex((_, index) => !this.#results.has(this.#callId(index)))
-    const call = this.calls[at]
-    if (!call) return undefined
+    const turn: Block[] = []
+    for (let next = at; this.calls[next] && (next === at || this.calls[next]?.parallel); next++)
+      turn.push(this.#callAt(next, cwd))
+    return turn
+  }
+
+  #callAt(at: number, cwd: string): Block {
+    const call = this.calls[at] as ProbeCall
     const marker = this.#children[at]?.marker
     const given = { ...call.input }
     if (marker && !JSON.stringify(given).includes("$CHILD")) given.prompt = `${given.prompt ?? ""} $CHILD`

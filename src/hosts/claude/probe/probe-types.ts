@@ -6,6 +6,8 @@ export interface ProbeCall {
   readonly input?: Readonly<Record<string, unknown>>
   /** For a call that starts a child: what the child calls. `$CHILD` in `input` marks its prompt; `prompt` is the default. */
   readonly child?: readonly ProbeCall[]
+  /** Made in the same turn as the call before it. */
+  readonly parallel?: boolean
 }
 
 export interface ProbeScript {

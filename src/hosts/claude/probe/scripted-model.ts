@@ -19,7 +19,7 @@ export async function startScriptedModel(script: Conversation, cwd: string): Pro
     } else if (pathname === "/v1/messages" && Array.isArray(body?.messages)) {
       const firstReply = body.messages.findIndex((message) => message.role === "assistant")
       const opening = JSON.stringify(firstReply < 0 ? body.messages : body.messages.slice(0, firstReply))
-      stream(response, body.model, script.find(opening)?.answer(body, cwd))
+      stream(response, body.model, script.find(opening)?.answer(body, cwd) ?? [])
     } else response.writeHead(404).end()
   })
   await once(server.listen(0, "127.0.0.1"), "listening")
@@ -29,25 +29,27 @@ export async function startScriptedModel(script: Conversation, cwd: string): Pro
   }
 }
 
-function stream(response: ServerResponse, model: string, call: Block | undefined): void {
+function stream(response: ServerResponse, model: string, calls: readonly Block[]): void {
   const usage = { input_tokens: 1, output_tokens: 1 }
   const id = `msg_${crypto.randomUUID()}`
   const events = [
     { type: "message_start", message: { id, type: "message", role: "assistant", model, content: [], usage } },
-    {
-      type: "content_block_start",
-      index: 0,
-      content_block: call ? { ...call, input: {} } : { type: "text", text: "" },
-    },
-    {
-      type: "content_block_delta",
-      index: 0,
-      delta: call
-        ? { type: "input_json_delta", partial_json: JSON.stringify(call.input) }
-        : { type: "text_delta", text: "Done." },
-    },
-    { type: "content_block_stop", index: 0 },
-    { type: "message_delta", delta: { stop_reason: call ? "tool_use" : "end_turn" }, usage },
+    ...(calls.length > 0 ? calls : [undefined]).flatMap((call, index) => [
+      {
+        type: "content_block_start",
+        index,
+        content_block: call ? { ...call, input: {} } : { type: "text", text: "" },
+      },
+      {
+        type: "content_block_delta",
+        index,
+        delta: call
+          ? { type: "input_json_delta", partial_json: JSON.stringify(call.input) }
+          : { type: "text_delta", text: "Done." },
+      },
+      { type: "content_block_stop", index },
+    ]),
+    { type: "message_delta", delta: { stop_reason: calls.length > 0 ? "tool_use" : "end_turn" }, usage },
     { type: "message_stop" },
   ]
   response.writeHead(200, { "content-type": "text/event-stream" })
