@@ -60,9 +60,8 @@ export function guard<Id extends string, Types extends GrantTypes = GrantTypes>(
 
   /** The verdict of the grants and the host. */
   function verdictOf({ root, call, decision }: Judgment): Decision {
-    const own = observes(root) ? OBSERVED : decision
-    const refusal = own.verdict === "deny" ? undefined : call.refusal?.()
-    return refusal === undefined ? own : deny("unavailable", refusal)
+    const own = call.deniedAhead ?? (observes(root) ? OBSERVED : unless(call.objection, decision))
+    return unless(call.refusal, own)
   }
 
   /** `isApproved`: a call that needs approval has it. */
@@ -70,7 +69,8 @@ export function guard<Id extends string, Types extends GrantTypes = GrantTypes>(
     const { call } = judgment
     const counts = isApproved || (call.runsIfApproved && !approve)
     const counting = call.declined ? [] : counts ? ALLOWED_OR_APPROVED : ALLOWED
-    return then(judgment.withHistory(verdictOf(judgment), ledger, counting), (decision) => {
+    const own = verdictOf(judgment)
+    return then(own === OBSERVED ? own : judgment.withHistory(own, ledger, counting), (decision) => {
       if (decision.verdict === "deny") return decision
       if (call.declined) return deny("not-approved", "This call was not approved.")
       if (decision.verdict === "confirm" && !isApproved && approve) return ask(judgment, decision)
@@ -100,10 +100,10 @@ export function guard<Id extends string, Types extends GrantTypes = GrantTypes>(
 
   function admit(call: HostCall): Eventually<Decision> {
     const judgment = judge(call)
-    const enforced = !observes(judgment.root) || call.refusal?.() !== undefined
+    const enforced = !observes(judgment.root) || call.declined === true || verdictOf(judgment) !== OBSERVED
     const decided = enforced
       ? enforce(judgment, call.approved === true && !approve)
-      : judgment.withHistory(judgment.decision, ledger, ALLOWED_OR_APPROVED)
+      : judgment.withHistory(unless(call.objection, judgment.decision), ledger, ALLOWED_OR_APPROVED)
     return then(decided, (decision) => {
       if (onDecision) report(onDecision, judgment, decision, enforced)
       return enforced ? decision : OBSERVED
@@ -162,6 +162,12 @@ export function guardOf(given: GrantSource | Guard, options: GuardOptions = {}):
   if (own.length === 0) return given
   const message = `${own.map(([key]) => key).join(" and ")} cannot stand beside a guard`
   throw new InvalidToolConfigError([{ path: [], message, hint: "Pass such options to guard() instead." }])
+}
+
+/** The decision, unless the host has a reason to refuse what it allows. */
+function unless(reasonOf: HostCall["refusal"], decision: Decision): Decision {
+  const reason = decision.verdict === "deny" ? undefined : reasonOf?.()
+  return reason === undefined ? decision : deny("unavailable", reason)
 }
 
 function then(

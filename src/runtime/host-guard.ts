@@ -10,6 +10,12 @@ export interface HostCall extends Call {
   readonly alsoBoundBy?: readonly string[]
   /** The host's own reason to refuse a call that the grant allows. Asked again after an approval, and when observing. */
   readonly refusal?: () => string | undefined
+  /** The same for a reason that serves the policy, so that an observing guard only reports it. */
+  readonly objection?: () => string | undefined
+  /** The denial that the call got when the host asked ahead. Nobody was asked to approve it, so that stands. */
+  readonly deniedAhead?: Decision | undefined
+  /** How this host's user gives it a ledger. */
+  readonly ledgerHint?: string
   /** The host runs its own built-ins, and leaves excepted files out of their searches. */
   readonly onOwnHost?: boolean
   /** A person was asked in the host's own way, and said no. */

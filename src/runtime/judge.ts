@@ -9,6 +9,8 @@ import { printable, quote } from "./text.js"
 
 export type Eventually<Value> = Value | Promise<Value>
 
+const LEDGER_HINT = "Give it one, as in guard(session, { ledger })."
+
 export function deny(code: DecisionCode, reason: string): Decision {
   return { verdict: "deny", code, reason }
 }
@@ -76,7 +78,7 @@ export class Judgment {
     const { tool } = this.call
     const unkept = (why: string): Decision =>
       first[1].refuse(tool, "ledger", `a history rule covers it, and ${why}`)
-    if (!ledger) return unkept("the guard has no ledger. Give it one, as in guard(session, { ledger }).")
+    if (!ledger) return unkept(`the guard has no ledger. ${this.call.ledgerHint ?? LEDGER_HINT}`)
 
     let decision: Decision | undefined
     const change = (history: History): History => {
