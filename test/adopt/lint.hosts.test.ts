@@ -89,6 +89,7 @@ test("a denial that --fix leaves does not do its work, and the rules of its hint
     ["Bash(touch *.log:*)", "touch x.log", "x.log", "touch x.logs", "x.logs"],
     ["Bash(touch s :*)", "touch s s", "s", "touch sx", "sx"],
     ["Bash(git push * :*)", "git push origin :b; touch g", "g", "git push origin b; touch gx", "gx"],
+    ["mkdir", "mkdir m; touch m/m", "m/m"],
     ["touch t", "touch t", "t", "touch tx", "tx"],
   ]
   const settings = { [SETTINGS]: json({ deny: column(cases, 0) }) }
@@ -327,18 +328,20 @@ test.each([
     page("x: a --- b\nallowed-tools: Bash(touch $)"),
     page("x: a: b\n  c\nallowed-tools: Bash(touch $)"),
     `\n${page("allowed-tools: Bash(touch $)")}`,
+    page("allowed-tools: Bash(touch $)").replaceAll("\n", "\r"),
+    `\uFEFF${page("allowed-tools: Bash(touch $)").replaceAll("\n", "\r\n")}`,
   ]
   const names = texts.map((_, at) => `n${at}`)
   const files = Object.fromEntries(names.map((name, at) => [path(name), texts[at].replace("$", name)]))
   const calls = names.flatMap((skill) => [{ tool: "Skill", input: { skill } }, `touch ${skill}`])
   for (const [each, sound] of [
-    [files, 3],
-    [(await fixOf(files)).fixed, 5],
+    [files, 4],
+    [(await fixOf(files)).fixed, 6],
   ]) {
     const { findings } = await lintOf(each)
     const clean = names.filter((name) => findings.every(({ file }) => file !== path(name)))
     expect(clean).toHaveLength(sound)
-    expect(await effectsOf("dontAsk", each, calls, { allowedTools: ["Skill"] })).toEqual(clean)
+    expect(await effectsOf("dontAsk", each, calls, { allowedTools: ["Skill"] })).toEqual(clean.sort())
   }
 })
 

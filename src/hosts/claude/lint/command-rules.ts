@@ -57,7 +57,7 @@ function judgeColon({ list, text, scope }: Command): Verdict | undefined {
     return { ...dead(text, 'Claude does not match "command:" as an argument', use(rewrite)), rewrite }
   }
   const isArgument =
-    claudeCode.tools.Bash?.args?.some((name) => name === before) || /^\w*[_A-Z]\w*$/.test(before)
+    claudeCode.tools.Bash?.args?.some((name) => name === before) || /^(?=\w+$).*[_A-Z]/.test(before)
   if (!takesNoColon(before) || (list !== "allow" && isArgument)) return undefined
   const hint = 'Write the command as it is typed, as in "Bash(git push origin main)".'
   return dead(text, "it matches only a command with that colon in it", hint)

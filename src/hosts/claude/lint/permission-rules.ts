@@ -26,8 +26,10 @@ export interface RulePlace {
 /** A deny or ask rule may name one argument of a call, as in `Agent(model:opus)`. */
 const ARGUMENT = /^\s*(?!https?:\/\/)[\w.-]+\s*:\s*\S/
 
+const PROGRAM = /^[a-z./][a-z\d./-]*(:?\*)?$/
+
 /** A tool's name in lower case, but also a program's. */
-const PROGRAMS = ["grep", "task"]
+const ALSO_PROGRAMS = ["grep", "task"]
 
 const MOST_REWRITES = 4
 
@@ -107,9 +109,12 @@ export class RuleJudge {
   }
 
   #judgeUnknown(text: string, { tool }: Rule, meaning: Nothing): Verdict {
-    const verdict = error(`${meaning.message}, so this rule has no effect`, meaning.hint)
+    const command = `Bash(${text.endsWith("*") ? text : `${text} *`})`
+    const hint =
+      meaning.foreign && PROGRAM.test(text) ? `For the command, write ${quote(command)}.` : meaning.hint
+    const verdict = error(`${meaning.message}, so this rule has no effect`, hint)
     const scope = text.slice(tool.length)
-    if (meaning.meant && !PROGRAMS.includes(tool)) return { ...verdict, rewrite: meaning.meant + scope }
+    if (meaning.meant && !ALSO_PROGRAMS.includes(tool)) return { ...verdict, rewrite: meaning.meant + scope }
     return isSpare(meaning, (name) => this.#listed.has(name + scope)) ? { ...verdict, rewrite: "" } : verdict
   }
 }

@@ -70,9 +70,11 @@ function formsOf(scope: string): readonly string[] {
 
 function coversCommands(wide: string): (scope: string) => boolean {
   // Claude matches neither a redirection nor a "*" before ":*" as it is written.
-  if (/[<>\\]|\*.*:\*$/.test(wide)) return () => false
+  if (/[<>\\]|^[^*]*\*.*:\*$/.test(wide)) return () => false
   const forms = formsOf(wide).map((form) => form.split("*"))
-  return (scope) => formsOf(scope).every((form) => forms.some((parts) => fits(form, parts)))
+  const [start = ""] = forms[0] ?? []
+  return (scope) =>
+    scope.startsWith(start) && formsOf(scope).every((form) => forms.some((parts) => fits(form, parts)))
 }
 
 function coversPaths(written: string): (path: string) => boolean {

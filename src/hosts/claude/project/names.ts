@@ -28,6 +28,8 @@ export interface Nothing {
   readonly suspect?: string
   /** The name that was meant, where that is beyond doubt. */
   readonly meant?: string
+  /** It is like no tool's name. */
+  readonly foreign?: boolean
   /** A built-in that is gone, and the one that does its work, if any. */
   readonly retired?: { readonly successor: string | undefined }
 }
@@ -111,7 +113,7 @@ export class ClaudeNames {
     }
     const near = this.#unprefixed(name) ?? likelyTypo(name, BUILT_INS, SHORTEST)
     const hint = "Remove it. A command is run by Bash, and an MCP tool is written mcp__server__tool."
-    return nothing(`unknown tool ${quote(name)}`, near ? didYouMean(near) : hint)
+    return { ...nothing(`unknown tool ${quote(name)}`, near ? didYouMean(near) : hint), foreign: !near }
   }
 
   /** Claude's spelling of an MCP tool that was written by its id, or without its server. */
