@@ -39,8 +39,10 @@ function eventOf({ root, grants, call }: Judgment, decision: Decision, enforced:
   // A policy is tightened from what was observed, which takes the paths and commands that it would then judge.
   const judged = enforced || !tool ? [] : Object.values(tool.does).flat()
   for (const grant of code === "not-granted" ? [] : grants)
-    for (const { argument } of grant.restrictionsOn(call.tool))
+    for (const { argument, field } of grant.restrictionsOn(call.tool)) {
       if (argument !== undefined) judged.push(argument)
+      if (field === "files") judged.push(...(tool?.does.globs ?? []))
+    }
   if (judged.includes(ANY_PATH)) judged.push(...Object.keys(given).filter((key) => suggests("path", key)))
 
   const input: Record<string, unknown> = {}

@@ -36,6 +36,12 @@ test("each call gives one event, with only the arguments that were judged", asyn
   ])
 })
 
+test("a search's pattern is judged with its folder", async () => {
+  const { g, events } = watched(grantOf(["Glob"], { files: {} }))
+  await g.admit({ tool: "Glob", input: { pattern: "../*", path: "src" } })
+  expect(events[0].input).toEqual({ pattern: "../*", path: "src" })
+})
+
 const shell = grantOf(["Bash"], { limits: { Bash: { command: commands(["true"]) } } })
 
 test.each([
