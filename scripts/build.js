@@ -1,3 +1,5 @@
+// tsc writes dist. Then what must load fast, or would bring a large package with it, is bundled there.
+
 import { spawnSync } from "node:child_process"
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { build } from "esbuild"
@@ -9,47 +11,91 @@ rmSync("dist", { recursive: true, force: true })
 if (spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" }).status !== 0)
   process.exit(1)
 
-// Node takes longer to load the many modules of these than `check` takes to do its work, so the command is
-// bundled with the parts that it uses. Every other dependency is loaded from node_modules.
-const BUNDLED = ["effect", "unbash", "picomatch"]
+// Node takes longer to load the many modules of these than `check` takes to do its work.
+const SLOW_TO_LOAD = ["unbash", "picomatch", "brace-expansion"]
+const NOTICE = "// Includes parts of other packages. See LICENSES.txt in dist."
+const bundled = new Set()
 
+/** Every package is bundled but the dependencies and the peers. */
+async function bundle({ external = [], banner = "", ...options }) {
+  const { metafile } = await build({
+    bundle: true,
+    metafile: true,
+    platform: "node",
+    target: "node20",
+    logLevel: "warning",
+    external: [
+      ...Object.keys(dependencies).filter((name) => !SLOW_TO_LOAD.includes(name)),
+      "@anthropic-ai/*",
+      ...external,
+    ],
+    banner: { js: `${banner}${NOTICE}` },
+    ...options,
+  })
+  for (const { inputs } of Object.values(metafile.outputs))
+    for (const input of Object.keys(inputs)) bundled.add(/.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0])
+}
+
+const modulesIn = (folder) =>
+  readdirSync(folder, { recursive: true }).flatMap((name) => (name.endsWith(".js") ? `${folder}/${name}` : []))
+
+// Every entry point loads the runtime, whose files would take Node as long again as its own start. They become one.
+const runtime = modulesIn("dist/runtime")
 await build({
-  entryPoints: { toolcrib: "src/cli/bin.ts", main: "src/cli/main.ts" },
-  outdir: "dist/bin",
+  stdin: { contents: runtime.map((file) => `export * from "./${file}"`).join("\n"), resolveDir: "." },
+  outfile: "dist/runtime/all.js",
   bundle: true,
-  splitting: true,
   format: "esm",
-  platform: "node",
-  target: "node20",
-  external: [...Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)), "@anthropic-ai/*"],
-  banner: { js: "// Includes parts of other packages. See LICENSES.txt." },
-  logLevel: "warning",
 })
-// A hook starts for every call of a coding agent. As one CommonJS file, it loads in a fraction of the time.
-const hosts = readdirSync("src/hosts").filter((host) => existsSync(`src/hosts/${host}/hook.ts`))
-await build({
-  entryPoints: {
-    sandbox: "src/hosts/coding/sandboxed-command.ts",
-    ...Object.fromEntries(hosts.map((host) => [host, `src/hosts/${host}/hook.ts`])),
-  },
-  outdir: "dist/hooks",
-  outExtension: { ".js": ".cjs" },
-  bundle: true,
-  minify: true,
-  format: "cjs",
-  platform: "node",
-  target: "node20",
-  define: { "import.meta.url": "importMeta.url" },
-  banner: {
-    js: `"use strict" // Includes parts of other packages. See ../bin/LICENSES.txt.
-const importMeta = { get url() { return require("node:url").pathToFileURL(__filename).href } };`,
-  },
-  logLevel: "warning",
-})
+for (const file of modulesIn("dist").filter((each) => !each.startsWith("dist/runtime/")))
+  writeFileSync(file, readFileSync(file, "utf8").replace(/(?<=^(im|ex)port .* from "[./]+runtime\/)[^"]+/gm, "all.js"))
+for (const file of runtime) rmSync(file)
 
-const licences = [...BUNDLED, "brace-expansion", "balanced-match"].map((name) => {
-  const file = readdirSync(`node_modules/${name}`).find((each) => each.startsWith("LICENSE"))
-  return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, "utf8")}`
+const hosts = readdirSync("src/hosts").filter((host) => existsSync(`src/hosts/${host}/hook.ts`))
+await Promise.all([
+  bundle({
+    entryPoints: { toolcrib: "src/cli/bin.ts", main: "src/cli/main.ts" },
+    outdir: "dist/bin",
+    splitting: true,
+    format: "esm",
+  }),
+  bundle({ entryPoints: ["@babel/parser"], outfile: "dist/bin/babel-parser.cjs", format: "cjs" }),
+  // A hook starts for every call of a coding agent. As one CommonJS file, it loads in a fraction of the time.
+  bundle({
+    entryPoints: {
+      sandbox: "src/hosts/coding/sandboxed-command.ts",
+      ...Object.fromEntries(hosts.map((host) => [host, `src/hosts/${host}/hook.ts`])),
+    },
+    outdir: "dist/hooks",
+    outExtension: { ".js": ".cjs" },
+    minify: true,
+    format: "cjs",
+    define: { "import.meta.url": "importMeta.url" },
+    banner: `"use strict";
+const importMeta = { get url() { return require("node:url").pathToFileURL(__filename).href } };`,
+  }),
+  // toolcrib/hierarchy has its own Effect. It shares the runtime, whose grants and errors it is handed and hands out.
+  bundle({
+    entryPoints: ["src/hierarchy/plain-sessions.ts", "src/hierarchy/plain-policy.ts"],
+    outdir: "dist/hierarchy",
+    minify: true,
+    splitting: true,
+    format: "esm",
+    external: ["../sandbox/*"],
+    plugins: [
+      {
+        name: "runtime",
+        setup: ({ onResolve }) =>
+          onResolve({ filter: /^[./]+runtime\// }, () => ({ path: "../runtime/all.js", external: true })),
+      },
+    ],
+  }),
+])
+
+bundled.delete(undefined)
+const licences = [...bundled].sort().map((folder) => {
+  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))
+  return `${folder.replace(/.*node_modules\//, "")}\n\n${readFileSync(`${folder}/${file}`, "utf8")}`
 })
-writeFileSync("dist/bin/LICENSES.txt", licences.join("\n\n"))
+writeFileSync("dist/LICENSES.txt", licences.join("\n\n"))
 rmSync("dist/cli", { recursive: true })

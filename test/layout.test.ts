@@ -101,7 +101,7 @@ test.each([
   [".", ["brace-expansion", "node:", "picomatch", "unbash"]],
   ["./claude", ["node:"]],
   ["./limits", ["brace-expansion", "node:", "picomatch", "unbash"]],
-  ["./hierarchy", ["brace-expansion", "effect", "node:", "picomatch", "unbash"]],
+  ["./hierarchy", ["node:"]],
   ["./effect", ["brace-expansion", "effect", "node:", "picomatch", "unbash"]],
   ["./testing", ["@anthropic-ai/claude-agent-sdk", "node:"]],
   ["./ai-sdk", ["ai"]],

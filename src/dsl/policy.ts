@@ -2,6 +2,8 @@ import type { Limit } from "../limits/all.js"
 import type { HostName } from "../registry/hosts.js"
 import type { Registry } from "../registry/registry-types.js"
 import type { Role } from "../registry/role.js"
+import type { ContextFrom } from "../runtime/argument-types.js"
+import type { Grant } from "../runtime/grant.js"
 import type { Mode } from "../runtime/guard-types.js"
 import type { ContextTypes, Files, Sandbox } from "../runtime/policy-data.js"
 
@@ -85,3 +87,10 @@ export interface Policy<
   /** The folder for generated files, relative to the config. */
   readonly out: string
 }
+
+export type PolicyGrants<Id extends string, Name extends string, Context> = Readonly<
+  Record<
+    Name,
+    Grant<Id, { readonly agent: Name; readonly context: ContextFrom<Context>; readonly inputs: unknown }>
+  >
+>

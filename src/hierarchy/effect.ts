@@ -1,14 +1,15 @@
+export { ToolConfig } from "./effect-schema.js"
 export { compilePolicy } from "./grants.js"
-export type { Ignored } from "./ignored.js"
 export type { LevelError } from "./levels.js"
+export { parseToolConfig, resolveToolConfig } from "./resolve.js"
 export {
   getAvailableTools,
-  parseToolConfig,
+  type Ignored,
   type ResolvedToolConfig,
-  resolveToolConfig,
+  type ToolRow,
   validateRequiredApps,
-} from "./resolve.js"
-export { type ToolRow, toolRows } from "./rows.js"
+} from "./resolved.js"
+export { toolRows } from "./rows.js"
 export {
   Connections,
   Levels,
@@ -19,4 +20,3 @@ export {
 } from "./services.js"
 export type { Connection, RestoreOptions, SessionOptions } from "./session-options.js"
 export { openSession, restoreSession } from "./sessions.js"
-export { ToolConfig } from "./standard-schema.js"

@@ -1,20 +1,11 @@
 import * as Effect from "effect/Effect"
-import type { Policy } from "../dsl/policy.js"
+import type { Policy, PolicyGrants } from "../dsl/policy.js"
 import { type PolicyError, readPolicy } from "../dsl/read-policy.js"
 import KINDS from "../limits/all.js"
-import type { ContextFrom } from "../runtime/argument-types.js"
 import { CompiledPolicy } from "../runtime/compiled-policy.js"
-import type { Grant } from "../runtime/grant.js"
 import type { ContextTypes } from "../runtime/policy-data.js"
 import { compileData } from "./compile.js"
 import type { LevelError } from "./levels.js"
-
-export type PolicyGrants<Id extends string, Name extends string, Context> = Readonly<
-  Record<
-    Name,
-    Grant<Id, { readonly agent: Name; readonly context: ContextFrom<Context>; readonly inputs: unknown }>
-  >
->
 
 /** Fails unless `value` is a right policy. Nothing makes a config call `definePolicy`. */
 export function checkPolicy(value: unknown): Effect.Effect<Policy, PolicyError> {

@@ -1,15 +1,7 @@
 import type { CompiledGrant } from "../runtime/compiled-grant.js"
 import { levelWording } from "../runtime/problems.js"
-import type { ListField } from "../runtime/tool-states.js"
 import type { Folded } from "./levels.js"
-
-/** An entry of a level that had no effect. */
-export interface Ignored {
-  readonly level: string
-  readonly field: ListField
-  readonly tool: string
-  readonly reason: "retired" | "not on offer" | "outside the ceiling" | "denied elsewhere"
-}
+import type { Ignored } from "./resolved.js"
 
 /** `grant` is as it stood before these levels. */
 export function ignoredEntries(grant: CompiledGrant, { options, filter }: Folded): readonly Ignored[] {

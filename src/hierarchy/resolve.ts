@@ -5,26 +5,18 @@ import type { Grant, Grants } from "../runtime/grant.js"
 import { sorted } from "../runtime/lists.js"
 import { idOf, spellingOf } from "../runtime/names.js"
 import { inside, Problems } from "../runtime/problems.js"
-import { connectedApps, distinctApps, isActive, missingApps } from "./apps.js"
-import { type Ignored, ignoredEntries } from "./ignored.js"
+import { connectedApps, distinctApps, isActive } from "./apps.js"
+import { ignoredEntries } from "./ignored.js"
 import { parseJson } from "./json.js"
 import { checkGrant, foldFor, foldLevels, type LevelError } from "./levels.js"
-import { type Connection, placeOfOptions, type RestoreOptions } from "./session-options.js"
+import type { ResolvedToolConfig } from "./resolved.js"
+import {
+  type Connection,
+  placeOfOptions,
+  type RestoreOptions,
+  type ServerOptions,
+} from "./session-options.js"
 import type { ToolConfig } from "./tool-config.js"
-
-export type ServerOptions = Pick<RestoreOptions, "servers">
-
-/** What levels and connections make of one grant. */
-export interface ResolvedToolConfig<Id extends string = string, Connected extends Connection = Connection> {
-  readonly agent: string
-  readonly enabled: readonly Id[]
-  /** The enabled tools whose app is not connected. */
-  readonly unavailable: readonly Id[]
-  readonly required: readonly string[]
-  /** The active ones. */
-  readonly connections: readonly Connected[]
-  readonly ignored: readonly Ignored[]
-}
 
 /** What failed to load must not pass for no levels, which would lift every denial. */
 function notLoaded(what: string, value: null | undefined): InvalidToolConfigError {
@@ -105,21 +97,3 @@ export const resolveToolConfig: <Id extends string, Connected extends Connection
     ignored: ignoredEntries(before, folded),
   })
 })
-
-/** Is every required app connected? */
-export function validateRequiredApps({ required, connections }: ResolvedToolConfig): {
-  readonly valid: boolean
-  readonly missingApps: readonly string[]
-} {
-  const missing = sorted(missingApps(required, connectedApps(connections)))
-  return Object.freeze({ valid: missing.length === 0, missingApps: missing })
-}
-
-/** The enabled tools, less those whose app is not connected. */
-export function getAvailableTools<Id extends string>({
-  enabled,
-  unavailable,
-}: ResolvedToolConfig<Id>): readonly Id[] {
-  const lacking = new Set(unavailable)
-  return Object.freeze(enabled.filter((id) => !lacking.has(id)))
-}

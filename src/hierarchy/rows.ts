@@ -1,21 +1,10 @@
 import * as Effect from "effect/Effect"
-import type { Grant, ToolName } from "../runtime/grant.js"
+import type { Grant } from "../runtime/grant.js"
 import { levelWording } from "../runtime/problems.js"
 import { connectedApps } from "./apps.js"
 import { checkGrant, foldFor, foldLevels, type LevelError } from "./levels.js"
+import type { ToolRow } from "./resolved.js"
 import type { RestoreOptions } from "./session-options.js"
-
-/** One line of a form on which tools are ticked. */
-export interface ToolRow<Id extends string = string> {
-  readonly tool: ToolName<Id>
-  readonly server: string | null
-  /** The levels leave it on, for the agent or one of its subagents. */
-  readonly on: boolean
-  /** The highest level that denies it, so that none below can turn it on. */
-  readonly lockedBy: string | null
-  /** The app that must be connected before a session has it. */
-  readonly needsApp: string | null
-}
 
 /** A row for each tool that levels could give an agent or its subagents, sorted by id. */
 export const toolRows: <Id extends string>(

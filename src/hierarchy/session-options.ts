@@ -43,6 +43,8 @@ export type SessionArguments<Id extends string, Values> = unknown extends Values
     ? [options?: OptionsFor<Id, Values>]
     : [options: OptionsFor<Id, Values>]
 
+export type ServerOptions = Pick<RestoreOptions, "servers">
+
 export interface CheckedOptions extends Narrowing {
   readonly levels?: readonly (ToolConfig | undefined)[] | undefined
   readonly connections?: readonly Connection[] | undefined

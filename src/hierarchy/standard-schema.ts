@@ -1,40 +1,47 @@
-import * as Schema from "effect/Schema"
-import * as Struct from "effect/Struct"
-import { type ToolConfig as Config, MOST_NAMES } from "./tool-config.js"
+import { type Path, Problems } from "../runtime/problems.js"
+import { type ToolConfig as Config, FIELD_MEANINGS, MOST_NAMES, readLevel } from "./tool-config.js"
 
 /** One level: an organization's, a repository's, a project's or an issue's say about tools. */
 export type ToolConfig = Config
 
-const names = (description: string) =>
-  Schema.Array(Schema.String).check(Schema.isMaxLength(MOST_NAMES)).annotate({ description })
+type Converter = (options: { readonly target: string }) => Record<string, unknown>
 
-const FIELDS = {
-  name: Schema.String.annotate({ description: "What messages call this level." }),
-  enabled: names("Tools to turn on, within each agent's ceiling."),
-  disabled: names("Tools to deny. No lower level undoes it."),
-  only: names("Deny every other tool. An empty list denies all."),
-  includeDefaults: Schema.Boolean.annotate({ description: "Whether agents keep their roles." }),
-  requiredApps: names("Apps that a session must be connected to."),
-} satisfies Record<keyof Config, unknown>
+/** A Standard Schema that is a Standard JSON Schema too. */
+export interface LevelSchema {
+  readonly "~standard": {
+    readonly version: 1
+    readonly vendor: string
+    readonly types?: { readonly input: Config; readonly output: Config } | undefined
+    readonly validate: (
+      value: unknown,
+    ) =>
+      | { readonly value: Config; readonly issues?: undefined }
+      | { readonly issues: readonly { readonly message: string; readonly path: Path }[] }
+    readonly jsonSchema: { readonly input: Converter; readonly output: Converter }
+  }
+}
 
-// By default Schema drops other keys, and a dropped `disable` would be a lost denial.
-const otherKey = Schema.String.check(
-  Schema.isPattern(new RegExp(`^(?!(?:${Object.keys(FIELDS).join("|")})$)`)),
-)
-const level = Schema.Struct(Struct.map(Struct.map(FIELDS, Schema.NullishOr), Schema.optionalKey))
-// The rest admits no value, so it adds nothing to the type.
-const Closed = Schema.StructWithRest(level, [
-  Schema.Record(otherKey, Schema.Never),
-]) as unknown as Schema.Codec<Config>
+const NAMES = { type: "array", items: { type: "string" }, maxItems: MOST_NAMES }
+const TYPES: Readonly<Record<string, object>> = {
+  name: { type: "string" },
+  includeDefaults: { type: "boolean" },
+}
 
-// Effect leaves the JSON Schema of `Closed` open to other keys, and would list `undefined` as a second `null`.
-const asJson = Schema.Struct(Struct.map(Struct.map(FIELDS, Schema.NullOr), Schema.optionalKey))
-const { input } = Schema.toStandardJSONSchemaV1(asJson)["~standard"].jsonSchema
-const convert: typeof input = (options) => ({ ...input(options), additionalProperties: false })
+/** It reads the same in every draft. */
+const toJsonSchema: Converter = () => ({
+  type: "object",
+  properties: Object.fromEntries(
+    Object.entries(FIELD_MEANINGS).map(([key, description]) => [
+      key,
+      { anyOf: [{ ...structuredClone(TYPES[key] ?? NAMES), description }, { type: "null" }] },
+    ]),
+  ),
+  additionalProperties: false,
+})
 
 /**
- * The shape of a level, as an Effect Schema, a Standard Schema and a Standard JSON Schema. It knows no
- * registry: `parseToolConfig` checks the tool names too.
+ * The shape of a level, as a Standard Schema and a Standard JSON Schema. It knows no registry: `parseToolConfig` checks
+ * the tool names too.
  *
  * @example
  * ```ts
@@ -43,5 +50,15 @@ const convert: typeof input = (options) => ({ ...input(options), additionalPrope
  * const forEditors = ToolConfig["~standard"].jsonSchema.input({ target: "draft-2020-12" })
  * ```
  */
-export const ToolConfig = Schema.toStandardJSONSchemaV1(Schema.toStandardSchemaV1(Closed))
-Object.assign(ToolConfig["~standard"].jsonSchema, { input: convert, output: convert })
+export const ToolConfig: LevelSchema = {
+  "~standard": {
+    version: 1,
+    vendor: "toolcrib",
+    validate(value) {
+      const problems = new Problems()
+      readLevel(problems, { path: [], where: "the level" }, value)
+      return problems.found.length > 0 ? { issues: problems.found } : { value: value as Config }
+    },
+    jsonSchema: { input: toJsonSchema, output: toJsonSchema },
+  },
+}

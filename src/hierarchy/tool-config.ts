@@ -9,7 +9,15 @@ export type ToolConfig = { readonly [Field in keyof LevelSpec]?: LevelSpec[Field
 
 export const readNames: Reader<readonly string[]> = atMost(MOST_NAMES, strings)
 
-const KEYS = ["name", "enabled", "disabled", "only", "includeDefaults", "requiredApps"]
+export const FIELD_MEANINGS: Readonly<Record<keyof ToolConfig, string>> = {
+  name: "What messages call this level.",
+  enabled: "Tools to turn on, within each agent's ceiling.",
+  disabled: "Tools to deny. No lower level undoes it.",
+  only: "Deny every other tool. An empty list denies all.",
+  includeDefaults: "Whether agents keep their roles.",
+  requiredApps: "Apps that a session must be connected to.",
+}
+const KEYS = Object.keys(FIELD_MEANINGS)
 
 /** `null` is the same as omitted. Written out, since `shape` would take a third of a small session's time. */
 export const readLevel: Reader<ToolConfig> = (problems, place, value) => {

@@ -8,7 +8,7 @@ export type Property = Extract<Expression, { type: "ObjectExpression" }>["proper
 /** Parses a TypeScript module without running it. Throws a SyntaxError with a `loc`. */
 export function parseModule(text: string, lenient = false): Program {
   // With import, Node would first scan this large CommonJS file for its exports.
-  const { parse }: typeof Babel = createRequire(import.meta.url)("@babel/parser")
+  const { parse }: typeof Babel = createRequire(import.meta.url)("#babel-parser")
   return parse(text, {
     sourceType: "module",
     plugins: ["typescript"],

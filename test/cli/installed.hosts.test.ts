@@ -29,16 +29,20 @@ test("from the packed tarball, with no host SDK and no type: module, init, gener
     Object.keys(manifest.peerDependenciesMeta).filter((peer) => existsSync(join(root, "node_modules", peer))),
   ).toEqual([])
 
+  const megabytes = Number.parseInt((await exec("du", ["-sm", "node_modules"], { cwd: root })).stdout, 10)
+  expect(megabytes).toBeLessThanOrEqual(35)
+
   const run = (program, ...args) => exec(program, args, { cwd: root, env: cleanEnv(root) })
   const toolcrib = (command) => run(join(root, "node_modules/.bin/toolcrib"), command)
   for (const command of ["init", "generate", "check"])
     expect(await toolcrib(command)).toMatchObject({ code: 0, stderr: "" })
 
+  user.write({ "levels.ts": 'export * from "toolcrib/hierarchy"' })
   for (const options of [
     { noEmit: false, outDir: "out" },
     { module: "commonjs", moduleResolution: "node10" },
   ]) {
-    const checked = await typeCheck(user, ["toolcrib.config.ts", "generated/agents.ts"], {
+    const checked = await typeCheck(user, ["toolcrib.config.ts", "generated/agents.ts", "levels.ts"], {
       compiler: "typescript-5",
       options,
     })

@@ -1,4 +1,5 @@
 import * as Schema from "effect/Schema"
+import { ToolConfig as EffectToolConfig } from "toolcrib/effect"
 import {
   getAvailableTools,
   openSession,
@@ -175,8 +176,11 @@ test("parseToolConfig gives a tidy level, from a value or from text as editors s
 })
 
 test("ToolConfig refuses an unknown key as an Effect Schema, a Standard Schema and a JSON Schema", async () => {
-  expect(Schema.decodeUnknownSync(ToolConfig)({ only: [], name: null })).toEqual({ only: [], name: null })
-  expect(() => Schema.decodeUnknownSync(ToolConfig)({ disable: [] })).toThrow("disable")
+  expect(Schema.decodeUnknownSync(EffectToolConfig)({ only: [], name: null })).toEqual({
+    only: [],
+    name: null,
+  })
+  expect(() => Schema.decodeUnknownSync(EffectToolConfig)({ disable: [] })).toThrow("disable")
   expect(await ToolConfig["~standard"].validate({ disable: [] })).toMatchObject({
     issues: [{ path: ["disable"] }],
   })

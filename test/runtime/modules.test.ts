@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
+import { EdgeRuntime } from "edge-runtime"
 import { build } from "esbuild"
 import { createJiti } from "jiti"
 import { limiter } from "toolcrib/limits"
@@ -38,24 +39,25 @@ test("data whose restriction is not imported is refused", () => {
   expect(thrown(() => defineGrants(data({ files: {} }))).message).toContain('unknown key "files"')
 })
 
-test("a module with only oneOf bundles for a browser, with no package in it", async () => {
+test("a module with oneOf and range, a session and a guard run in an edge runtime", async () => {
   const user = project({
-    "toolcrib.config.ts": `import { definePolicy, oneOf, registry, toolset } from "toolcrib"
+    "toolcrib.config.ts": `import { definePolicy, fromContext, oneOf, range, registry, toolset } from "toolcrib"
       const tools = registry([toolset(["t"])])
-      export default definePolicy({ registry: tools, agents: { a: { role: tools.all, limits: { t: { x: oneOf([1]) } } } } })`,
+      const limits = { t: { x: oneOf(fromContext("x")), n: range({ max: 1 }) } }
+      export default definePolicy({ registry: tools, context: { x: "string" }, agents: { a: { role: tools.all, limits } } })`,
+    "worker.ts": `import { openSession } from "toolcrib/hierarchy"
+      import { guard } from "toolcrib/runtime"
+      import { agents } from "./generated/agents.js"
+      const g = guard(openSession(agents.a, { levels: [{}], context: { x: "a" } }), { onDecision() {} })
+      globalThis.verdictOf = async (x, n) => (await g.admit({ tool: "t", input: { x, n } })).verdict`,
   })
   await user.toolcrib(["generate"])
-  const entryPoints = [join(user.root, "generated/agents.ts")]
-  const { metafile, outputFiles } = await build({
-    entryPoints,
-    bundle: true,
-    write: false,
-    metafile: true,
-    format: "esm",
-  })
-  expect(Object.keys(metafile.inputs).filter((file) => /node_modules\/(?!toolcrib)/.test(file))).toEqual([])
-  const { agents } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`)
-  expect([1, 2].map((x) => agents.a.decide("t", { x }).verdict)).toEqual(["allow", "deny"])
+  const entryPoints = [join(user.root, "worker.ts")]
+  const { outputFiles } = await build({ entryPoints, bundle: true, write: false, external: ["node:*"], logLevel: "error" })
+  expect(outputFiles[0].text).not.toContain('"node:')
+  const edge = new EdgeRuntime({ initialCode: outputFiles[0].text })
+  const verdicts = 'Promise.all([verdictOf("a", 1), verdictOf("b", 1), verdictOf("a", 2)]).then(String)'
+  expect(await edge.evaluate(verdicts)).toBe("allow,deny,deny")
 })
 
 describe("a module of format 1", () => {
