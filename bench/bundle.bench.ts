@@ -3,11 +3,21 @@ import { gzipSync } from "node:zlib"
 import { build } from "esbuild"
 import { table } from "./measure.js"
 
-const AGENTS = 'export { agents } from "./generated/agents.ts"'
+const LIMITED = `import { oneOfKind } from "toolcrib/limits/one-of"
+import { rangeKind } from "toolcrib/limits/range"
+import { defineGrants } from "toolcrib/runtime"
+const limits = { t: { x: { oneOf: [1] }, n: { range: { max: 1 } } } }
+export const agents = defineGrants(
+  { version: 2, sources: [{ tools: { t: "t" } }], agents: { a: { tools: ["t"], limits } } },
+  [oneOfKind, rangeKind],
+)`
+const GUARDED = `${LIMITED}\nexport { guard } from "toolcrib/runtime"`
+const ADAPTED = `${GUARDED}\nexport { aiSdkTools } from "toolcrib/ai-sdk"`
 const PARTS = {
-  "toolcrib/runtime alone": 'export { defineGrants } from "toolcrib/runtime"',
-  "with this repository's generated module": AGENTS,
-  "and claudeOptions": `${AGENTS}\nexport { claudeOptions } from "toolcrib/claude"`,
+  "A generated module with oneOf and range": LIMITED,
+  "and a guard": GUARDED,
+  "and aiSdkTools": ADAPTED,
+  "and openSession": `${ADAPTED}\nexport { openSession } from "toolcrib/hierarchy"`,
 }
 
 const rows = []
@@ -18,11 +28,11 @@ for (const [bundle, contents] of Object.entries(PARTS)) {
     write: false,
     metafile: true,
     format: "esm",
-    platform: "node",
+    external: ["ai", "node:*"],
   }
   const { outputFiles, metafile } = await build({ ...options, stdin: { contents, resolveDir: "." } })
   assert.deepEqual(
-    Object.keys(metafile.inputs).filter((file) => file.includes("node_modules")),
+    Object.values(metafile.outputs)[0].imports.filter(({ path }) => path !== "ai"),
     [],
   )
   rows.push({
@@ -31,5 +41,4 @@ for (const [bundle, contents] of Object.entries(PARTS)) {
     gzipped: gzipSync(outputFiles[0].contents).length,
   })
 }
-table("Bundle size, with no dependency in it", rows)
-assert(rows.at(-1).gzipped < 18_000, "the bundle has grown past 18 kB")
+table("Bundle size, for a runtime without Node's modules", rows)

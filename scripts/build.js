@@ -37,7 +37,9 @@ async function bundle({ external = [], banner = "", ...options }) {
 }
 
 const modulesIn = (folder) =>
-  readdirSync(folder, { recursive: true }).flatMap((name) => (name.endsWith(".js") ? `${folder}/${name}` : []))
+  readdirSync(folder, { recursive: true }).flatMap((name) =>
+    name.endsWith(".js") ? `${folder}/${name}` : [],
+  )
 
 // Every entry point loads the runtime, whose files would take Node as long again as its own start. They become one.
 const runtime = modulesIn("dist/runtime")
@@ -48,7 +50,10 @@ await build({
   format: "esm",
 })
 for (const file of modulesIn("dist").filter((each) => !each.startsWith("dist/runtime/")))
-  writeFileSync(file, readFileSync(file, "utf8").replace(/(?<=^(im|ex)port .* from "[./]+runtime\/)[^"]+/gm, "all.js"))
+  writeFileSync(
+    file,
+    readFileSync(file, "utf8").replace(/(?<=^(im|ex)port .* from "[./]+runtime\/)[^"]+/gm, "all.js"),
+  )
 for (const file of runtime) rmSync(file)
 
 const hosts = readdirSync("src/hosts").filter((host) => existsSync(`src/hosts/${host}/hook.ts`))

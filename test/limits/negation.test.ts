@@ -8,7 +8,7 @@ import { defineGrants } from "toolcrib/runtime"
 import { expect, test } from "vitest"
 import { compileData } from "../../dist/hierarchy/compile.js"
 import { changesBetween } from "../../dist/review/diff.js"
-import { CompiledPolicy } from "../../dist/runtime/compiled-policy.js"
+import { CompiledPolicy } from "../../dist/runtime/all.js"
 import { project, temporaryFolder } from "../support/project.js"
 
 const does = { move: { writes: ["from", "to"] }, remove: { writes: "path" }, search: { searches: "path" } }

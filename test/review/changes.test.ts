@@ -8,7 +8,7 @@ import { expect, test } from "vitest"
 import { compileData } from "../../dist/hierarchy/compile.js"
 import { changesBetween, describeChange } from "../../dist/review/diff.js"
 import { holdingChanges } from "../../dist/review/holdings.js"
-import { CompiledPolicy } from "../../dist/runtime/compiled-policy.js"
+import { CompiledPolicy } from "../../dist/runtime/all.js"
 
 // These call the comparison itself: through the command, each case would cost two processes and a commit.
 

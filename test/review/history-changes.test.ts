@@ -4,7 +4,7 @@ import { limiter } from "toolcrib/limits"
 import { expect, test } from "vitest"
 import { compileData } from "../../dist/hierarchy/compile.js"
 import { changesBetween } from "../../dist/review/diff.js"
-import { CompiledPolicy } from "../../dist/runtime/compiled-policy.js"
+import { CompiledPolicy } from "../../dist/runtime/all.js"
 import { project } from "../support/project.js"
 import { supportPolicy, supportTools } from "../support/support-policy.js"
 

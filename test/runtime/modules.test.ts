@@ -53,8 +53,15 @@ test("a module with oneOf and range, a session and a guard run in an edge runtim
   })
   await user.toolcrib(["generate"])
   const entryPoints = [join(user.root, "worker.ts")]
-  const { outputFiles } = await build({ entryPoints, bundle: true, write: false, external: ["node:*"], logLevel: "error" })
-  expect(outputFiles[0].text).not.toContain('"node:')
+  const { outputFiles, metafile } = await build({
+    metafile: true,
+    entryPoints,
+    bundle: true,
+    write: false,
+    external: ["node:*"],
+    logLevel: "error",
+  })
+  expect(Object.values(metafile.outputs)[0].imports).toEqual([])
   const edge = new EdgeRuntime({ initialCode: outputFiles[0].text })
   const verdicts = 'Promise.all([verdictOf("a", 1), verdictOf("b", 1), verdictOf("a", 2)]).then(String)'
   expect(await edge.evaluate(verdicts)).toBe("allow,deny,deny")

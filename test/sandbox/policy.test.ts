@@ -8,7 +8,7 @@ import { guard } from "toolcrib/runtime"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { compileData } from "../../dist/hierarchy/compile.js"
 import { changesBetween, describeChange } from "../../dist/review/diff.js"
-import { CompiledPolicy } from "../../dist/runtime/compiled-policy.js"
+import { CompiledPolicy } from "../../dist/runtime/all.js"
 import { grantOf, thrown, tools } from "../support/grants.js"
 import { project, typeCheck } from "../support/project.js"
 
