@@ -32,7 +32,7 @@ for (const [bundle, contents] of Object.entries(PARTS)) {
   }
   const { outputFiles, metafile } = await build({ ...options, stdin: { contents, resolveDir: "." } })
   assert.deepEqual(
-    Object.values(metafile.outputs)[0].imports.filter(({ path }) => path !== "ai"),
+    Object.values(metafile.outputs)[0].imports.filter(({ path }) => !path.startsWith("ai")),
     [],
   )
   rows.push({

@@ -28,8 +28,12 @@ const BY_SHAPE = [
   /()(?<![\w-])(?:(?:[sr]k|gh[opsur]|github_pat|glpat|xox[a-z]|npm|hf)[_-](?=[\w-]*\d)[\w-]{16,}|(?:AKIA|ASIA|AIza)[\w-]{16,}|eyJ[\w-]{8,}\.[\w.-]+)/g,
 ]
 
+/** Most text passes this one test, and is spared the others. */
+const MAY_HOLD_ONE =
+  /token|secret|pass|credential|auth|cookie|key|pat\b|pwd|:\/\/|bearer|-u|[_-][\w-]{16}|AKIA|ASIA|AIza|eyJ/i
+
 export function hideInText(text: string): string {
-  if (text.length < 16 && !/[=: ]/.test(text)) return text
+  if (!MAY_HOLD_ONE.test(text) && text.length <= LONGEST_TEXT) return text
   const short = (text.length > LONGEST_TEXT ? text.slice(0, LONGEST_TEXT) + HIDDEN : text).replace(
     HEADER,
     `$1${HIDDEN}`,
@@ -45,7 +49,7 @@ export function hideInText(text: string): string {
 
 /** A commit's author is no secret. */
 export function isCredential(name: string): boolean {
-  return CREDENTIAL.test(name.replace(/author(?!i[sz])/gi, ""))
+  return CREDENTIAL.test(name) && CREDENTIAL.test(name.replace(/author(?!i[sz])/gi, ""))
 }
 
 /** A copy of the value under `key`, as plain JSON of a bounded size. */

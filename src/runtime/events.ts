@@ -1,4 +1,4 @@
-import { HIDDEN, hideInText, hideInValue, isCredential } from "./credentials.js"
+import { HIDDEN, hideInText, hideInValue } from "./credentials.js"
 import type { Decision } from "./grant.js"
 import type { DecisionEvent } from "./guard-types.js"
 import { type Judgment, messageOf } from "./judge.js"
@@ -36,24 +36,26 @@ function eventOf({ root, grants, call }: Judgment, decision: Decision, enforced:
   const { verdict, code } = decision
   const tool = root.catalog.find(call.tool)
   const given = isRecord(call.input) ? call.input : {}
-  // A policy is tightened from what was observed, which takes the paths and commands that it would then judge.
-  const judged = enforced || !tool ? [] : Object.values(tool.does).flat()
-  for (const grant of code === "not-granted" ? [] : grants)
-    for (const { argument, field } of grant.restrictionsOn(call.tool)) {
-      if (argument !== undefined) judged.push(argument)
-      if (field === "files") judged.push(...(tool?.does.globs ?? []))
-    }
-  if (judged.includes(ANY_PATH)) judged.push(...Object.keys(given).filter((key) => suggests("path", key)))
-
   const input: Record<string, unknown> = {}
   let { reason } = decision
-  for (const name of judged) {
-    if (!Object.hasOwn(given, name) || Object.hasOwn(input, name) || name === "__proto__") continue
-    input[name] = hideInValue(name, given[name])
-    // A reason quotes the value that it refuses, perhaps only its start.
-    if (verdict !== "allow" && hasCredential(name, input[name]))
-      reason = reason.replace(/, as .*/s, `, as ${HIDDEN}`)
+  let hasCredential = false
+  const add = (name: string): void => {
+    if (name === ANY_PATH)
+      for (const key of Object.keys(given).filter((each) => suggests("path", each))) add(key)
+    if (!Object.hasOwn(given, name) || name === "__proto__") return
+    const shown = hideInValue(name, given[name])
+    input[name] = shown
+    hasCredential ||= verdict !== "allow" && shown !== given[name] && JSON.stringify(shown).includes(HIDDEN)
   }
+  // A policy is tightened from what was observed, which takes the paths and commands that it would then judge.
+  if (tool && !enforced) Object.values(tool.does).flat().forEach(add)
+  for (const grant of code === "not-granted" ? [] : grants)
+    for (const { argument, field } of grant.restrictionsOn(call.tool)) {
+      if (argument !== undefined) add(argument)
+      if (field === "files") tool?.does.globs?.forEach(add)
+    }
+  // A reason quotes the value that it refuses, perhaps only its start.
+  if (hasCredential) reason = reason.replace(/, as .*/s, `, as ${HIDDEN}`)
   const now = Date.now()
   if (now !== clock.now) clock = { now, time: new Date(now).toISOString() }
   return {
@@ -66,8 +68,4 @@ function eventOf({ root, grants, call }: Judgment, decision: Decision, enforced:
     enforced,
     input,
   }
-}
-
-function hasCredential(name: string, shown: unknown): boolean {
-  return isCredential(name) || JSON.stringify(shown ?? null).includes(HIDDEN)
 }

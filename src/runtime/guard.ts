@@ -181,7 +181,10 @@ function asAdmission(decide: (call: HostCall) => Eventually<Decision>): (call: H
   return (call) => {
     try {
       const now = decide(call)
-      return now instanceof Promise ? now : Object.assign(Promise.resolve(now), { now })
+      if (now instanceof Promise) return now
+      const admission: Promise<Decision> & { now?: Decision } = Promise.resolve(now)
+      admission.now = now
+      return admission
     } catch (error) {
       return Promise.reject(error)
     }

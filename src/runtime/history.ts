@@ -65,10 +65,16 @@ export function add(a: number, b: number): number {
   return Number.isInteger(sum) ? sum : Number(sum.toPrecision(15))
 }
 
-function withTool(history: History, id: string, change: (tool: ToolHistory) => ToolHistory): History {
-  const before = (Object.hasOwn(history.tools, id) && history.tools[id]) || { calls: 0 }
-  const after = change(before)
-  return after === before ? history : { version: 1, tools: { ...history.tools, [id]: after } }
+function toolIn({ tools }: History, id: string): ToolHistory {
+  return (Object.hasOwn(tools, id) && tools[id]) || { calls: 0 }
+}
+
+function withTool(history: History, id: string, tool: ToolHistory): History {
+  // V8 takes a computed key in a literal many times as long. Only that sets this one key, though.
+  const tools: Record<string, ToolHistory> =
+    id === "__proto__" ? { ...history.tools, [id]: tool } : { ...history.tools }
+  tools[id] = tool
+  return { version: 1, tools }
 }
 
 /** What a tool's calls have added up to in one argument. */
@@ -76,15 +82,20 @@ export function totalOf({ totals }: ToolHistory, argument: string): number {
   return (totals && Object.hasOwn(totals, argument) && totals[argument]) || 0
 }
 
-export function withCall(history: History, id: string, amounts: Readonly<Record<string, number>>): History {
-  return withTool(history, id, (tool) => {
-    let { totals } = tool
-    for (const argument in amounts)
-      totals = { ...totals, [argument]: add(totalOf(tool, argument), amounts[argument] as number) }
-    return { ...tool, calls: tool.calls + 1, ...(totals && { totals }) }
-  })
+export function withCall(
+  history: History,
+  id: string,
+  amounts: ReadonlyMap<string, number> | undefined,
+): History {
+  const before = toolIn(history, id)
+  const tool = { ...before }
+  tool.calls++
+  for (const [argument, amount] of amounts ?? [])
+    tool.totals = { ...tool.totals, [argument]: add(totalOf(before, argument), amount) }
+  return withTool(history, id, tool)
 }
 
 export function withSuccess(history: History, id: string): History {
-  return withTool(history, id, (tool) => (tool.succeeded ? tool : { ...tool, succeeded: true }))
+  const tool = toolIn(history, id)
+  return tool.succeeded ? history : withTool(history, id, { ...tool, succeeded: true })
 }

@@ -37,21 +37,25 @@ export class Judgment {
     cwd: string | undefined,
   ) {
     this.#setting = { cwd: call.cwd ?? cwd, onOwnHost: call.onOwnHost }
-    const grants: CompiledGrant[] = []
-    let decision: Decision | undefined
-    for (const [at, name] of [call.agent ?? root.name, ...(call.alsoBoundBy ?? [])].entries()) {
-      // A further grant can only take away, so it may be any of the policy's.
-      const outside = at > 0 ? root.agent.policy.grants[name] : undefined
-      const grant = name === root.name ? root : root.agent.tree.includes(name) ? root.relative(name) : outside
-      if (grant) grants.push(grant)
-      const next =
-        grant?.decide(call.tool, decision?.input ?? call.input, this.#setting) ??
-        deny("subagent", `Agent ${quote(root.name)} has no subagent ${quote(name)}.`)
-      decision = decision ? stricter(decision, next) : next
+    const { agent = root.name, alsoBoundBy } = call
+    const own =
+      agent === root.name ? root : root.agent.tree.includes(agent) ? root.relative(agent) : undefined
+    const noSuch = (name: string): Decision =>
+      deny("subagent", `Agent ${quote(root.name)} has no subagent ${quote(name)}.`)
+    const grants = own ? [own] : []
+    let decision = own?.decide(call.tool, call.input, this.#setting) ?? noSuch(agent)
+    for (const name of alsoBoundBy ?? []) {
       if (decision.verdict === "deny") break
+      // A further grant can only take away, so it may be any of the policy's.
+      const grant = root.agent.tree.includes(name) ? root.relative(name) : root.agent.policy.grants[name]
+      if (grant) grants.push(grant)
+      decision = stricter(
+        decision,
+        grant?.decide(call.tool, decision.input ?? call.input, this.#setting) ?? noSuch(name),
+      )
     }
     this.grants = grants
-    this.decision = decision as Decision
+    this.decision = decision
   }
 
   /** The restrictions on the call that have this part, each with its grant and the call as it sees it. */
@@ -59,7 +63,7 @@ export class Judgment {
     const found: [Restriction, CompiledGrant, CallContext][] = []
     for (const grant of this.grants) {
       for (const restriction of grant.restrictionsOn(this.call.tool)) {
-        if (restriction[part] === undefined) continue
+        if ((part === "history" ? restriction.history : restriction.confine) === undefined) continue
         found.push([restriction, grant, grant.callOf(this.decision.input ?? this.call.input, this.#setting)])
       }
     }
@@ -83,12 +87,12 @@ export class Judgment {
     let decision: Decision | undefined
     const change = (history: History): History => {
       let found = before
-      const sums: Record<string, number> = Object.create(null)
+      let sums: Map<string, number> | undefined
       let counts = false
       for (const [{ code, history: terms }, grant, call] of bound) {
         const refusal = found.verdict === "deny" ? undefined : terms?.check?.(history, call)
         if (refusal !== undefined) found = stricter(found, grant.refuse(tool, code, refusal))
-        if (terms?.sums !== undefined) sums[terms.sums] = call.input[terms.sums] as number
+        if (terms?.sums !== undefined) sums = new Map(sums).set(terms.sums, call.input[terms.sums] as number)
         counts ||= terms?.records === "calls"
       }
       decision = found
