@@ -11,8 +11,9 @@ import { compilePolicy } from "toolcrib/hierarchy"
 import { probeClaude } from "toolcrib/testing"
 import { duration, median, random, ratio, table } from "./measure.js"
 
-const COMMANDS = 21
-const ROUNDS = 3
+const COMMANDS = 11
+/** Many short sessions take turns, so that other work on the machine weighs on each kind alike. */
+const ROUNDS = 9
 
 const tools = registry([claudeCode])
 const role = tools.role(["Bash"])

@@ -39,22 +39,20 @@ exit $_status
 }
 
 export interface Plan {
-  /** The arguments of the bubblewrap around sandbox-runtime's. */
-  readonly outer: readonly string[]
-  /** The command line that sandbox-runtime gave for `READ_SCRIPT`. */
-  readonly isolated: string
+  /** The shell words that run `READ_SCRIPT` in isolation. */
+  readonly outer: string
   /** The arguments of the bubblewrap within it. */
   readonly inner: readonly string[]
   readonly env: Readonly<Record<string, string>>
 }
 
 /** No variable is set before the last step, and no shell reads a start-up file: the command may have written one. */
-export function planScript({ outer, isolated, inner, env }: Plan): string {
+export function planScript({ outer, inner, env }: Plan): string {
   const bwrap = [programAt("bwrap") as string, "--die-with-parent"]
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`)
   const last = [...bwrap, ...inner, "--", programAt("bash") as string, "--norc", "-c"]
   return [
-    `_outer=(${shellWords([...bwrap, ...outer, "--", "/bin/sh", "-c", `exec ${isolated}`])})`,
+    `_outer=(${outer})`,
     `_before=${shellWords([`export ${shellWords(variables)};`])}`,
     `_inner=${shellWords([`exec ${shellWords(last)}`])}`,
   ].join("\n")

@@ -6,7 +6,7 @@ import type { Place } from "./survey.js"
 
 /** bubblewrap takes 9,000 arguments, and its time grows with the square of the mounts. */
 const MOST_MOUNTS = 1500
-const OUTER = ["--dev", "/dev", "--bind", "/proc", "/proc", "--remount-ro", "/", "--unshare-ipc"]
+const OUTER = ["--dir", "/dev", "--dir", "/proc", "--remount-ro", "/", "--unshare-ipc"]
 /**
  * As root, sandbox-runtime 0.0.78 leaves a command its capabilities and a writable /proc/sys. Without a user namespace
  * of its own, it could also read through /proc what the processes that started it can.

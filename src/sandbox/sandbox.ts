@@ -103,8 +103,7 @@ export class Sandbox {
     const start = below(root, cwd) !== undefined && levelIn(places, cwd) !== "none" ? cwd : root
     return {
       plan: {
-        outer,
-        isolated: this.isolation.line,
+        outer: this.isolation.lineFor(outer),
         inner: [...inner, "--chdir", start],
         env: {
           HOME: this.#temporary,
