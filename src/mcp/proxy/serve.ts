@@ -44,7 +44,7 @@ export const serve = Effect.fnUntraced(function* (
 
   const ending = yield* Effect.gen(function* () {
     connection = yield* "url" in upstream
-      ? connectOverHttp(upstream, receiver, relay)
+      ? connectOverHttp(upstream, receiver, relay, proxying)
       : startServer(upstream, { receiver, log, graceMs: GRACE_MS, senders: [stdin] })
     sources.push(connection.source)
     readMessages(stdin, relay.fromClient)
@@ -68,10 +68,11 @@ const connectOverHttp = Effect.fnUntraced(function* (
   server: RemoteServer,
   { message }: Receiver,
   relay: Relay,
+  proxying: Proxying,
 ) {
   const { HttpConnection } = yield* Effect.promise(() => import("../transport/http-connection.js"))
   return yield* Effect.acquireRelease(
-    Effect.sync(() => new HttpConnection(server, message, (call) => relay.callAgain(call))),
+    Effect.sync(() => new HttpConnection(server, message, (call) => relay.callAgain(call), proxying)),
     (connection) => Effect.promise(() => connection.close()),
   )
 })

@@ -1,6 +1,7 @@
 import { type JSONRPCMessage, SdkHttpError } from "@modelcontextprotocol/client"
 import { isRecord } from "../../runtime/lists.js"
 import { quote } from "../../runtime/text.js"
+import type { Secrets } from "../secrets.js"
 import type { Connection, Ending, RemoteServer } from "./connection.js"
 import { describeFailure, errorResponse, hangUp, httpTransport } from "./http-transport.js"
 import { Intake } from "./intake.js"
@@ -75,6 +76,7 @@ export class HttpConnection implements Connection {
     private readonly server: RemoteServer,
     private readonly deliver: (message: Message) => void,
     private readonly callAgain: (call: Request) => void,
+    readonly proxy: { readonly secrets: Secrets; log(text: string): void },
   ) {
     this.#session = this.#newSession()
     this.ended = new Promise((resolve) => {
