@@ -1,8 +1,10 @@
 import * as Effect from "effect/Effect"
 import { type SyncOptions, sync } from "../mcp/sync/sync.js"
+import { Io } from "../project/io.js"
 import { printable, quote } from "../runtime/text.js"
 import { count, stderr, stdout } from "./output.js"
 import { type ExitCode, type Outcome, report } from "./run.js"
+import { promptIn } from "./sync-prompt.js"
 import { describeServer } from "./sync-report.js"
 
 export const syncCommand: (options: SyncOptions) => Outcome = Effect.fnUntraced(function* (
@@ -17,6 +19,7 @@ export const syncCommand: (options: SyncOptions) => Outcome = Effect.fnUntraced(
       err.say(dim(`Asking ${count(names.length, "server")}: ${printable(names.join(", "))}`)),
     answered: (server, tools) => err.say(dim(`  ${printable(server)} has ${count(tools, "tool")}`)),
     warn: (server, text) => err.say(`${yellow("warning:")} server ${quote(server)} ${printable(text)}`),
+    prompt: promptIn(yield* Io, err),
     failed(error) {
       code = Math.max(code, report(error, err)) as ExitCode
     },

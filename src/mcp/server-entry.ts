@@ -6,6 +6,7 @@ import { findMcpConfig, type McpConfig, readMcpConfig } from "../project/mcp-con
 import { CannotRunError, ProjectError } from "../project/project-error.js"
 import { isRecord } from "../runtime/lists.js"
 import { quote } from "../runtime/text.js"
+import { isSecure, type OAuthSettings, secretVariable } from "./oauth/settings.js"
 import type { Secrets } from "./secrets.js"
 import type { Upstream } from "./transport/connection.js"
 
@@ -24,6 +25,8 @@ export interface EntryContext {
   readonly cwd: string
   /** What variables are expanded from. */
   readonly env: Io["env"]
+  /** What a person runs to sign in to the servers of this list. */
+  readonly signInCommand: string
   /** Given every value that may be one. */
   readonly secrets: Secrets
   warn(text: string): void
@@ -46,7 +49,10 @@ export const serverList = Effect.fnUntraced(function* (named: string | undefined
   const file = findMcpConfig(named, cwd)
   if (file === undefined)
     return yield* Effect.fail(new CannotRunError(`found no .mcp.json here or in a folder above. ${hint}`))
-  return { config: yield* readMcpConfig(file), cwd: named === undefined ? dirname(file) : cwd, env }
+  const config = yield* readMcpConfig(file)
+  if (named === undefined) return { config, cwd: dirname(file), env, signInCommand: "toolcrib sync" }
+  const word = /\s/.test(file) ? `"${file}"` : file
+  return { config, cwd, env, signInCommand: `toolcrib sync --mcp-config ${word}` }
 })
 
 /** One server's entry in `.mcp.json`. The usual readers would quote a wrong value, which here may be a secret. */
@@ -154,7 +160,38 @@ export class ServerEntry {
       throw this.#wrong("has a header that HTTP cannot carry", ["headers"])
     }
     context.secrets.addArguments([url.href])
-    return { name: this.name, url: url.href, headers }
+    const oauth = new Headers(headers).has("authorization") ? undefined : this.#oauth(url, context)
+    return { name: this.name, url: url.href, headers, oauth }
+  }
+
+  #oauth(server: URL, { env, signInCommand }: EntryContext): OAuthSettings {
+    const fields = this.#fields.oauth ?? {}
+    if (!isRecord(fields)) throw this.#wrong("needs an object for oauth", ["oauth"])
+    const needs = (what: string, key: string): ProjectError =>
+      this.#wrong(`needs ${what} in oauth.${key}`, ["oauth", key])
+    const [clientId, scopes, metadata] = ["clientId", "scopes", "authServerMetadataUrl"].map((key) => {
+      if (fields[key] === undefined) return undefined
+      const text = this.#text(fields[key], "oauth", key)
+      if (text.trim() === "") throw needs("text", key)
+      return text
+    })
+    if (metadata !== undefined && !(URL.canParse(metadata) && isSecure(new URL(metadata), server)))
+      throw needs("an https url", "authServerMetadataUrl")
+    const port = fields.callbackPort
+    if (
+      port !== undefined &&
+      !(typeof port === "number" && Number.isInteger(port) && port > 0 && port < 2 ** 16)
+    )
+      throw needs("a port from 1 to 65535", "callbackPort")
+    return {
+      clientId,
+      clientSecret: env[secretVariable(this.name)] || undefined,
+      callbackPort: port,
+      authServerMetadataUrl: metadata,
+      scopes,
+      home: process.platform === "win32" ? env.USERPROFILE : env.HOME,
+      command: signInCommand,
+    }
   }
 
   #map(field: string, context: EntryContext): Record<string, string> {

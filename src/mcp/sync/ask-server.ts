@@ -10,9 +10,10 @@ import * as Effect from "effect/Effect"
 import { CannotRunError } from "../../project/project-error.js"
 import { PROJECT_VARIABLE } from "../../registry/project-variable.js"
 import { quote } from "../../runtime/text.js"
+import { Bearer } from "../oauth/bearer.js"
 import type { Secrets } from "../secrets.js"
 import { type Definition, listTools } from "../tool-list.js"
-import type { LocalServer, Upstream } from "../transport/connection.js"
+import { type LocalServer, mayUseOAuth, type Upstream } from "../transport/connection.js"
 import { describeFailure, hangUp, httpTransport } from "../transport/http-transport.js"
 import { readJson, writeJson } from "../transport/json-text.js"
 import { failure, type Message, reasonOf } from "../transport/message.js"
@@ -79,7 +80,9 @@ export const askServer = Effect.fnUntraced(function* (
       const seen: Seen = { stderr: [] }
       const transport = yield* "url" in server
         ? Effect.acquireRelease(
-            Effect.sync(() => httpTransport(server)),
+            Effect.sync(() =>
+              httpTransport(server, mayUseOAuth(server) ? new Bearer(server, secrets) : undefined),
+            ),
             (http) => Effect.promise(() => hangUp(http)),
           )
         : stdioTransport(server, seen)

@@ -6,6 +6,7 @@ import { readText, writeText } from "../../project/files.js"
 import { Io } from "../../project/io.js"
 import type { CannotRunError, ProjectError } from "../../project/project-error.js"
 import { DEFAULT_OUT } from "../../registry/protected-files.js"
+import type { Prompt } from "../oauth/sign-in.js"
 import { Secrets } from "../secrets.js"
 import { type EntryContext, type ServerEntry, serverList } from "../server-entry.js"
 import { hasDrifted, lacksTypes } from "./drift.js"
@@ -14,6 +15,7 @@ import { fetchTools } from "./fetch-tools.js"
 import { type AgentImpact, forecast, gainsFrom } from "./impact.js"
 import { type Compared, compare, grantsKnow, type Orphan, orphansIn } from "./modules.js"
 import { configFor, importedFolder, writtenOut } from "./out-folder.js"
+import { signingIn } from "./signing-in.js"
 import { syncedTools } from "./synced-tools.js"
 
 const AT_ONCE = 16
@@ -34,6 +36,8 @@ export interface Progress {
   asking(servers: readonly string[]): void
   answered(server: string, tools: number): void
   warn(server: string, text: string): void
+  /** Absent if no person is there to sign in. */
+  readonly prompt: Prompt | undefined
   /** The others go on. */
   failed(error: SyncError): void
 }
@@ -56,11 +60,17 @@ export const sync = Effect.fnUntraced(function* (
   progress: Progress,
 ): Effect.fn.Return<SyncReport, SyncError> {
   const io = yield* Io
-  const { config: list, cwd, env } = yield* serverList(options.mcpConfig, "Name one with --mcp-config.")
+  const {
+    config: list,
+    cwd,
+    env,
+    signInCommand,
+  } = yield* serverList(options.mcpConfig, "Name one with --mcp-config.")
   const shared = new Secrets({})
   const contextOf = (server: string): EntryContext => ({
     cwd,
     env,
+    signInCommand,
     secrets: new Secrets(env, shared),
     warn: (text) => progress.warn(server, text),
   })
@@ -71,10 +81,12 @@ export const sync = Effect.fnUntraced(function* (
   const told = (error: SyncError): Effect.Effect<void> => Effect.sync(() => progress.failed(error))
 
   progress.asking(names)
+  const withSignIn = signingIn(progress.prompt)
   const ask = Effect.fnUntraced(function* (entry: ServerEntry) {
     const { name } = entry
     const context = contextOf(name)
-    const tools = syncedTools(name, yield* fetchTools(entry, context, options.timeout), context)
+    const listed = yield* withSignIn(entry, context, fetchTools(entry, context, options.timeout))
+    const tools = syncedTools(name, listed, context)
     progress.answered(name, tools.length)
     return { name, tools }
   })

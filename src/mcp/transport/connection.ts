@@ -1,3 +1,4 @@
+import type { OAuthSettings } from "../oauth/settings.js"
 import type { Fields, Message } from "./message.js"
 
 /** A server that is started here and spoken to over stdio. */
@@ -15,9 +16,17 @@ export interface RemoteServer {
   readonly name: string
   readonly url: string
   readonly headers: Readonly<Record<string, string>>
+  /** Absent if the headers have an `Authorization` of their own. */
+  readonly oauth?: OAuthSettings | undefined
 }
 
+export type OAuthServer = RemoteServer & { readonly oauth: OAuthSettings }
+
 export type Upstream = LocalServer | RemoteServer
+
+export function mayUseOAuth(server: Upstream): server is OAuthServer {
+  return "url" in server && server.oauth !== undefined
+}
 
 /** Holds a started server's name, so that a proxy can tell that it was started in that server's place. */
 export const UPSTREAM_VARIABLE = "TOOLCRIB_UPSTREAM"

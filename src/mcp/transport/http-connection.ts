@@ -1,8 +1,9 @@
 import { type JSONRPCMessage, SdkHttpError } from "@modelcontextprotocol/client"
 import { isRecord } from "../../runtime/lists.js"
 import { quote } from "../../runtime/text.js"
+import { Bearer, SignInError } from "../oauth/bearer.js"
 import type { Secrets } from "../secrets.js"
-import type { Connection, Ending, RemoteServer } from "./connection.js"
+import { type Connection, type Ending, mayUseOAuth, type RemoteServer } from "./connection.js"
 import { describeFailure, errorResponse, hangUp, httpTransport } from "./http-transport.js"
 import { Intake } from "./intake.js"
 import { writeJson } from "./json-text.js"
@@ -67,6 +68,7 @@ export class HttpConnection implements Connection {
   /** The messages that made the session what it is, in their order. */
   readonly #setup = new Map<unknown, Message>()
   readonly #tries = new WeakMap<Message, number>()
+  readonly #bearer: Bearer | undefined
   #session: Session
   #version: string | undefined
   #unanswered = 0
@@ -76,8 +78,9 @@ export class HttpConnection implements Connection {
     private readonly server: RemoteServer,
     private readonly deliver: (message: Message) => void,
     private readonly callAgain: (call: Request) => void,
-    readonly proxy: { readonly secrets: Secrets; log(text: string): void },
+    private readonly proxy: { readonly secrets: Secrets; log(text: string): void },
   ) {
+    this.#bearer = mayUseOAuth(server) ? new Bearer(server, proxy.secrets) : undefined
     this.#session = this.#newSession()
     this.ended = new Promise((resolve) => {
       this.#end = (how) => resolve({ clean: false, how })
@@ -116,12 +119,13 @@ export class HttpConnection implements Connection {
     if (HANDSHAKE.includes(method)) session.ready = posted
   }
 
-  close(): Promise<void> {
-    return hangUp(this.#session.transport)
+  async close(): Promise<void> {
+    await hangUp(this.#session.transport)
+    await this.#bearer?.settled()
   }
 
   #newSession(): Session {
-    const transport = httpTransport(this.server, this.source)
+    const transport = httpTransport(this.server, this.#bearer, this.source)
     transport.onmessage = (message) => this.#receive(session, message as Message)
     const session = { transport, ready: transport.start() }
     return session
@@ -195,7 +199,10 @@ export class HttpConnection implements Connection {
       return undefined
     } catch (error) {
       const how = describeFailure(error)
-      if (/ECONNREFUSED|ENOTFOUND/.test(how)) this.#end(how)
+      // A client may show nothing of a handshake that failed. The proxy stays, for the request after the sign-in.
+      if (error instanceof SignInError)
+        this.proxy.log(this.proxy.secrets.hide(`Server ${quote(this.server.name)} ${how}.`))
+      else if (/ECONNREFUSED|ENOTFOUND/.test(how)) this.#end(how)
       if (!(error instanceof SdkHttpError)) return { how }
       // From protocol 2026-07-28 on there is no session, and 404 stands for an unknown method.
       const gone = error.status === 404 && !open?.stream

@@ -1,5 +1,6 @@
 import { SdkHttpError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client"
 import { isRecord } from "../../runtime/lists.js"
+import { type Bearer, SignInError } from "../oauth/bearer.js"
 import type { RemoteServer } from "./connection.js"
 import { readBody } from "./http-body.js"
 import { Intake } from "./intake.js"
@@ -13,13 +14,16 @@ const LONGEST_ERROR = 64 * 1024
 /** The official transport, which by itself reads without bounds, and rounds large numbers. */
 export function httpTransport(
   { url, headers }: RemoteServer,
+  bearer: Bearer | undefined,
   intake: Intake = new Intake(),
 ): StreamableHTTPClientTransport {
   return new StreamableHTTPClientTransport(new URL(url), {
     requestInit: { headers },
     async fetch(target, init) {
       const body = typeof init?.body === "string" ? unwrapLargeNumbers(init.body) : undefined
-      const response = await patientFetch(target, { ...init, body })
+      const send = (request: RequestInit = {}): Promise<Response> =>
+        patientFetch(target, { ...request, body })
+      const response = await (bearer ? bearer.fetch({ ...init }, send) : send(init))
       const rewrite = (json: string): string =>
         response.ok ? wrapLargeNumbers(body ? addressed(json, body) : json) : json
       return response.body ? new Response(readBody(response, intake, rewrite), response) : response
@@ -49,6 +53,7 @@ export async function hangUp(transport: StreamableHTTPClientTransport): Promise<
 
 /** What went wrong, in words that follow the server's name. Of an HTTP error it gives the status alone. */
 export function describeFailure(error: unknown): string {
+  if (error instanceof SignInError) return error.message
   if (error instanceof SdkHttpError) {
     const login = error.status === 401 || error.status === 403
     return `answered HTTP ${error.status}${login ? ": it wants credentials that its headers do not give" : ""}`
