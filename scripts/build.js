@@ -86,12 +86,14 @@ const importMeta = { get url() { return require("node:url").pathToFileURL(__file
     minify: true,
     splitting: true,
     format: "esm",
-    external: ["../sandbox/*"],
     plugins: [
       {
         name: "runtime",
-        setup: ({ onResolve }) =>
-          onResolve({ filter: /^[./]+runtime\// }, () => ({ path: "../runtime/all.js", external: true })),
+        setup({ onResolve }) {
+          onResolve({ filter: /^[./]+runtime\// }, () => ({ path: "../runtime/all.js", external: true }))
+          // In `external`, this pattern would match every file of a checkout whose folder is named sandbox.
+          onResolve({ filter: /^\.\.\/sandbox\// }, ({ path }) => ({ path, external: true }))
+        },
       },
     ],
   }),
