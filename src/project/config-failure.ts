@@ -41,7 +41,7 @@ function callerIn(stack: string): Position | undefined {
   return undefined
 }
 
-function locatorFor(file: string): Locator | undefined {
+export function locatorFor(file: string): Locator | undefined {
   try {
     return new Locator(parseModule(readFileSync(file, "utf8").replace(/^\uFEFF/, "")))
   } catch {
