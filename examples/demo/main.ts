@@ -8,6 +8,7 @@ import type { Options } from "@anthropic-ai/claude-agent-sdk"
 import { claudeOptions } from "toolcrib/claude"
 import { probeClaude } from "toolcrib/testing"
 import { effectsOf, PERMISSIVE_FILES, tryEverything } from "./attempts.js"
+import { sessionKeepsToTenant, shellKeepsToFiles } from "./bounds.js"
 
 function toolcrib(...args: string[]): number | null {
   console.log(`$ toolcrib ${args.join(" ")}`)
@@ -74,4 +75,9 @@ for (const grant of Object.values(agents)) {
 console.log(
   exact ? "\nEach agent was shown its grant, and ran nothing else." : "\nAn agent differed from its grant.",
 )
-process.exitCode = exact && refused ? 0 : 1
+
+console.log("\n5. A shell that keeps to files\n")
+const confined = await shellKeepsToFiles()
+console.log("\n6. A session that keeps to its tenant\n")
+const separate = await sessionKeepsToTenant()
+process.exitCode = exact && refused && confined && separate ? 0 : 1

@@ -20,6 +20,7 @@ export type Advertise<Run> = <Request extends object>(
   ...run: undefined extends Run ? [run?: Run] : [run: Run]
 ) => Request
 
+/** Takes the tools of a request through its steps, in each provider's format. */
 export interface Advertiser<Run> {
   readonly openaiChat: Advertise<Run>
   readonly openaiResponses: Advertise<Run>
@@ -27,6 +28,7 @@ export interface Advertiser<Run> {
   readonly gemini: Advertise<Run>
 }
 
+/** What `advertiser` takes. */
 export interface AdvertiserOptions<Run, Id extends string> {
   /** The id for each name in a request that is neither an id nor the spelling of one. */
   readonly names?: Readonly<Record<string, Id>> | undefined

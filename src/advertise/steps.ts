@@ -29,6 +29,7 @@ export type Step<Run = unknown, Id extends string = string> = (
 /** Steps for one registry. A step that is about one tool names it, so that the name can be checked. */
 export type Steps<Run, Id extends string> = readonly (Step<Run, Id> & { readonly tool?: Id })[]
 
+/** What the model is told of a tool, in place of its own description or schema. */
 export interface Rewrite {
   readonly description?: string | undefined
   readonly schema?: Schema | undefined

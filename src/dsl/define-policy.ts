@@ -4,7 +4,7 @@ import type { Mode } from "../runtime/guard-types.js"
 import type { ContextTypes } from "../runtime/policy-data.js"
 import type { ScopeOf } from "./limit-types.js"
 import type { LevelSpec, Policy } from "./policy.js"
-import type { CheckedAgents, CheckedRules } from "./policy-types.js"
+import type { AgentName, CheckedAgents, CheckedRules } from "./policy-types.js"
 import { readPolicy } from "./read-policy.js"
 
 /**
@@ -43,7 +43,7 @@ export function definePolicy<
   /** The coding agents whose project files `generate` writes, so that their plain commands obey the policy. */
   readonly hosts?: readonly HostName[]
   /** The agent that a person's own session on those hosts is held to. Without it, only the policy's agents are held. */
-  readonly main?: NoInfer<`${keyof Agents & (string | number)}`>
+  readonly main?: NoInfer<AgentName<Agents>>
   /** The folder for generated files, relative to the config. `generated` if omitted. */
   readonly out?: string
 }): Policy<Ids, `${keyof Agents & (string | number)}`, Context> {

@@ -113,6 +113,9 @@ interface CheckedAgent<Spec, Name extends string, Agents, Rule, Source, In exten
  */
 type WhileTyping<Inferred, Shape> = unknown extends Inferred ? Shape : unknown
 
+/** In that first pass no agent is known yet. */
+export type AgentName<Agents> = unknown extends Agents ? string : Text<keyof Agents>
+
 /** Gives `Shape` as the expected type while `Inferred` is being inferred, and checks nothing after. */
 type WhileInferring<Inferred, Shape> = [Inferred] extends [never] ? Shape : NonNullable<unknown>
 
@@ -194,7 +197,7 @@ export type CheckedRules<Rules, Agents, In extends Scope> = WhileTyping<
   WhileInferring<Rules, readonly { readonly unless?: Sites<In, In["ids"]> }[]> & {
     readonly [At in keyof Rules]: unknown extends Rules[At]
       ? unknown
-      : RuleFields<Rules[At], Text<keyof Agents>, In> &
+      : RuleFields<Rules[At], AgentName<Agents>, In> &
           UnknownKeys<Rules[At], keyof RuleSpec> &
           Incomplete<Rules[At]>
   }

@@ -9,6 +9,7 @@ import type { ContextTypes, Files, Sandbox } from "../runtime/policy-data.js"
 
 export type LimitsSpec = Readonly<Record<string, Readonly<Record<string, Limit>>>>
 
+/** One agent of a policy: its tools, and the terms on which it holds them. */
 export interface AgentSpec<Id extends string = string, Name extends string = string> {
   /** Its tools by default. */
   readonly role: Role<Id>
@@ -32,6 +33,7 @@ export interface AgentSpec<Id extends string = string, Name extends string = str
   readonly agentFile?: string
 }
 
+/** A statement about the whole policy. The build checks some, and the guard judges those about a session's history. */
 export interface RuleSpec<Name extends string = string> {
   /** No agent has one of these in its ceiling, or gets to an agent that has. */
   readonly never?: Role

@@ -8,6 +8,7 @@ import { combineDefaults, ToolFilter } from "../runtime/tool-states.js"
 import { withServers } from "./open-servers.js"
 import { type CheckedOptions, placeOfOptions, readOptions } from "./session-options.js"
 
+/** A level has the wrong shape, or names an unknown tool. */
 export type LevelError = InvalidToolConfigError | UnknownToolError
 
 /** What a list of levels comes to. */

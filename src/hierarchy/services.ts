@@ -33,6 +33,7 @@ export class LoadError extends ToolcribError {
   }
 }
 
+/** The keys by which the `Levels` and `Connections` services load. */
 export interface SessionOwner {
   readonly scope: string
   readonly user: string

@@ -23,6 +23,7 @@ export interface RestoreOptions {
   readonly servers?: OfferedServers | null | undefined
 }
 
+/** What `openSession` takes beside a grant. */
 export interface SessionOptions<Id extends string = string> extends RestoreOptions, Narrowing<Id> {
   /** A value for each key of the policy's `context`. */
   readonly context?: Context | null | undefined

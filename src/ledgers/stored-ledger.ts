@@ -7,6 +7,7 @@ import { isRecord } from "../runtime/lists.js"
 import { satisfying, shape } from "../runtime/readers.js"
 import { printable } from "../runtime/text.js"
 
+/** For `fileLedger` and `postgresLedger`. */
 export interface LedgerOptions {
   /** Milliseconds after which an update gives up, and its call is refused. 10,000 by default. */
   readonly timeout?: number | undefined

@@ -24,6 +24,7 @@ export { paths } from "./paths.js"
 export { absent, optional } from "./presence.js"
 export { range } from "./range.js"
 
+/** Every kind of restriction. */
 const KINDS = [
   filesKind,
   protectedKind,

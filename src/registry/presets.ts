@@ -25,8 +25,13 @@ export const coordinator = mcpServer("coordinator", { search_memories: { does: {
 
 const builtIns = registry([claudeCode])
 
+/** Reads and searches files. */
 export const reviewer = builtIns.role(["Read", "Glob", "Grep"])
+/** Reads, writes and edits files. */
 export const fixer = builtIns.role(["Read", "Write", "Edit"])
+/** Reads, searches and changes files. It has no shell. */
 export const implementer = reviewer.union(fixer)
+/** The same as `implementer`. */
 export const issueFixer = implementer
+/** No tools, for an agent that only writes text. */
 export const generator = builtIns.role([])

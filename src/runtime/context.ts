@@ -8,6 +8,7 @@ import { quote } from "./text.js"
 /** The values that the application fixed when it opened a session. */
 export type Context = Readonly<Record<string, string | number | readonly string[]>>
 
+/** What `fromContext` gives. */
 export interface FromContext<Key extends string = string> {
   readonly fromContext: Key
 }

@@ -28,10 +28,12 @@ export class UnknownToolError extends InputError {
   readonly nearest: string | undefined = this.problems[0]?.nearest
 }
 
+/** Thrown for a toolset, a server or a registry that is wrong. */
 export class InvalidRegistryError extends InputError {
   readonly _tag = "InvalidRegistryError"
 }
 
+/** Thrown for a policy, a role or a generated module that is wrong. */
 export class InvalidPolicyError extends InputError {
   readonly _tag = "InvalidPolicyError"
 }
@@ -46,6 +48,7 @@ export class InvalidSessionError extends InputError {
   readonly _tag = "InvalidSessionError"
 }
 
+/** Thrown when a session needs an app that the user has not connected. */
 export class MissingAppsError extends ToolcribError {
   readonly _tag = "MissingAppsError"
 

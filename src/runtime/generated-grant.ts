@@ -20,6 +20,7 @@ type InputsIn<Source> = Source extends { readonly types: infer Types }
   : never
 type Field<Data, Key extends string> = Data extends Record<Key, infer Value> ? Value : Record<never, never>
 
+/** The agents, context and inputs of a generated module, as types. */
 export interface GeneratedTypes<Policy extends PolicyData> {
   readonly agent: `${keyof Policy["agents"] & (string | number)}`
   readonly context: ContextFrom<Field<Policy, "context">>
@@ -41,6 +42,7 @@ export interface GeneratedGrant<Policy extends PolicyData, Name extends keyof Po
   }
 }
 
+/** The `agents` of a generated module. */
 export type GeneratedGrants<Policy extends PolicyData> = {
   readonly [Name in keyof Policy["agents"]]: GeneratedGrant<Policy, Name>
 }

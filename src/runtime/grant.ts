@@ -32,6 +32,7 @@ export interface Decision {
 /** A tool as data names it: an id, a spelling, an alias, or a whole server. Checked at run time. */
 export type ToolName<Id extends string = string> = Id | (string & {})
 
+/** What `narrow` takes away. */
 export interface Narrowing<Id extends string = string> {
   /** Keep only these. An empty list keeps none. */
   readonly allowedTools?: readonly ToolName<Id>[] | null | undefined

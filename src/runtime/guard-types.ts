@@ -33,7 +33,9 @@ export type ApprovalRequest<Id extends string = string, Types extends GrantTypes
   | {
       [Tool in keyof Types["inputs"]]: Request<Types["agent"], Tool, Types["inputs"][Tool]>
     }[keyof Types["inputs"]]
-  | Request<Types["agent"], Called<Exclude<Id, keyof Types["inputs"]>>, unknown>
+  | Untyped<Types["agent"], Exclude<Id, keyof Types["inputs"]>>
+
+type Untyped<Agent, Id extends string> = [Id] extends [never] ? never : Request<Agent, Called<Id>, unknown>
 
 /** `"observe"` shows and runs everything, and only reports what `"enforce"` would have decided. */
 export type Mode = "enforce" | "observe"
@@ -52,6 +54,7 @@ export interface DecisionEvent<Id extends string = string, Agent extends string 
   readonly input: Readonly<Record<string, unknown>>
 }
 
+/** What `guard` takes beside a grant. Each is optional. */
 export interface GuardOptions<Id extends string = string, Asked extends AnyRequest = ApprovalRequest<Id>> {
   /** Answers for `confirm`, in place of the host's own way to ask. Only `true` lets the call run. */
   readonly approve?: ((request: Asked) => boolean | PromiseLike<boolean>) | undefined

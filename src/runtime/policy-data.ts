@@ -45,6 +45,7 @@ export interface HistoryRule {
   readonly because?: string
 }
 
+/** The type of a tool's argument, as data. */
 export type ArgumentType =
   | "string"
   | "number"

@@ -8,6 +8,7 @@ import { appendLine } from "./append-line.js"
 import { LOG_VERSION, type LogLine } from "./log-format.js"
 import { rotate } from "./rotate.js"
 
+/** When `fileSink` rotates its file, and how many it keeps. */
 export interface FileSinkOptions {
   /** The file is rotated once it has reached this size. 10 MiB by default. */
   readonly maxBytes?: number | undefined

@@ -16,6 +16,7 @@ export interface TracerProvider {
   }
 }
 
+/** What `otelSink` records beside the verdict. */
 export interface OtelSinkOptions {
   /** Also record the judged arguments, and the reason, which may quote them. */
   readonly recordArguments?: boolean | undefined

@@ -4,7 +4,7 @@ import { expect, test } from "vitest"
 import { project, REPOSITORY, typeCheck } from "../support/project.js"
 import * as typed from "./type-errors-typed.js"
 
-const PRELUDE = `import { claudeCode, commands, definePolicy, mcpServer, registry, toolset } from "toolcrib"
+const PRELUDE = `import { claudeCode, commands, definePolicy, mcpServer, oneOf, registry, toolset } from "toolcrib"
 import { reviewer, willow } from "toolcrib/presets"
 const tools = registry([claudeCode, willow, mcpServer("github", ["createIssue"])])
 const vcs = tools.tagged("vcs")
@@ -56,6 +56,13 @@ const WRONG = [
   ],
   [
     policy("a: { role: reviewer }", 'rules: [{ never: reviewer, for: [^"othr"] }, { never: vcs }]'),
+    `Did you mean '"other"'`,
+  ],
+  [
+    policy(
+      "a: { role: reviewer, limits: { Bash: { command: oneOf([]) } } }",
+      'hosts: ["claude"], ^main: "othr"',
+    ),
     `Did you mean '"other"'`,
   ],
   [policy("a: { role: reviewer }", 'rules: [{ never: tools.role([^"Bsh"]) }]'), '"Bsh"'],

@@ -10,6 +10,7 @@ export interface ProbeCall {
   readonly parallel?: boolean
 }
 
+/** What the scripted model does, and what it finds there. */
 export interface ProbeScript {
   /** Made one a turn, in order. */
   readonly calls?: readonly ProbeCall[]
@@ -22,6 +23,7 @@ export interface ProbeScript {
   readonly timeoutMs?: number
 }
 
+/** What became of one scripted call. */
 export interface ProbeOutcome {
   readonly tool: string
   /** The tool answered without an error. Where a call has an effect, trust `served` and `changed` over this. */
@@ -45,6 +47,7 @@ export interface ProbeConversation {
   readonly request: string
 }
 
+/** What `probeClaude` saw. */
 export interface ProbeResult extends ProbeConversation {
   /** The calls that reached a stand-in server, as `server.tool`, in order. */
   readonly served: readonly string[]
