@@ -26,7 +26,7 @@ interface Request<Agent, Tool, Input> {
 export type AnyRequest = Request<string, unknown, unknown>
 
 /** A call names a tool of an open server by its own id, not by the pattern. */
-type Called<Id> = Id extends `${infer Prefix}*.*` ? `${Prefix}${string}.${string}` : Id
+export type Called<Id> = Id extends `${infer Prefix}*.*` ? `${Prefix}${string}.${string}` : Id
 
 /** A call that needs approval. Test `tool`, and `input` has the type that the tool declares. */
 export type ApprovalRequest<Id extends string = string, Types extends GrantTypes = GrantTypes> =

@@ -75,7 +75,10 @@ export function guard<Id extends string, Types extends GrantTypes = GrantTypes>(
       if (call.declined) return deny("not-approved", "This call was not approved.")
       if (decision.verdict === "confirm" && !isApproved && approve) return ask(judgment, decision)
       if (decision.verdict === "confirm" && !isApproved && call.cannotAsk)
-        return deny("not-approved", `${decision.reason} Nobody can be asked for it here.`)
+        return deny(
+          "not-approved",
+          `${decision.reason} This call was not approved. Nobody can be asked for it here.`,
+        )
       const final = decision.verdict === "confirm" && isApproved ? approved(decision) : decision
       return call.confinesLater ? final : judgment.confined(final)
     })
