@@ -24,7 +24,7 @@ export default defineConfig({
         test: {
           ...shared,
           name: "ai-6",
-          include: ["test/frameworks/{ai-sdk,scenarios}.test.ts"],
+          include: ["test/frameworks/{ai-sdk,scenarios,rules}.test.ts"],
           server: { deps: { inline: [/\/dist\/hosts\/ai-sdk/], external: [/\/dist\//] } },
         },
       },

@@ -6,6 +6,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import Anthropic from "@anthropic-ai/sdk"
 import { advertiser, grantedTo, rewrite } from "toolcrib/advertise"
+import { guard } from "toolcrib/runtime"
 import { modes } from "./policy.js"
 import { scriptedModel } from "./scripted-model.js"
 import { connectMemory, draftTools, serverTools } from "./toolbox.js"
@@ -47,7 +48,7 @@ async function execute(
   { id, name, input }: Anthropic.ToolUseBlock,
   run: Run,
 ): Promise<Anthropic.ToolResultBlockParam> {
-  const { verdict, reason, input: judged = input } = modes[run.mode].decide(name, input)
+  const { verdict, reason, input: judged = input } = await guard(modes[run.mode]).admit({ tool: name, input })
   const tool = toolbox.find(({ definition }) => definition.name === name)
   if (verdict !== "allow" || !tool) {
     console.log(`  refused  ${reason}`)

@@ -1,6 +1,7 @@
 import { asGrant } from "../runtime/compiled-grant.js"
 import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
 import type { Grants, ToolIdOf } from "../runtime/grant.js"
+import type { Called } from "../runtime/guard-types.js"
 import { isRecord } from "../runtime/lists.js"
 import { inside, Problems } from "../runtime/problems.js"
 import { callback, flag, listOf, recordOf, shape, text } from "../runtime/readers.js"
@@ -11,6 +12,7 @@ import { InvalidRequestError } from "./errors.js"
 import { gemini } from "./gemini.js"
 import { openaiChat } from "./openai-chat.js"
 import { openaiResponses } from "./openai-responses.js"
+import type { Registered } from "./registered.js"
 import { type Removal, Selection } from "./selection.js"
 import { GRANT_STEPS, type Step, type Steps } from "./steps.js"
 
@@ -58,9 +60,10 @@ type Format = (request: Fields, selection: Selection) => () => Fields
  * advertise.anthropic({ tools: [{ name: "Read" }, { name: "Write" }] }) // { tools: [{ name: "Read" }] }
  * ```
  */
-export function advertiser<Agents extends Grants, Run = unknown>(
+export function advertiser<Agents extends Grants, Run = unknown, Other extends string = never>(
+  this: Registered<Exclude<Other, Called<ToolIdOf<Agents>>>>,
   agents: Agents,
-  steps: Steps<Run, NoInfer<ToolIdOf<Agents>>>,
+  steps: Steps<Run, NoInfer<ToolIdOf<Agents>>, Other>,
   options: AdvertiserOptions<NoInfer<Run>, NoInfer<ToolIdOf<Agents>>> = {},
 ): Advertiser<Run> {
   const { catalog } = asGrant(Object.values(fieldsOf(agents))[0])
@@ -72,7 +75,8 @@ export function advertiser<Agents extends Grants, Run = unknown>(
   checkStepIds(catalog, problems, pipeline)
   for (const id of Object.values(names)) checkId(catalog, problems, "names", id)
   throwIfAny(problems, InvalidToolConfigError)
-  if (!showUngranted && !pipeline.some((step) => GRANT_STEPS.has(step))) {
+  const grants = pipeline.flatMap((step) => GRANT_STEPS.get(step) ?? [])
+  if (!showUngranted && grants.length === 0) {
     const message = "no step is `grantedTo`, so tools that no agent holds would be shown"
     const hint = "Add `grantedTo(grant)` to the steps, or pass `showUngranted: true`."
     throw new InvalidToolConfigError([{ path: ["steps"], message, hint }])
@@ -81,7 +85,10 @@ export function advertiser<Agents extends Grants, Run = unknown>(
   const directory = new Directory(catalog, new Map(Object.entries(names)))
   const select = (format: Format, request: unknown, run: Run, where = "the request"): Fields => {
     if (!isRecord(request)) throw new InvalidRequestError(where, "an object", request)
-    const selection = new Selection(directory)
+    const selection = new Selection(
+      directory,
+      grants.map((heldIn) => heldIn(run as never)),
+    )
     const rebuild = format(request, selection)
     selection.applySteps(pipeline, run)
     if (onRemove) {

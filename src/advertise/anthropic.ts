@@ -94,16 +94,13 @@ function mcpToolset(toolset: Fields, selection: Selection): Edit {
   ]
   const enabled = known.filter((name) => fieldsOf(configs[name]).enabled ?? defaults.enabled ?? true)
   const pinned = editList(toolset.tools, "tools", (tool) => selection.described(tool, "input_schema", server))
-  const allowlist = selection.hosted(server, enabled, true)
-  return () => {
-    const names = allowlist()
-    if (!names) return undefined
-    return withFields(toolset, {
+  const whole = (): Fields => withFields(toolset, { tools: pinned?.() ?? toolset.tools })
+  return selection.hosted(server, enabled, true, whole, (names) =>
+    withFields(whole(), {
       default_config: { ...defaults, enabled: false },
       configs: Object.fromEntries(names.map((name) => [name, { ...fieldsOf(configs[name]), enabled: true }])),
-      tools: pinned?.() ?? toolset.tools,
-    })
-  }
+    }),
+  )
 }
 
 function mcpServer(entry: Fields, selection: Selection): Edit {
@@ -113,11 +110,13 @@ function mcpServer(entry: Fields, selection: Selection): Edit {
   // The older form, in which the server's own entry has the allowlist.
   const configuration = fieldsOf(entry.tool_configuration)
   const listed = configuration.enabled === false ? [] : listOf(configuration.allowed_tools, "allowed_tools")
-  const allowlist = selection.hosted(server, listed, true)
-  return () => {
-    const names = allowlist()
-    return names && withFields(entry, { tool_configuration: { ...configuration, allowed_tools: names } })
-  }
+  return selection.hosted(
+    server,
+    listed,
+    true,
+    () => entry,
+    (names) => withFields(entry, { tool_configuration: { ...configuration, allowed_tools: names } }),
+  )
 }
 
 function editMessage(message: Fields, selection: Selection): Edit | undefined {

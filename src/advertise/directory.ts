@@ -8,12 +8,20 @@ export const OPTIONS: Place = { path: [], where: ([key = "options"]) => ({ where
 /** Finds the registry's id for a name in a request. */
 export class Directory {
   readonly #servers = new Map<string, readonly string[]>()
+  readonly #sessions = new WeakMap<Catalog, Directory>()
 
   constructor(
     readonly catalog: Catalog,
     /** The id for each further name. */
     readonly names = new Map<string, string>(),
   ) {}
+
+  /** For a session, which knows the tools of the registry's open servers. */
+  of(catalog: Catalog): Directory {
+    if (catalog === this.catalog || catalog.open.length === 0) return this
+    if (!this.#sessions.has(catalog)) this.#sessions.set(catalog, new Directory(catalog, this.names))
+    return this.#sessions.get(catalog) as Directory
+  }
 
   find(name: string): string | undefined {
     const position = this.catalog.positions[name]
@@ -45,6 +53,8 @@ export class Directory {
 /** Reports `id` unless it is a current id: code does not use aliases or a spelling. */
 export function checkId(catalog: Catalog, problems: Problems, where: string, id: unknown): void {
   if (typeof id === "string" && id in catalog.positions && catalog.toolAt(id).id === id) return
+  // Its server may be down.
+  if (typeof id === "string" && !id.startsWith("mcp__") && catalog.openSourceOf(id)) return
   problems.unknown({ path: [where], where }, "tool", id, catalog.ids)
 }
 

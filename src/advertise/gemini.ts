@@ -42,7 +42,7 @@ export function geminiTool(tool: Fields, selection: Selection): Edit {
   if (typeof tool.callTool === "function") {
     const why =
       "the SDK runs its calls unchecked. Pass `await callable.tool()` instead, and ask grant.decide before callTool."
-    return selection.unrestrictable("CallableTool", why)
+    return selection.unrestrictable(tool, "CallableTool", why)
   }
   const edits = Object.entries(tool)
     .filter(([, value]) => value != null)
@@ -56,7 +56,7 @@ export function geminiTool(tool: Fields, selection: Selection): Edit {
 function editKey(key: string, value: unknown, selection: Selection): Edit<unknown> {
   const kind = camelCase(key)
   if (kind === "mcpServers")
-    return selection.unrestrictable(key, "Gemini takes no allowlist for an MCP server.")
+    return selection.unrestrictable(value, key, "Gemini takes no allowlist for an MCP server.")
   if (kind !== "functionDeclarations")
     return selection.builtIn(value, selection.directory.find(kind) ? kind : key, kind !== "computerUse")
   const declarations = editList(value, key, (declaration) =>

@@ -48,7 +48,7 @@ function defineTool(tool: Fields, selection: Selection, answersApprovals: boolea
     return (
       editListIn(tool, "tools", "remove", (member) =>
         selection.withDependencies(member, () => callable(member, selection, namespace)),
-      ) ?? selection.unrestrictable(idOf(namespace, "*"), "it has no tools.")
+      ) ?? selection.unrestrictable(tool, idOf(namespace, "*"), "it has no tools.")
     )
   }
   if (type === "mcp")
@@ -63,7 +63,11 @@ function defineTool(tool: Fields, selection: Selection, answersApprovals: boolea
 function callable(tool: Fields, selection: Selection, namespace?: string): Edit {
   if (tool.type === "custom") return selection.described(tool, undefined, namespace)
   if (tool.type === "function") return selection.described(tool, "parameters", namespace)
-  return selection.unrestrictable(idOf(namespace, textOf(tool.name)), "it is no function or custom tool.")
+  return selection.unrestrictable(
+    tool,
+    idOf(namespace, textOf(tool.name)),
+    "it is no function or custom tool.",
+  )
 }
 
 const MCP_KEYS = { label: "server_label", allowed: "allowed_tools", names: "tool_names" }
@@ -72,12 +76,14 @@ const MCP_KEYS = { label: "server_label", allowed: "allowed_tools", names: "tool
 export function hostedMcp(tool: Fields, selection: Selection, asksFirst: boolean, keys = MCP_KEYS): Edit {
   const filter = tool[keys.allowed]
   const listed = listOf(isRecord(filter) ? filter[keys.names] : filter, keys.allowed)
-  const allowlist = selection.hosted(textOf(tool[keys.label]), listed, !asksFirst)
-  return () => {
-    const names = allowlist()
-    const allowed = isRecord(filter) ? { ...filter, [keys.names]: names } : names
-    return names && withFields(tool, { [keys.allowed]: allowed })
-  }
+  return selection.hosted(
+    textOf(tool[keys.label]),
+    listed,
+    !asksFirst,
+    () => tool,
+    (names) =>
+      withFields(tool, { [keys.allowed]: isRecord(filter) ? { ...filter, [keys.names]: names } : names }),
+  )
 }
 
 function inputItem(item: Fields, selection: Selection): Edit | undefined {

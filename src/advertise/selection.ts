@@ -7,7 +7,7 @@ import { type Dependency, dependencyOf, SEARCH, without } from "./dependencies.j
 import type { Directory } from "./directory.js"
 import { type Edit, type Fields, nonEmpty, REMOVE, textOf, withFields } from "./edits.js"
 import { ForcedToolError, InvalidStepError } from "./errors.js"
-import { type AdvertisedTool, GRANT_STEPS, type Schema, type Step } from "./steps.js"
+import { type AdvertisedTool, GRANT_STEPS, type Held, type Schema, type Step } from "./steps.js"
 
 /** A tool that the model is not told about, and why. */
 export interface Removal {
@@ -57,7 +57,14 @@ export class Selection {
   #firstNumber = 1
   #fates: Map<string, boolean> | undefined
 
-  constructor(readonly directory: Directory) {}
+  readonly directory: Directory
+  /** No grant is enforced, so only the application's own steps take a tool away, registered or not. */
+  readonly #observes: boolean
+
+  constructor(directory: Directory, held: readonly Held[]) {
+    this.directory = held[0] ? directory.of(held[0].grant.catalog) : directory
+    this.#observes = held.length > 0 && held.every(({ observes }) => observes)
+  }
 
   define(definition: Definition): Candidate {
     const candidate = this.#candidate(definition)
@@ -80,7 +87,8 @@ export class Selection {
     const isShown = (): boolean => {
       const own = this.survived(name)
       if (!candidate) return own === true
-      return Boolean(candidate.shown) && (own ?? this.survived(idOf(server, "*")) === undefined)
+      const others = this.survived(idOf(server, "*"))
+      return Boolean(candidate.shown) && (own ?? (others === undefined || (others && this.#observes)))
     }
     return {
       name,
@@ -124,17 +132,27 @@ export class Selection {
     return () => candidate.shown && entry
   }
 
-  /** The allowlist for an MCP server that the provider calls: within `listed`, and never empty. */
+  /**
+   * An MCP server that the provider calls. `restrict` gives its entry with an allowlist, which is within `listed` and
+   * never empty. When observing, one that loses no tool stays as `whole` gives it.
+   */
   hosted(
     server: string,
     listed: readonly unknown[] | undefined,
     providerRun: boolean,
-  ): Edit<readonly string[]> {
+    whole: () => Fields,
+    restrict: (names: readonly string[]) => Fields,
+  ): Edit {
     const names = [...new Set(listed?.map(textOf) ?? this.directory.toolsOf(server))]
     this.#hosted.add(server)
-    if (names.length === 0) this.define({ name: "*", server })
-    const candidates = names.map((name) => this.define({ name, server, providerRun }))
-    return () => nonEmpty(names.filter((_, at) => candidates[at]?.shown))
+    const candidates = (names.length > 0 ? names : ["*"]).map((name) =>
+      this.define({ name, server, providerRun }),
+    )
+    return () => {
+      if (this.#observes && candidates.every(({ shown }) => shown)) return whole()
+      const kept = nonEmpty(names.filter((_, at) => candidates[at]?.shown))
+      return kept && restrict(kept)
+    }
   }
 
   /** Wraps the definition of a tool that may be reached through another, or be the way to others. */
@@ -156,7 +174,8 @@ export class Selection {
   }
 
   /** Removes something that no allowlist can be put on. */
-  unrestrictable(name: string, why: string): Edit<never> {
+  unrestrictable<Entry>(entry: Entry, name: string, why: string): Edit<Entry> {
+    if (this.#observes) return this.builtIn(entry, name, true)
     const message = `${quote(name)} is removed: ${why}`
     this.#unrestrictable.push({ name, id: undefined, cause: "unrestrictable", message })
     return REMOVE
@@ -246,7 +265,8 @@ export class Selection {
   }
 
   #candidate({ name, server, description = "", schema, providerRun = false }: Definition): Candidate {
-    const id = server === undefined ? this.directory.find(name) : this.directory.findIn(server, name)
+    const found = server === undefined ? this.directory.find(name) : this.directory.findIn(server, name)
+    const id = found ?? (this.#observes ? idOf(server, name) : undefined)
     const shown = id === undefined ? undefined : { name: id, description, schema, providerRun }
     return { name: idOf(server, name), server, id, providerRun, shown, passed: 0, repeats: 0 }
   }

@@ -1,4 +1,4 @@
-import { asGrant } from "../runtime/compiled-grant.js"
+import { asGrant, type CompiledGrant } from "../runtime/compiled-grant.js"
 import { InvalidToolConfigError, throwIfAny, UnenforceableError } from "../runtime/errors.js"
 import type { Grant } from "../runtime/grant.js"
 import { isGuard } from "../runtime/guard.js"
@@ -26,8 +26,12 @@ export type Step<Run = unknown, Id extends string = string> = (
   run: Run,
 ) => readonly AdvertisedTool[]
 
-/** Steps for one registry. A step that is about one tool names it, so that the name can be checked. */
-export type Steps<Run, Id extends string> = readonly (Step<Run, Id> & { readonly tool?: Id })[]
+/**
+ * Steps for one registry. A step that is about one tool names it, so that the name can be checked: `Other` takes those
+ * that are no id. Without the tuple, tsc would merge the steps' types and lose the names.
+ */
+export type Steps<Run, Id extends string, Other extends string = never> =
+  readonly [] | readonly (Step<Run, Id> & { readonly tool?: Id | Other })[]
 
 /** What the model is told of a tool, in place of its own description or schema. */
 export interface Rewrite {
@@ -35,27 +39,41 @@ export interface Rewrite {
   readonly schema?: Schema | undefined
 }
 
-/** The steps that `grantedTo` made, so that a removal can name the grant as its cause. */
-export const GRANT_STEPS = new WeakSet<object>()
+/** The grant that a run stands under. */
+export interface Held {
+  readonly grant: CompiledGrant
+  readonly observes: boolean
+}
+
+/** The steps that `grantedTo` made, each with what gives its grant. */
+export const GRANT_STEPS = new WeakMap<object, (run: never) => Held>()
 
 /**
- * Keeps the tools that a grant, or a guard's, holds. Throws `UnenforceableError` if the provider would run one of them
- * although the grant puts a limit or an approval on it.
+ * Keeps the tools that a grant, or a guard's, holds, and every tool if that only observes. Throws `UnenforceableError`
+ * if the provider would run one of them although a limit, an approval or a history rule covers it.
  */
 export function grantedTo<Run = unknown>(source: Grant | Guard | ((run: Run) => Grant | Guard)): Step<Run> {
-  const step: Step<Run> = (tools, run) => {
+  return grantStep((run: Run) => {
     const given = typeof source === "function" ? source(run) : source
-    const current = isGuard(given) ? given.grant() : asGrant(given)
+    const grant = isGuard(given) ? given.grant() : asGrant(given)
+    return { grant, observes: (isGuard(given) ? given.mode : grant.agent.policy.data.mode) === "observe" }
+  })
+}
+
+export function grantStep<Run>(heldIn: (run: Run) => Held): Step<Run> {
+  const step: Step<Run> = (tools, run) => {
+    const { grant, observes } = heldIn(run)
+    if (observes) return tools
     return tools.filter(({ name, providerRun }) => {
-      if (!current.can(name)) return false
+      if (!grant.can(name)) return false
       if (!providerRun) return true
-      const field = current.restrictionsOn(name).find(({ standard }) => !standard)?.field
+      const field = grant.restrictionsOn(name).find(({ standard }) => !standard)?.field
       if (!field) return true
       const why = `calls of ${quote(name)} run where they cannot be checked. Run the tool in your own process, or leave it out.`
-      throw new UnenforceableError("The provider", current.name, field, why)
+      throw new UnenforceableError("The provider", grant.name, field, why)
     })
   }
-  GRANT_STEPS.add(step)
+  GRANT_STEPS.set(step, heldIn)
   return step
 }
 

@@ -11,7 +11,7 @@ import {
 } from "ai"
 import { mcpServer, oneOf, paths, toolset } from "toolcrib"
 import { rewrite } from "toolcrib/advertise"
-import { aiSdkTools } from "toolcrib/ai-sdk"
+import { aiSdkTools, guardCallbacks } from "toolcrib/ai-sdk"
 import { expect, test, vi } from "vitest"
 import { agents, only, soleAgent } from "../advertise/policy.js"
 import { aiSdkProvider, IS_AI_6, input as inputSchema, spiedGuard } from "./hosts.js"
@@ -535,4 +535,31 @@ test("of five approved tools that stream, three start if the grant shrinks after
   const { settings } = await setUp(grant, [Array(5).fill(["write"])], { execute }, { approve: () => true })
   await generateText(settings)
   expect(runs).toBe(3)
+})
+
+test("a stream that ends early on an abort is no success", async () => {
+  const { guard, seen } = spiedGuard(agents.all)
+  const aborter = new AbortController()
+  async function* execute() {
+    yield "started"
+    aborter.abort()
+  }
+  const { settings } = await setUp(guard, [[["write"]]], { execute })
+  await expect(generateText({ ...settings, abortSignal: aborter.signal })).rejects.toThrow(/abort/i)
+  expect(seen().settled).toEqual(["write false"])
+})
+
+test("with guardCallbacks, the guard sees a call of an inactive tool, and takes no copy of the set", async () => {
+  const { guard, seen } = spiedGuard(agents.all)
+  const { settings } = await setUp(guard, [[["write"]]])
+  await generateText({ ...settings, ...guardCallbacks(settings.tools), activeTools: [] })
+  expect(seen().admitted).toEqual(["write unavailable"])
+  expect(() => guardCallbacks({ ...settings.tools })).toThrow("not a copy")
+})
+
+since7("with guardCallbacks, the guard sees a call that toolApproval denies", async () => {
+  const { guard, seen } = spiedGuard(agents.all)
+  const { settings } = await setUp(guard, [[["write"]]])
+  await generateText({ ...settings, ...guardCallbacks(settings.tools), toolApproval: () => "denied" })
+  expect(seen().admitted).toEqual(["write not-approved"])
 })

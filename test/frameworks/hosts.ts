@@ -38,15 +38,15 @@ export const openaiRunner = ({ baseURL }, more = {}) =>
 /** A guard, and what it has been told. `seen()` has each call's tool, verdict and outcome. */
 export function spiedGuard(grant, options = {}) {
   const spied = guard(grant, options)
-  const [admit, settle, decide] = ["admit", "settle", "decide"].map((name) => vi.spyOn(spied, name))
+  const [admit, settle, preview] = ["admit", "settle", "preview"].map((name) => vi.spyOn(spied, name))
   const seen = () => ({
     admitted: admit.mock.calls.map(([{ tool }], at) => `${tool} ${admit.mock.settledResults[at].value.code}`),
     settled: settle.mock.calls.map(([{ tool }, { ok }]) => `${tool} ${ok}`),
   })
-  return { guard: spied, seen, decide }
+  return { guard: spied, seen, preview }
 }
 
-const mapValues = (record, change) =>
+export const mapValues = (record, change) =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]))
 
 /** `tools` and each of `servers` map a name to a handler. `make` turns such a record into the framework's tools. */

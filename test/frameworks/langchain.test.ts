@@ -72,7 +72,7 @@ test.each([
 
 test.each([
   ["approve", { admitted: ["write approved"], settled: ["write true"] }],
-  ["reject", { admitted: ["write unavailable"], settled: [] }],
+  ["reject", { admitted: ["write not-approved"], settled: [] }],
 ])("the guard sees a call that is resumed with %s once", async (answer, expected) => {
   const { guard, seen } = spiedGuard(agents.careful)
   const { start, resume } = await paused(guard, [[["write"]]])

@@ -21,8 +21,8 @@ import { SandboxAgent } from "@openai/agents/sandbox"
 import { UnixLocalSandboxClient } from "@openai/agents/sandbox/local"
 import { definePolicy, mcpServer, registry, toolset } from "toolcrib"
 import { compilePolicy } from "toolcrib/hierarchy"
-import { openaiAgentsTools } from "toolcrib/openai-agents"
-import { guard } from "toolcrib/runtime"
+import { mcpTools, openaiAgentsTools, restoreRun, toolErrorFormatter } from "toolcrib/openai-agents"
+import { guard, memoryLedger } from "toolcrib/runtime"
 import { expect, onTestFinished, test, vi } from "vitest"
 import { z } from "zod"
 import { agents, only, soleAgent } from "../advertise/policy.js"
@@ -326,11 +326,7 @@ test.each([
   },
 )
 
-test("a real MCP server's tools run under the registry's names, after a stored approval too", async () => {
-  const adder = soleAgent(mcpServer("everything", ["get-sum", "get-env"]), (tools) => {
-    const role = tools.role(["everything.get-sum"])
-    return { role, confirm: role }
-  })
+async function everything() {
   const script = join(REPOSITORY, "node_modules/@modelcontextprotocol/server-everything/dist/index.js")
   const server = new MCPServerStdio({
     command: process.execPath,
@@ -340,6 +336,15 @@ test("a real MCP server's tools run under the registry's names, after a stored a
   })
   await server.connect()
   onTestFinished(() => server.close())
+  return server
+}
+
+test("a real MCP server's tools run under the registry's names, after a stored approval too", async () => {
+  const adder = soleAgent(mcpServer("everything", ["get-sum", "get-env"]), (tools) => {
+    const role = tools.role(["everything.get-sum"])
+    return { role, confirm: role }
+  })
+  const server = await everything()
   const servers = { everything: await getAllMcpTools([server]) }
   const { provider, agent, run } = await setUp({ tools: openaiAgentsTools(adder, { servers }) }, [
     [["mcp__everything__get-sum", { a: 40, b: 2 }]],
@@ -486,4 +491,89 @@ test("a sandbox capability that adds tools is an error", async () => {
   await expect(run({})).rejects.toMatchObject(unenforceable("capabilities"))
   await run({ capabilities: [] })
   expect(provider.shown()).toEqual([[]])
+})
+
+/** Lets the model call a tool and then `write`, which waits for that tool's success. Tells whether `write` ran. */
+async function unlocks(source, key, options, call, runConfig = {}) {
+  const tools = registry([toolset(["write"]), source])
+  const rules = [{ until: tools.role([key]), deny: tools.role(["write"]) }]
+  const { a } = compilePolicy(definePolicy({ registry: tools, agents: { a: { role: tools.all } }, rules }))
+  const execute = vi.fn(() => "written")
+  const all = { ...options, tools: { ...options.tools, write: make("write", { execute }) } }
+  const held = guard(a, { ledger: memoryLedger() })
+  const { run } = await setUp({ tools: openaiAgentsTools(held, all) }, [[call], [["write"]]], runConfig)
+  await run()
+  return (await held.admit({ tool: "write" })).verdict === "allow" || execute.mock.calls.length > 0
+}
+
+test.each([
+  ["succeeds", {}, true],
+  [
+    "has its error put in its own words",
+    { execute: () => JSON.parse("{"), errorFunction: () => "Fine." },
+    false,
+  ],
+  [
+    "times out in its own words",
+    { execute: () => new Promise(() => {}), timeoutMs: 1, timeoutErrorFunction: () => "Fine." },
+    false,
+  ],
+])("whether a tool that %s unlocks another", async (_, own, expected) => {
+  const tools = { check: make("check", own) }
+  expect(await unlocks(toolset(["check"]), "check", { tools }, ["check"])).toBe(expected)
+})
+
+test("an agent that pauses for an approval has not succeeded yet", async () => {
+  const inner = new Agent({ name: "inner", tools: [make("read", { needsApproval: true })] })
+  const provider = await scriptedProvider([[["read"]]])
+  inner.model = openaiRunner(provider).config.model
+  const tools = { check: inner.asTool({ toolName: "check", toolDescription: "" }) }
+  expect(await unlocks(toolset(["check"]), "check", { tools }, ["check", { input: "go" }])).toBe(false)
+})
+
+test("an MCP tool's error unlocks nothing, and without mcpTools it could not be seen", async () => {
+  const server = await everything()
+  const source = mcpServer("everything", ["get-sum"])
+  const sum = async (tools, a) =>
+    unlocks(source, "everything.get-sum", { servers: { everything: tools } }, [
+      "mcp__everything__get-sum",
+      { a, b: 2 },
+    ])
+  expect([await sum(await mcpTools(server), "no number"), await sum(await mcpTools(server), 1)]).toEqual([
+    false,
+    true,
+  ])
+  await expect(sum(await getAllMcpTools([server]), 1)).rejects.toMatchObject(unenforceable("until"))
+})
+
+test("a run whose server went down during a pause goes on once the call is rejected", async () => {
+  const adder = soleAgent(mcpServer("everything", ["get-sum"]), (tools) => ({ confirm: tools.all }))
+  const servers = { everything: await mcpTools(await everything()) }
+  const before = await setUp({ tools: openaiAgentsTools(adder, { servers }) }, [
+    [["mcp__everything__get-sum", { a: 1, b: 2 }]],
+  ])
+  const stored = (await before.run()).state.toString()
+  const { guard, seen } = spiedGuard(adder)
+  const { agent, run } = await setUp({ tools: openaiAgentsTools(guard, {}) }, [], { toolErrorFormatter })
+  const state = await restoreRun(agent, stored)
+  state.reject(state.getInterruptions()[0])
+  expect((await run(state)).finalOutput).toBe("done")
+  expect(seen().admitted).toEqual(["mcp__everything__get-sum not-approved"])
+})
+
+test.each([undefined, "Not now."])("a rejection with the message %s is reported once", async (message) => {
+  const { guard, seen } = spiedGuard(agents.careful)
+  const { run } = await writing(guard, {}, { toolErrorFormatter })
+  const { state } = await run()
+  state.reject(state.getInterruptions()[0], { message })
+  await run(state)
+  expect(seen().admitted).toEqual(["write not-approved"])
+})
+
+test("a call that the tool's own guardrail rejects is reported", async () => {
+  const { guard, seen } = spiedGuard(agents.all)
+  const own = { name: "own", run: async () => ({ behavior: { type: "rejectContent", message: "No." } }) }
+  const { run, execute } = await writing(guard, { inputGuardrails: [own] })
+  await run()
+  expect([seen().admitted, execute.mock.calls]).toEqual([["write unavailable"], []])
 })

@@ -2,6 +2,8 @@ import { createServer } from "node:http"
 import { json } from "node:stream/consumers"
 import { onTestFinished } from "vitest"
 
+const argumentsOf = (input) => (typeof input === "string" ? input : JSON.stringify(input))
+
 // A turn is a list of [name, input] calls, or a function that gives one once the request has arrived. In the
 // Responses format a call may also be a whole output item. After the last turn the model says "done".
 const FORMATS = {
@@ -22,7 +24,7 @@ const FORMATS = {
                 index,
                 id,
                 type: "function",
-                function: { name, arguments: JSON.stringify(input) },
+                function: { name, arguments: argumentsOf(input) },
               }))
             : undefined,
         },
@@ -41,7 +43,7 @@ const FORMATS = {
           id: `item_${id}`,
           call_id: id,
           status: "completed",
-          ...(item ?? { type: "function_call", name, arguments: JSON.stringify(input) }),
+          ...(item ?? { type: "function_call", name, arguments: argumentsOf(input) }),
         }))
       : [
           {

@@ -297,9 +297,9 @@ describe.each(hosts(ADAPTERS))("%s", (adapter, host) => {
   })
 
   test("a tool without restrictions is not judged ahead", async () => {
-    const { guard, decide } = spiedGuard(() => agents.careful)
+    const { guard, preview } = spiedGuard(() => agents.careful)
     expect((await play(host, guard, [[["read"]]])).ran).toEqual(["read"])
-    expect(decide).not.toHaveBeenCalled()
+    expect(preview).not.toHaveBeenCalled()
   })
 
   test("the guard hears of a tool that throws, and of one that a step drops", async () => {

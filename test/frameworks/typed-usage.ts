@@ -8,7 +8,7 @@ import * as langchain from "langchain"
 import type OpenAI from "openai"
 import { definePolicy, mcpServer, registry, toolset } from "toolcrib"
 import { advertiser, grantedTo, rewrite, type Step } from "toolcrib/advertise"
-import { aiSdkTools } from "toolcrib/ai-sdk"
+import { aiSdkTools, guardCallbacks } from "toolcrib/ai-sdk"
 import { compilePolicy } from "toolcrib/hierarchy"
 import { langchainMiddleware } from "toolcrib/langchain"
 import { openaiAgentsTools, toolErrorFormatter } from "toolcrib/openai-agents"
@@ -73,6 +73,8 @@ export async function providers(chat: OpenAI, claude: Anthropic, google: GoogleG
   // @ts-expect-error no such tool
   advertiser(agents, [rewrite("notes.serch", {})])
   // @ts-expect-error no such tool
+  advertiser(agents, [grantedTo(agents.helper), rewrite("notes.serch", {})])
+  // @ts-expect-error no such tool
   advertiser(agents, [], { names: { find: "notes.serch" } })
 }
 
@@ -90,11 +92,17 @@ export async function aiSdk(loaded: ai.ToolSet): Promise<void> {
   })
   same<typeof guarded.mcp__notes__search, typeof weather>(true)
   same<keyof typeof guarded, "weather" | "web_search" | "hosted" | "mcp__notes__search">(true)
-  const { staticToolResults } = await ai.generateText({ model: "m", prompt: "", tools: guarded })
+  const { staticToolResults } = await ai.generateText({
+    model: "m",
+    prompt: "",
+    tools: guarded,
+    ...guardCallbacks(guarded),
+  })
   for (const result of staticToolResults) {
     if (result.toolName === "weather")
       same<[typeof result.input, typeof result.output], [{ city: string }, number]>(true)
   }
+  new ai.ToolLoopAgent({ model: "m", tools: guarded, ...guardCallbacks(guarded) })
   ai.streamText({
     model: "m",
     prompt: "",

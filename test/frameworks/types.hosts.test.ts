@@ -19,6 +19,19 @@ test.each(COMPILERS)(
   },
 )
 
+test.each(COMPILERS)("%s names an unregistered tool in one line, at 1,000 tools", async (compiler) => {
+  const user = project({
+    "main.ts": `import type { Tool } from "${join(REPOSITORY, "node_modules/ai/dist/index.js")}"
+import { aiSdkTools } from "toolcrib/ai-sdk"
+import type { Grant } from "toolcrib/runtime"
+declare const grant: Grant<${Array.from({ length: 1000 }, (_, at) => `"tool${at}"`).join(" | ")}>
+declare const tool: Tool<{ city: string }, string>
+aiSdkTools(grant, { tools: { tool1: tool, wether: tool } })`,
+  })
+  const { stdout } = await typeCheck(user, ["main.ts"], { compiler, options: { skipLibCheck: true } })
+  expect(stdout).toMatch(/^main.ts\(6,1\).{0,120}wether is not in the registry"'.\n$/)
+})
+
 test("the same holds with ai 6", { timeout: 180_000 }, async () => {
   const types = (name) => [join(REPOSITORY, "node_modules", name, "dist/index.d.ts")]
   const options = {

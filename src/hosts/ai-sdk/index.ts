@@ -4,25 +4,29 @@ import * as ai from "ai"
 import manifest from "ai/package.json" with { type: "json" }
 import { type Edit, editInside, fieldsOf, textOf, undated } from "../../advertise/edits.js"
 import { hostedMcp } from "../../advertise/openai-responses.js"
+import type { UnknownKeys } from "../../advertise/registered.js"
 import type { Selection } from "../../advertise/selection.js"
 import type { Schema } from "../../advertise/steps.js"
 import type { GrantTypes } from "../../runtime/grant.js"
 import type { ApprovalRequest, GrantSource, Guard } from "../../runtime/guard-types.js"
 import { isRecord } from "../../runtime/lists.js"
 import { Adapter } from "../frameworks/adapter.js"
-import type { AdapterOptions, CheckedKeys, CheckedServers } from "../frameworks/adapter-types.js"
+import type { AdapterOptions, Checked } from "../frameworks/adapter-types.js"
 import { checkNames, type GivenTool, givenTools, refuseWrongKeys } from "../frameworks/given-tools.js"
 import { guardedTool } from "./guarded-tool.js"
+import { absentTool, toolSets } from "./refused-by-sdk.js"
 import { keepCaller } from "./tool-caller.js"
 
 export type { ApprovalRequest, GrantSource } from "../../runtime/guard-types.js"
 export type { AdapterOptions } from "../frameworks/adapter-types.js"
 export { RefusedCallError } from "../frameworks/refused-call.js"
 
+export { type GuardCallbacks, guardCallbacks } from "./refused-by-sdk.js"
+
 const HOSTED_MCP = "openai.mcp"
 const MCP_KEYS = { label: "serverLabel", allowed: "allowedTools", names: "toolNames" }
 
-type Servers = Readonly<Record<string, ToolSet>>
+type Servers = Readonly<Record<string, ToolSet | null>>
 
 // In ai 7 a hosted MCP server has the type of any provider-run tool. In ai 6 only its output tells it apart.
 type MayBeHosted<Given> = Given extends { readonly type: "provider" }
@@ -52,7 +56,9 @@ type Shortened<Name, Rest = Name, Counted extends 0[] = []> = Counted["length"] 
 type Spelled<From extends Servers> = {
   [Server in keyof From & string]: (
     tools: {
-      [Name in keyof From[Server] & string as Shortened<`mcp__${Server}__${Name}`>]: From[Server][Name]
+      [Name in keyof NonNullable<From[Server]> & string as Shortened<`mcp__${Server}__${Name}`>]: NonNullable<
+        From[Server]
+      >[Name]
     },
   ) => void
 }[keyof From & string] extends (tools: infer All) => void
@@ -80,18 +86,20 @@ export function aiSdkTools<
   Tools extends ToolSet = Record<never, never>,
   From extends Servers = Record<never, never>,
   Types extends GrantTypes = GrantTypes,
+  Other extends string = never,
 >(
+  this: Checked<Id, UnknownKeys<Tools, Id | HostedKey<Tools>>, From, Other>,
   grant: GrantSource<Id, Types> | Guard<Id, Types>,
-  options: AdapterOptions<NoInfer<Id>, NoInfer<ApprovalRequest<Id, Types>>> & {
-    readonly tools?: Tools & NoInfer<CheckedKeys<Tools, Id | HostedKey<Tools>>>
+  options: AdapterOptions<NoInfer<Id>, NoInfer<ApprovalRequest<Id, Types>>, Other> & {
+    readonly tools?: Tools
     /** Each server's tools, by the server's name in the registry. */
-    readonly servers?: From & NoInfer<CheckedServers<From, Id>>
+    readonly servers?: From
   },
 ): Tools & Spelled<From> {
   const adapter = new Adapter("The AI SDK", grant, options)
   if (!/^[67]\./.test(manifest.version))
     throw adapter.unenforceable("ai", `version ${manifest.version} is installed. Install ai 6 or 7.`)
-  const given = givenTools<Tool>(options, { tools: "record", servers: "record" })
+  const given = givenTools<Tool>(options, { tools: "record", servers: "record" }, adapter.directory)
   checkNames(given.map(({ spelling }) => spelling))
   // Only a provider's tool has a name of its own, in an id like `anthropic.web_search_20250305`.
   refuseWrongKeys(given, adapter.directory, ({ tool }) =>
@@ -124,15 +132,22 @@ export function aiSdkTools<
   // end the run with MissingToolResultsError. `activeTools` would not do: `prepareStep` can widen it.
   let shown = view()
   const all = Object.fromEntries(entries.map(({ name, guarded }) => [name, guarded]))
+  const absent = (name: string | symbol): Tool | undefined =>
+    typeof name === "string" && name.startsWith("mcp__") && adapter.directory.catalog.openSourceOf(name)
+      ? absentTool(name, adapter)
+      : undefined
   const set = new Proxy(all, {
     ownKeys: () => {
       shown = view()
       return [...shown.keys()]
     },
-    get: (_, name: string) => shown.get(name) ?? all[name],
+    get: (_, name: string) => shown.get(name) ?? all[name] ?? absent(name),
+    getOwnPropertyDescriptor: (_, name) =>
+      Reflect.getOwnPropertyDescriptor(all, name) ?? (absent(name) && { configurable: true }),
     set: () => false,
     defineProperty: () => false,
   })
+  toolSets.set(set, { adapter, ids: new Map(given.map(({ spelling, id }) => [spelling, id])) })
   // The names are those given, or their spellings, and a guarded tool has its original's types.
   return set as Tools & Spelled<From>
 }

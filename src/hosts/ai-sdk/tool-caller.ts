@@ -20,7 +20,7 @@ export function keepCaller(original: Tool, copy: Tool, adapter: Adapter, hold: (
           ...caller,
           bind: (tools) => {
             const held = Object.entries(tools).map(([name, tool]) => {
-              const checked = forCaller(tool)
+              const checked = forCaller(tool) ?? (adapter.observes ? tool : undefined)
               if (checked) return [name, checked]
               const why = `${quote(name)} would be called unchecked. Pass every tool to aiSdkTools.`
               throw adapter.unenforceable("experimental_toolCallers", why)

@@ -1,14 +1,16 @@
 import { checkStepIds, Directory, OPTIONS } from "../../advertise/directory.js"
 import { Selection } from "../../advertise/selection.js"
-import { grantedTo, type Step } from "../../advertise/steps.js"
+import { grantStep, type Held, type Step } from "../../advertise/steps.js"
+import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { InvalidToolConfigError, throwIfAny, UnenforceableError } from "../../runtime/errors.js"
-import type { Decision, Grant } from "../../runtime/grant.js"
-import { GUARD_OPTIONS, guardOf, type HostCall, type HostGuard } from "../../runtime/guard.js"
+import type { Decision } from "../../runtime/grant.js"
+import { type Admission, GUARD_OPTIONS, guardOf, type HostCall, type HostGuard } from "../../runtime/guard.js"
 import type { GrantSource, Guard } from "../../runtime/guard-types.js"
 import { Problems } from "../../runtime/problems.js"
 import { callback, listOf, shape } from "../../runtime/readers.js"
-import { quote } from "../../runtime/text.js"
+import type { Restriction } from "../../runtime/restriction.js"
 import type { AdapterOptions } from "./adapter-types.js"
+import { notAvailable } from "./outcomes.js"
 import { RefusedCallError } from "./refused-call.js"
 import { withShownNames } from "./tool-names.js"
 
@@ -23,10 +25,6 @@ const readOptions = shape<AdapterOptions & { tools: unknown; servers: unknown }>
   onRemove: callback(),
   ...GUARD_OPTIONS,
 })
-
-export function notAvailable(name: string): string {
-  return `${quote(name)} is not available now.`
-}
 
 /** What the framework adapters share: the tools to show now, and the guard's answers in a framework's terms. */
 export class Adapter {
@@ -50,10 +48,10 @@ export class Adapter {
     checkStepIds(this.directory.catalog, problems, steps)
     throwIfAny(problems, InvalidToolConfigError)
     this.hasSteps = steps.length > 0
-    this.#steps = [grantedTo((grant: Grant) => grant), ...steps]
+    this.#steps = [grantStep((grant: CompiledGrant) => this.#held(grant)), ...steps]
     this.#onRemove = onRemove
     const grant = this.guard.grant()
-    const confines = typeof grant.agent.data.sandbox === "object" && this.guard.mode === "enforce"
+    const confines = typeof grant.agent.data.sandbox === "object" && !this.observes
     for (const { field, unavailable } of confines
       ? grant.tools.flatMap((id) => grant.restrictionsOn(id))
       : []) {
@@ -62,13 +60,17 @@ export class Adapter {
     }
   }
 
+  get observes(): boolean {
+    return this.guard.mode === "observe"
+  }
+
   unenforceable(field: string, why: string): UnenforceableError {
     return new UnenforceableError(this.host, this.guard.grant().name, field, why)
   }
 
   /** Takes tools through the grant and the steps, without a word to `onRemove`. */
   select<Shown>(define: Define<Shown>, grant = this.guard.grant(), reports = false): Shown {
-    const selection = new Selection(this.directory)
+    const selection = new Selection(this.directory, [this.#held(grant)])
     const rebuild = define(selection)
     // The caller's steps count from 1, after the grant.
     selection.applySteps(this.#steps, grant, 0)
@@ -83,7 +85,7 @@ export class Adapter {
 
   /** For a list of tools that is read many times: without steps, it depends on the grant alone. */
   view<Shown>(define: Define<Shown>): () => Shown {
-    let last: { readonly grant: Grant; readonly shown: Shown } | undefined
+    let last: { readonly grant: CompiledGrant; readonly shown: Shown } | undefined
     return () => {
       const grant = this.guard.grant()
       if (this.hasSteps || last?.grant !== grant) last = { grant, shown: this.show(define, grant) }
@@ -99,39 +101,49 @@ export class Adapter {
 
   /** Can a call of this tool need the framework's own approval? */
   mayAsk(tool: string, grant = this.guard.grant()): boolean {
-    return !this.guard.hasApprover && grant.restrictionsOn(tool).some(({ code }) => code === "needs-approval")
+    if (this.guard.hasApprover) return false
+    return grant.restrictionsOn(tool).some(({ code }) => code === "needs-approval") && !this.observes
   }
 
-  /** Can a call of this tool have to run in a sandbox? */
-  mayConfine(tool: string): boolean {
+  /** The grants that calls may come to stand under. */
+  possibleGrants(): readonly CompiledGrant[] {
     const grant = this.guard.grant()
-    const grants = this.guard.grantMayChange ? Object.values(grant.agent.policy.grants) : [grant]
-    return grants.some((each) => each.restrictionsOn(tool).some(({ confine }) => confine))
+    return this.guard.grantMayChange ? Object.values(grant.agent.policy.grants) : [grant]
+  }
+
+  /** Can a call of this tool come under such a restriction? */
+  mayHave(tool: string, test: (restriction: Restriction) => unknown): boolean {
+    return this.possibleGrants().some((grant) => grant.restrictionsOn(tool).some(test))
   }
 
   /** Can the grant, as it stands, deny a call of this tool? */
   mayDeny(tool: string): boolean {
     const grant = this.guard.grant()
-    return !grant.can(tool) || grant.restrictionsOn(tool).some(({ code }) => code !== "needs-approval")
+    const denies =
+      !grant.can(tool) || grant.restrictionsOn(tool).some(({ code }) => code !== "needs-approval")
+    return denies && !this.observes
   }
 
   /** For a framework that asks ahead: the decision, if the call is denied. A call that cannot be is not judged. */
-  denialOf(call: HostCall): Decision | undefined {
+  async denialOf(call: HostCall): Promise<Decision | undefined> {
     if (!this.mayDeny(call.tool) && call.refusal?.() === undefined) return undefined
-    const decision = this.guard.decide(call)
+    const decision = await this.guard.preview(call)
     return decision.verdict === "deny" ? decision : undefined
   }
 
-  /** The error for a call that was not allowed. By now it is too late to ask for an approval. */
-  errorFor({ tool }: HostCall, { verdict, code, reason }: Decision): RefusedCallError {
-    return verdict === "confirm"
-      ? new RefusedCallError(tool, `${reason} This call was not approved.`, "not-approved")
-      : new RefusedCallError(tool, withShownNames(reason, this.directory.catalog), code)
+  /** For a call that is about to run. By now it is too late to ask for an approval. */
+  admit(call: HostCall): Admission {
+    return this.guard.admit({ ...call, cannotAsk: true })
   }
 
-  /** Shows the guard a call that cannot run in any case. Its own reason to deny comes before `reason`. */
-  async refuse(call: HostCall, reason: string): Promise<RefusedCallError> {
-    return this.errorFor(call, await this.guard.admit({ ...call, refusal: () => reason }))
+  errorFor({ tool }: HostCall, { code, reason }: Decision): RefusedCallError {
+    return new RefusedCallError(tool, withShownNames(reason, this.directory.catalog), code)
+  }
+
+  /** Shows the guard a call that cannot run in any case. Its own reason to deny comes before one in words. */
+  async refuse(call: HostCall, why: string | Decision): Promise<RefusedCallError> {
+    const refused = typeof why === "string" ? { ...call, refusal: () => why } : { ...call, deniedAhead: why }
+    return this.errorFor(call, await this.guard.admit(refused))
   }
 
   /**
@@ -156,6 +168,10 @@ export class Adapter {
     } finally {
       await this.guard.settle(call, { ok })
     }
+  }
+
+  #held(grant: CompiledGrant): Held {
+    return { grant, observes: this.observes }
   }
 
   #report(selection: Selection): void {

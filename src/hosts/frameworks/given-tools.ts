@@ -1,5 +1,6 @@
 import type { Directory } from "../../advertise/directory.js"
 import { InvalidToolConfigError, throwIfAny } from "../../runtime/errors.js"
+import { groupBy } from "../../runtime/lists.js"
 import { idOf } from "../../runtime/names.js"
 import { type Place, Problems } from "../../runtime/problems.js"
 import { listOf, recordOf, satisfying } from "../../runtime/readers.js"
@@ -33,6 +34,7 @@ export function givenTool<Tool>(tool: Tool, server: string | undefined, name: st
 export function givenTools<Tool>(
   options: { readonly tools?: unknown; readonly servers?: unknown },
   shapes: { readonly tools: Shape; readonly servers: Shape },
+  { catalog }: Directory,
 ): GivenTool<Tool>[] {
   const problems = new Problems()
   const read = (server: string | undefined, value: unknown, shape: Shape): GivenTool<Tool>[] => {
@@ -45,10 +47,15 @@ export function givenTools<Tool>(
   const servers = problems.fields({ path: ["servers"], where: "servers" }, options.servers ?? {})
   const given = [
     ...(options.tools === undefined ? [] : read(undefined, options.tools, shapes.tools)),
-    ...Object.entries(servers).flatMap(([server, tools]) => read(server, tools, shapes.servers)),
+    ...Object.entries(servers).flatMap(([server, tools]) => {
+      if (!catalog.openSourceOf(idOf(server, "*"))) return read(server, tools, shapes.servers)
+      return tools == null ? [] : read(server, tools, shapes.servers)
+    }),
   ]
   throwIfAny(problems, InvalidToolConfigError)
-  return given
+  // A tenant's server chooses its names, so two that cannot be told apart are left out, and stop no session.
+  const alike = groupBy(given, ({ spelling }) => spelling)
+  return given.filter(({ id, spelling }) => alike.get(spelling)?.length === 1 || !catalog.openSourceOf(id))
 }
 
 /** A call names its tool and nothing else, so of two with one name the wrong one could run. */

@@ -34,12 +34,15 @@ export function answersSchema(): unknown {
  * Writes on the model's message which of its calls need approval. A hook that interrupts starts again on resume, under
  * a grant that may have changed, and decisions come back by position: so the list is saved one step earlier.
  */
-export function noteQuestions(message: AIMessage, decide: (call: ToolCall) => Decision | undefined): void {
+export async function noteQuestions(
+  message: AIMessage,
+  preview: (call: ToolCall) => Promise<Decision> | undefined,
+): Promise<void> {
   const calls = message.tool_calls ?? []
-  const questions = calls.flatMap((call): Question[] => {
-    const decision = decide(call)
-    return decision?.verdict === "confirm" ? [{ id: call.id ?? "", reason: decision.reason }] : []
-  })
+  const decisions = await Promise.all(calls.map(preview))
+  const questions = decisions.flatMap((decision, at): Question[] =>
+    decision?.verdict === "confirm" ? [{ id: calls[at]?.id ?? "", reason: decision.reason }] : [],
+  )
   if (questions.length > 0) message.response_metadata = { ...message.response_metadata, toolcrib: questions }
 }
 

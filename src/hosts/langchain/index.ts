@@ -12,9 +12,10 @@ import type { Schema } from "../../advertise/steps.js"
 import type { GrantTypes } from "../../runtime/grant.js"
 import type { HostCall } from "../../runtime/guard.js"
 import type { ApprovalRequest, GrantSource, Guard } from "../../runtime/guard-types.js"
-import { Adapter, notAvailable } from "../frameworks/adapter.js"
-import type { AdapterOptions, CheckedServers, NotRegistered } from "../frameworks/adapter-types.js"
+import { Adapter } from "../frameworks/adapter.js"
+import type { AdapterOptions, Checked } from "../frameworks/adapter-types.js"
 import { checkNames, givenTools } from "../frameworks/given-tools.js"
+import { declined, invalidInput, isMcpError, notAvailable, parsed } from "../frameworks/outcomes.js"
 import { answersSchema, answerTo, ask, lastTurn, noteQuestions, type ToolCall } from "./approval.js"
 import { withoutPrefixes } from "./prefixes.js"
 import { recoverable, renamed } from "./stand-ins.js"
@@ -23,20 +24,13 @@ export type { ApprovalRequest, GrantSource } from "../../runtime/guard-types.js"
 export type { AdapterOptions } from "../frameworks/adapter-types.js"
 
 type AnyTool = NonNullable<AgentMiddleware["tools"]>[number]
-type Servers = Readonly<Record<string, readonly AnyTool[]>>
+type Servers = Readonly<Record<string, readonly AnyTool[] | null>>
 
-// An element of a list that is not a tuple is a union of tools, each of which must pass.
 type UnknownNames<Tool, Id extends string> = Tool extends { readonly name: infer Name }
   ? string extends Name
     ? never
     : Exclude<Name, Id>
   : never
-
-type CheckedTools<Tools, Id extends string> = {
-  readonly [At in keyof Tools]: [UnknownNames<Tools[At], Id>] extends [never]
-    ? unknown
-    : NotRegistered<UnknownNames<Tools[At], Id>>
-}
 
 /**
  * Middleware for LangChain's `createAgent` that holds every tool of the agent to a grant, whoever added it.
@@ -58,13 +52,15 @@ export function langchainMiddleware<
   const Tools extends readonly AnyTool[] = readonly [],
   From extends Servers = Record<never, never>,
   Types extends GrantTypes = GrantTypes,
+  Other extends string = never,
 >(
+  this: Checked<Id, UnknownNames<Tools[number], Id>, From, Other>,
   grant: GrantSource<Id, Types> | Guard<Id, Types>,
-  options: AdapterOptions<NoInfer<Id>, NoInfer<ApprovalRequest<Id, Types>>> & {
+  options: AdapterOptions<NoInfer<Id>, NoInfer<ApprovalRequest<Id, Types>>, Other> & {
     /** Added to the agent's tools. */
-    readonly tools?: Tools & NoInfer<CheckedTools<Tools, Id>>
+    readonly tools?: Tools
     /** Each server's tools, by the server's name in the registry. */
-    readonly servers?: From & NoInfer<CheckedServers<From, Id>>
+    readonly servers?: From
   } = {},
 ): AgentMiddleware<undefined, undefined, unknown, Tools> {
   const adapter = new Adapter("LangChain", grant, options)
@@ -73,7 +69,7 @@ export function langchainMiddleware<
     const why = `version ${manifest.version} is installed. Install langchain 1.6 or a later 1.x.`
     throw adapter.unenforceable("langchain", why)
   }
-  const given = givenTools<AnyTool>(options, { tools: "list", servers: "list" })
+  const given = givenTools<AnyTool>(options, { tools: "list", servers: "list" }, adapter.directory)
   // A server's unregistered `a.b` has the spelling of a registered `a_b`, so it is judged by its own name.
   const ids = new Map<string, string>()
   const idOf = ({ name }: AnyTool): string => ids.get(textOf(name)) ?? textOf(name)
@@ -109,7 +105,7 @@ export function langchainMiddleware<
 
   // The hook is a step of the graph, and counts towards `recursionLimit`, so it is left out where it has no work.
   const mayAsk = adapter.guard.grantMayChange
-    ? !guard.hasApprover
+    ? !guard.hasApprover && !adapter.observes
     : guard.grant().tools.some((id) => adapter.mayAsk(id))
   const asking = mayAsk && {
     stateSchema: answersSchema(),
@@ -134,11 +130,17 @@ export function langchainMiddleware<
         }
       })
       const reply = await handler({ ...request, ...shown })
-      if (mayAsk && langchain.AIMessage.isInstance(reply))
-        noteQuestions(reply, (toolCall) => {
+      if (!langchain.AIMessage.isInstance(reply)) return reply
+      // LangChain passes over a call whose arguments are no JSON.
+      for (const { name = "" } of reply.invalid_tool_calls ?? []) {
+        const tool = ids.get(name) ?? name
+        await adapter.refuse({ tool }, invalidInput(tool))
+      }
+      if (mayAsk)
+        await noteQuestions(reply, (toolCall) => {
           const call = callOf(toolCall)
           const isKnown = request.tools.some(({ name }) => name === toolCall.name)
-          return isKnown && adapter.mayAsk(call.tool) ? guard.decide(call) : undefined
+          return isKnown && adapter.mayAsk(call.tool) ? guard.preview(call) : undefined
         })
       return reply
     },
@@ -152,21 +154,33 @@ export function langchainMiddleware<
       const { refusal, approved } = answerTo(request, asked.tool)
       const call = { ...asked, approved }
       // For a tool that it lacks, LangChain's own answer would list every tool, hidden ones too.
-      if (!tool || refusal !== undefined)
-        return refused(await adapter.refuse(call, refusal ?? notAvailable(name)))
+      if (!tool) return refused(await adapter.refuse(call, notAvailable(name)))
+      if (refusal !== undefined) return refused(await adapter.refuse(call, declined(refusal)))
       if (lastTurn(state)?.tool_calls?.length !== 1) await adapter.letSiblingsStart()
-      const decision = await guard.admit(call)
+      const decision = await adapter.admit(call)
       if (decision.verdict !== "allow") return refused(adapter.errorFor(call, decision))
       const judged = decision.input ? { ...toolCall, args: decision.input } : toolCall
       return adapter.settled(
         call,
         () => handler({ ...request, toolCall: judged, tool: recoverable(tool as StructuredTool, judged) }),
-        (result) => !langchain.ToolMessage.isInstance(result) || result.status !== "error",
+        (result) => !isFailure(result) && !request.runtime.signal?.aborted,
       )
     },
   })
   // The local tools are passed on as they are. A server's have no types to keep.
   return middleware as unknown as AgentMiddleware<undefined, undefined, unknown, Tools>
+}
+
+/** A tool answers with a message, or with a command that holds one. An MCP result that it returns becomes JSON. */
+function isFailure(result: unknown): boolean {
+  return [fieldsOf(Object(result).update).messages ?? result].flat().some((message) => {
+    if (!langchain.ToolMessage.isInstance(message)) return false
+    const { status, content } = message
+    return (
+      status === "error" ||
+      (typeof content === "string" && content.includes('"isError"') && isMcpError(parsed(content)))
+    )
+  })
 }
 
 function isRunnable(tool: AnyTool): tool is StructuredTool {

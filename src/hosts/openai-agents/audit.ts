@@ -1,9 +1,12 @@
-import type { Agent, RunContext, Tool, ToolErrorFormatter } from "@openai/agents"
+import type { Agent, FunctionTool, RunContext, Tool, ToolErrorFormatter } from "@openai/agents"
 import * as sdk from "@openai/agents"
 import { fieldsOf } from "../../advertise/edits.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
+import { deny } from "../../runtime/judge.js"
 import { quote } from "../../runtime/text.js"
-import { type Adapter, notAvailable } from "../frameworks/adapter.js"
+import type { Adapter } from "../frameworks/adapter.js"
+import { declined, notAvailable } from "../frameworks/outcomes.js"
+import { runOf } from "./restore.js"
 import { isHostedMcp } from "./tool-ids.js"
 
 // Properties, since the SDK copies a tool to put it in a namespace.
@@ -22,19 +25,49 @@ interface Audit {
 /** The agent whose turn it is in each run. */
 export const currentAgent = new WeakMap<object, Agent>()
 
+/** The calls of each run that a person has rejected, as far as the guard knows of them. */
+const rejections = new WeakMap<object, Set<string>>()
+
 /**
  * For the options of a run or a `Runner`. The SDK tells nothing else of a call of a hidden tool, so with this the guard
  * sees that call too, and the model is told which tools it may use.
  */
-export const toolErrorFormatter: ToolErrorFormatter = async ({ kind, toolName, runContext }) => {
-  const agent = kind === "tool_not_found" ? currentAgent.get(runContext) : undefined
+export const toolErrorFormatter: ToolErrorFormatter = async ({ kind, toolName, callId, runContext }) => {
+  const agent = currentAgent.get(runContext)
   const audits = agent ? auditsOf(agent) : []
   const audit = audits.find(({ ids }) => ids.has(toolName)) ?? audits[0]
-  const error = await audit?.adapter.refuse(
-    { tool: audit.ids.get(toolName) ?? toolName },
-    notAvailable(toolName),
+  if (!audit) return undefined
+  if (kind === "approval_rejected") await reportRejection(audit, runContext, toolName, callId)
+  if (kind !== "tool_not_found") return undefined
+  const tool = audit.ids.get(toolName) ?? toolName
+  // The SDK does not tell the input, and limits would refuse the call for the lack of it.
+  const isHeld = audit.adapter.guard.grant().can(tool)
+  const why = notAvailable(toolName)
+  const error = await audit.adapter.refuse({ tool }, isHeld ? deny("unavailable", why) : why)
+  return error.code === "not-granted" ? error.message : undefined
+}
+
+async function reportRejection(
+  { adapter, ids }: Audit,
+  context: RunContext,
+  name: string,
+  callId: string,
+): Promise<void> {
+  const known = rejections.get(runOf(context))
+  if (known?.has(`${name} ${callId}`)) return
+  known?.add(`${name} ${callId}`)
+  await adapter.refuse({ tool: ids.get(name) ?? name }, declined())
+}
+
+/** The SDK asks no formatter about a rejection that has a message. Those that a restored run comes with are old. */
+async function reportRejections(audit: Audit, context: RunContext): Promise<void> {
+  const rejected = Object.entries(context.toJSON().approvals).flatMap(([name, { rejected }]) =>
+    Array.isArray(rejected) ? rejected.map((callId) => [name, callId] as const) : [],
   )
-  return error?.code === "not-granted" ? error.message : undefined
+  if (!rejections.has(runOf(context)))
+    rejections.set(runOf(context), new Set(rejected.map((call) => call.join(" "))))
+  for (const [name, callId] of rejected)
+    if (audit.ids.has(name)) await reportRejection(audit, context, name, callId)
 }
 
 export function markGuarded<Guarded extends Tool>(guarded: Guarded): Guarded {
@@ -45,26 +78,33 @@ export function isGuarded(candidate: Tool): boolean {
   return GUARDED in candidate
 }
 
-/**
- * A tool that is never enabled. The SDK asks it before each request and tells it the agent, which is the one
- * chance to see what else that agent offers the model.
- */
-export function auditor(audit: Audit, onStep: (context: RunContext) => void): Tool {
-  const never = sdk.tool({
+/** The SDK asks such a tool before each request whether it is enabled, and tells it the agent. */
+export function neverEnabled(onAsked: (runContext: RunContext, agent: Agent) => Promise<void>): FunctionTool {
+  return sdk.tool({
     name: "toolcrib_audit",
     description: "",
     parameters: { type: "object", properties: {}, required: [], additionalProperties: false },
     execute: () => "",
     isEnabled: async ({ runContext, agent }) => {
-      const { adapter } = audit
+      await onAsked(runContext, agent)
+      return false
+    },
+  }) as FunctionTool
+}
+
+/** The one chance to see what else an agent offers the model. */
+export function auditor(audit: Audit, onStep: (context: RunContext) => void): Tool {
+  const never = neverEnabled(async (runContext, agent) => {
+    const { adapter } = audit
+    if (!adapter.observes) {
       checkTools(agent, adapter)
       checkProviderData(agent, adapter)
       for (const { agent: target } of await agent.getEnabledHandoffs(runContext))
         checkHandoff(target, adapter)
-      currentAgent.set(runContext, agent)
-      onStep(runContext)
-      return false
-    },
+    }
+    await reportRejections(audit, runContext)
+    currentAgent.set(runOf(runContext), agent)
+    onStep(runContext)
   })
   return markGuarded(Object.assign(never, { [AUDIT]: audit }))
 }

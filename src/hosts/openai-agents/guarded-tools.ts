@@ -6,15 +6,14 @@ import type { HostCall } from "../../runtime/guard.js"
 import { quote } from "../../runtime/text.js"
 import type { Adapter } from "../frameworks/adapter.js"
 import type { GivenTool } from "../frameworks/given-tools.js"
-import { currentAgent, isGuarded, markGuarded } from "./audit.js"
-import { ownName } from "./tool-ids.js"
+import { parsed } from "../frameworks/outcomes.js"
+import { currentAgent, isGuarded, markGuarded, neverEnabled } from "./audit.js"
+import { isRestoring } from "./restore.js"
+import { isActionSuccess, isFunctionSuccess, tellsErrors, watched } from "./success.js"
 
 // biome-ignore lint/suspicious/noExplicitAny: a tool's context is invariant, and the SDK's own types do the same.
 export type AnyTool = Tool<any>
 type CallOf = (input: unknown) => HostCall
-
-/** What the SDK gives the model for a tool that threw or timed out. A guardrail has no other way to know. */
-const FAILURE = /^(An error occurred while running the tool\.|Tool '.*' timed out after )/
 
 /** The runs in whose current step a call has been judged. */
 export const calling = new WeakSet<object>()
@@ -49,11 +48,11 @@ function unchanged({ tool, input }: HostCall, decision: Decision): Decision {
   }
 }
 
-/** An editor gives a status, and a shell an outcome for each command. */
-function isSuccess(result: unknown): boolean {
-  const { status, output } = fieldsOf(result)
-  const outcomes = Array.isArray(output) ? output.map((each) => fieldsOf(fieldsOf(each).outcome)) : []
-  return status !== "failed" && outcomes.every(({ type, exitCode }) => type !== "timeout" && !exitCode)
+/** The SDK makes the same function of every `needsApproval` that is `true`, `false` or left out. */
+let fixedApproval: string | undefined
+function hasFixedApproval({ needsApproval }: AnyTool & { type: "function" }): boolean {
+  fixedApproval ??= String(neverEnabled(async () => {}).needsApproval)
+  return String(needsApproval) === fixedApproval
 }
 
 // The SDK ties a tool's parser and its MCP server to the identity of `invoke`, so the guard is asked in guardrails.
@@ -67,53 +66,68 @@ export function guardFunction(
   const { guard } = adapter
   const { allow, rejectContent } = sdk.ToolGuardrailFunctionOutputFactory
   // A `needsApproval` that is not the SDK's own makes it stricter about input, so it is replaced only where needed.
-  const grants = adapter.guard.grantMayChange
-    ? Object.values(guard.grant().agent.policy.grants)
-    : [guard.grant()]
-  const asks = grants.some((grant) => adapter.mayAsk(id, grant))
-  const confines = adapter.mayConfine(id)
+  const asks = !hasFixedApproval(tool) || adapter.possibleGrants().some((grant) => adapter.mayAsk(id, grant))
+  const confines = !adapter.observes && adapter.mayHave(id, ({ confine }) => confine)
+  const unlocks = adapter.mayHave(id, ({ history }) => history?.records === "success")
+  if (unlocks && server !== undefined && !tellsErrors(tool) && !adapter.observes)
+    throw adapter.unenforceable(
+      "until",
+      `the SDK does not tell whether a call of ${quote(id)} has failed. Load its server's tools with mcpTools.`,
+    )
   if (confines && server !== undefined)
     throw adapter.unenforceable(
       "sandbox",
       `the SDK cannot change a call of ${quote(id)}. Run commands in a function tool or a shellTool.`,
     )
-  // Only a tool that runs a command line gives up the identity of its `invoke`.
-  const invoke: FunctionTool["invoke"] = async (context, json, details) => {
+  // Only a tool that runs a command line, or that a rule waits for, gives up the identity of its `invoke`.
+  const run = unlocks ? watched(tool.invoke) : tool.invoke
+  const confined: FunctionTool["invoke"] = async (context, json, details) => {
     const call = callOf(parsed(json))
     const decision = await guard.confine(call)
     if (decision.verdict === "deny") return adapter.errorFor(call, decision).message
-    return tool.invoke(context, decision.input ? JSON.stringify(decision.input) : json, details)
+    return run(context, decision.input ? JSON.stringify(decision.input) : json, details)
   }
-  /** What the SDK was told of each call of a run: to ask a person, or else the decision at that time. */
-  const told = new WeakMap<object, Map<string | undefined, Decision | "ask">>()
+  /** What the SDK was told of each call of a run: to ask a person, to run it, or else its denial at that time. */
+  const told = new WeakMap<object, Map<string | undefined, Decision | "ask" | "run">>()
   const needsApproval: FunctionTool["needsApproval"] = async (context, input, callId) => {
-    const decision = guard.decide(callOf(input))
-    const { verdict } = decision
+    const call = callOf(input)
+    const decision = await (adapter.mayAsk(id) ? guard.preview(call) : adapter.denialOf(call))
+    const verdict = decision?.verdict ?? "allow"
     const needed =
       verdict === "confirm" || (verdict === "allow" && (await tool.needsApproval(context, input, callId)))
-    told.set(context, (told.get(context) ?? new Map()).set(callId, needed ? "ask" : decision))
+    told.set(
+      context,
+      (told.get(context) ?? new Map()).set(
+        callId,
+        needed ? "ask" : decision?.verdict === "deny" ? decision : "run",
+      ),
+    )
     return needed
   }
 
   const admit: sdk.ToolInputGuardrailFunction = async ({ context, agent, toolCall }) => {
     const { callId } = toolCall
-    const earlier = told.get(context)?.get(callId) ?? (asks ? "approved" : undefined)
+    const input = parsed(toolCall.arguments)
+    const earlier = asks
+      ? (told.get(context)?.get(callId) ?? "approved")
+      : (await tool.needsApproval(context, input as never, callId))
+        ? "ask"
+        : "run"
     const call = {
-      ...callOf(parsed(toolCall.arguments)),
-      approved: typeof earlier === "string",
+      ...callOf(input),
+      approved: earlier === "ask" || earlier === "approved",
       confinesLater: confines,
     }
     // With `preApprovalInputGuardrails` this runs before a person is asked, and again before the call.
-    const isEarly = earlier === "ask" && !isApproved(context, ownName(guarded), callId)
+    const isEarly = earlier === "ask" && !isApproved(context, guarded.name, callId)
     // A denied call skipped the tool's own approval, so it stays denied even if the grant has widened.
-    const denial = isEarly ? adapter.denialOf(call) : earlier
-    if (typeof denial === "object" && denial.verdict === "deny")
-      return rejectContent((await adapter.refuse(call, denial.reason)).message)
+    const denial = isEarly ? await adapter.denialOf(call) : earlier
+    if (typeof denial === "object") return rejectContent((await adapter.refuse(call, denial)).message)
     if (isEarly) return allow()
 
     if (calling.has(context)) await adapter.letSiblingsStart()
     calling.add(context)
-    const decision = unchanged(call, await guard.admit(call))
+    const decision = unchanged(call, await adapter.admit(call))
     if (decision.verdict !== "allow") return rejectContent(adapter.errorFor(call, decision).message)
     running.set(toolCall, (ok) => guard.settle(call, { ok }))
     // One listener serves all of an agent's calls.
@@ -121,20 +135,37 @@ export function guardFunction(
     agent.on("agent_tool_end", settleThrown)
     return allow()
   }
+  /** A call that one of the tool's own guardrails stops never comes to the last. */
+  const reported = (own: sdk.ToolInputGuardrailDefinition): sdk.ToolInputGuardrailDefinition => ({
+    ...own,
+    run: async (data) => {
+      const result = await own.run(data)
+      if (result.behavior?.type === "rejectContent" || result.behavior?.type === "throwException")
+        await adapter.refuse(
+          callOf(parsed(data.toolCall.arguments)),
+          `Guardrail ${quote(own.name)} refused this call.`,
+        )
+      return result
+    },
+  })
   const settleResult: sdk.ToolOutputGuardrailFunction = async ({ context, agent, toolCall, output }) => {
     // A tool may be an agent, which has taken its turns in the same context.
     currentAgent.set(context, agent)
-    await settle(toolCall, !(typeof output === "string" && FAILURE.test(output)))
+    await settle(toolCall, isFunctionSuccess(tool, output, unlocks ? toolCall : undefined))
     return allow()
   }
 
   const guarded: AnyTool = markGuarded({
     ...tool,
     name: server === undefined ? tool.name : spelling,
-    ...(confines && { invoke }),
+    invoke: confines ? confined : run,
     needsApproval: asks ? needsApproval : tool.needsApproval,
-    isEnabled: async (context, agent) => isShownIn(context) && (await tool.isEnabled(context, agent)),
-    inputGuardrails: [...(tool.inputGuardrails ?? []), { type: "tool_input", name: "toolcrib", run: admit }],
+    isEnabled: async (context, agent) =>
+      (isShownIn(context) || isRestoring(context)) && (await tool.isEnabled(context, agent)),
+    inputGuardrails: [
+      ...(tool.inputGuardrails ?? []).map(reported),
+      { type: "tool_input", name: "toolcrib", run: admit },
+    ],
     outputGuardrails: [
       { type: "tool_output", name: "toolcrib", run: settleResult },
       ...(tool.outputGuardrails ?? []),
@@ -143,10 +174,14 @@ export function guardFunction(
   return guarded
 }
 
-/** `isToolApproved` does not find a tool of a namespace by its name. */
+/**
+ * `isToolApproved` does not find a tool of a namespace by its name. A wrong yes only admits a call early, and the SDK
+ * still pauses, so any record that could be this call's counts.
+ */
 function isApproved(context: RunContext, name: string, callId: string): boolean {
-  const approved = context.toJSON().approvals[name]?.approved
-  return Array.isArray(approved) ? approved.includes(callId) : approved === true
+  return Object.entries(context.toJSON().approvals).some(([key, { approved }]) =>
+    Array.isArray(approved) ? approved.includes(callId) : approved && key.split(".").includes(name),
+  )
 }
 
 async function settle(toolCall: object, ok: boolean): Promise<void> {
@@ -171,9 +206,9 @@ export function guardOther(tool: AnyTool, adapter: Adapter, callOf: CallOf): Any
     <Input, Rest extends unknown[], Output>(run: (input: Input, ...rest: Rest) => Promise<Output>) =>
     async (input: Input, ...rest: Rest): Promise<Output> => {
       const call = callOf(input)
-      const decision = await adapter.guard.admit(call)
+      const decision = await adapter.admit(call)
       if (decision.verdict !== "allow") throw adapter.errorFor(call, decision)
-      return adapter.settled(call, () => run((decision.input as Input) ?? input, ...rest), isSuccess)
+      return adapter.settled(call, () => run((decision.input as Input) ?? input, ...rest), isActionSuccess)
     }
   if (tool.type === "shell" && tool.shell)
     return { ...tool, shell: { run: checked(tool.shell.run.bind(tool.shell)) } }
@@ -190,15 +225,6 @@ export function guardOther(tool: AnyTool, adapter: Adapter, callOf: CallOf): Any
   if (!search) return tool
   // A search of the application's own could hand the model any tool at all.
   return sdk.attachClientToolSearchExecutor({ ...(tool as HostedTool) }, async (request) =>
-    [(await search(request)) ?? []].flat().filter(isGuarded),
+    [(await search(request)) ?? []].flat().filter((found) => isGuarded(found) || adapter.observes),
   )
-}
-
-/** Arguments that are no JSON have none of the fields that a limit asks for. */
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json)
-  } catch {
-    return json
-  }
 }

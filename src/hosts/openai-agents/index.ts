@@ -3,12 +3,13 @@ import type { HostedMCPTool } from "@openai/agents"
 import * as sdk from "@openai/agents"
 import { type Edit, editInside } from "../../advertise/edits.js"
 import { responsesTool } from "../../advertise/openai-responses.js"
+import type { UnknownKeys } from "../../advertise/registered.js"
 import type { Selection } from "../../advertise/selection.js"
 import type { GrantTypes } from "../../runtime/grant.js"
 import { isGuard } from "../../runtime/guard.js"
 import type { ApprovalRequest, GrantSource, Guard } from "../../runtime/guard-types.js"
 import { Adapter } from "../frameworks/adapter.js"
-import type { AdapterOptions, CheckedKeys, CheckedServers } from "../frameworks/adapter-types.js"
+import type { AdapterOptions, Checked } from "../frameworks/adapter-types.js"
 import { checkNames, type GivenTool } from "../frameworks/given-tools.js"
 import { auditor } from "./audit.js"
 import { type AnyTool, calling, fixedCall, guardFunction, guardOther } from "./guarded-tools.js"
@@ -18,17 +19,19 @@ export type { ApprovalRequest, GrantSource } from "../../runtime/guard-types.js"
 export type { AdapterOptions } from "../frameworks/adapter-types.js"
 export { RefusedCallError } from "../frameworks/refused-call.js"
 export { toolErrorFormatter } from "./audit.js"
+export { restoreRun } from "./restore.js"
+export { mcpTools } from "./success.js"
 
-type Servers = Readonly<Record<string, readonly AnyTool[]>>
+type Servers = Readonly<Record<string, readonly AnyTool[] | null>>
 type ToolOf<Tools> = Tools extends readonly (infer Each)[] ? Each : Tools[keyof Tools]
 
 // The key of a hosted MCP server is no tool's name: its label says which server it is.
 type HostedKey<Tools> = {
   [Name in keyof Tools]: Tools[Name] extends Pick<HostedMCPTool, "type" | "name"> ? Name : never
 }[keyof Tools]
-type CheckedTools<Tools, Id> = Tools extends readonly unknown[]
-  ? unknown
-  : CheckedKeys<Tools, Id | HostedKey<Tools>>
+type UnknownTools<Tools, Id> = Tools extends readonly unknown[]
+  ? never
+  : UnknownKeys<Tools, Id | HostedKey<Tools>>
 
 /**
  * The `tools` of an agent of the OpenAI Agents SDK, held to a grant. Run the agent with
@@ -52,26 +55,32 @@ export function openaiAgentsTools<
   Tools extends Readonly<Record<string, AnyTool>> | readonly AnyTool[] = Record<never, never>,
   From extends Servers = Record<never, never>,
   Types extends GrantTypes = GrantTypes,
+  Other extends string = never,
 >(
+  this: Checked<Id, UnknownTools<Tools, Id>, From, Other>,
   grant: GrantSource<Id, Types> | Guard<Id, Types>,
-  options: AdapterOptions<NoInfer<Id>, NoInfer<ApprovalRequest<Id, Types>>> & {
+  options: AdapterOptions<NoInfer<Id>, NoInfer<ApprovalRequest<Id, Types>>, Other> & {
     /** A record by id, which tsc checks, or a list, whose names are checked at run time. */
-    readonly tools?: Tools & NoInfer<CheckedTools<Tools, Id>>
-    /** Each server's tools from `getAllMcpTools`, by the server's name in the registry. */
-    readonly servers?: From & NoInfer<CheckedServers<From, Id>>
+    readonly tools?: Tools
+    /** Each server's tools from `mcpTools` or `getAllMcpTools`, by the server's name in the registry. */
+    readonly servers?: From
   },
-): (ToolOf<Tools> | From[keyof From][number])[] {
+): (ToolOf<Tools> | NonNullable<From[keyof From]>[number])[] {
   const adapter = new Adapter("The OpenAI Agents SDK", grant, options)
   // The package does not export its version. This export came with 0.17.1.
   if (!sdk.isOpenAIResponsesCompactionOwnershipAwareSession) {
     const why = "the installed version is too old. Install @openai/agents 0.18 or later."
     throw adapter.unenforceable("@openai/agents", why)
   }
-  const given = identifiedTools(options, adapter.directory)
+  const given = identifiedTools(options, adapter)
   // The auditor comes first in each step, and leaves the step's view here for the tools that follow it.
   const viewOfRun = new WeakMap<object, ReadonlyMap<object, AnyTool>>()
   const entries = given.map((entry) => {
-    if (entry.tool.type === "computer" && (typeof grant === "function" || isGuard(grant))) {
+    if (
+      entry.tool.type === "computer" &&
+      !adapter.observes &&
+      (typeof grant === "function" || isGuard(grant))
+    ) {
       const why =
         "the SDK cannot refuse a computer's action, so pass a grant itself, not a function or a guard."
       throw adapter.unenforceable("tools", why)

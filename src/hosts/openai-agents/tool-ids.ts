@@ -6,6 +6,7 @@ import { InvalidToolConfigError, throwIfAny } from "../../runtime/errors.js"
 import { groupBy } from "../../runtime/lists.js"
 import { idOf } from "../../runtime/names.js"
 import { Problems } from "../../runtime/problems.js"
+import type { Adapter } from "../frameworks/adapter.js"
 import {
   duplicateName,
   type GivenTool,
@@ -18,11 +19,11 @@ import type { AnyTool } from "./guarded-tools.js"
 /** The tools that the adapter was given, each under the id that the grant is asked about. */
 export function identifiedTools(
   options: { readonly tools?: unknown; readonly servers?: unknown },
-  directory: Directory,
+  { directory, observes }: Adapter,
 ): GivenTool<AnyTool>[] {
   const isList = Array.isArray(options.tools)
-  const read = givenTools<AnyTool>(options, { tools: isList ? "list" : "record", servers: "list" })
-  const given = withServerNames(isList ? withOwnNames(read, directory) : read, directory)
+  const read = givenTools<AnyTool>(options, { tools: isList ? "list" : "record", servers: "list" }, directory)
+  const given = withServerNames(isList ? withOwnNames(read, directory, observes) : read, directory)
   // A server's function is known by its server and its own name, whatever local tool has that name too.
   refuseWrongKeys(given, directory, ({ tool, server }) =>
     server !== undefined && tool.type === "function" ? undefined : ownId(tool, directory),
@@ -52,13 +53,23 @@ function ownId(tool: AnyTool, directory: Directory): string | undefined {
 }
 
 /** tsc cannot check the names in a list, so a wrong one is an error here. */
-function withOwnNames(given: readonly GivenTool<AnyTool>[], directory: Directory): GivenTool<AnyTool>[] {
+function withOwnNames(
+  given: readonly GivenTool<AnyTool>[],
+  directory: Directory,
+  observes: boolean,
+): GivenTool<AnyTool>[] {
   const problems = new Problems()
   const named = given.map((entry) => {
     if (entry.server !== undefined || isHostedMcp(entry.tool)) return entry
     const id = ownId(entry.tool, directory)
     if (id !== undefined) return { ...entry, name: id, id }
-    problems.unknown({ path: ["tools"], where: "tools" }, "tool", ownName(entry.tool), directory.catalog.ids)
+    if (!observes)
+      problems.unknown(
+        { path: ["tools"], where: "tools" },
+        "tool",
+        ownName(entry.tool),
+        directory.catalog.ids,
+      )
     return entry
   })
   throwIfAny(problems, InvalidToolConfigError)
@@ -72,8 +83,9 @@ function withServerNames(given: readonly GivenTool<AnyTool>[], directory: Direct
     servers.flatMap((server) => directory.toolsOf(server).map((name) => ({ server, name }))),
     ({ server, name }) => idOf(server, name.replace(/[^a-zA-Z0-9]/g, "_")),
   )
-  return given.map((entry) => {
+  return given.flatMap((entry) => {
     const [found, other] = (entry.server !== undefined && registered.get(entry.id)) || []
+    if (other && directory.catalog.openSourceOf(entry.id)) return []
     if (other) throw duplicateName(entry.id)
     return found ? givenTool(entry.tool, found.server, found.name) : entry
   })
