@@ -130,7 +130,7 @@ test("a refusal says what is allowed, and why", async () => {
     isError: true,
     content: [{ text: expect.stringContaining('Allowed: one of "mine"') }],
   })
-  expect((await proxy.call("pay")).result.content[0].text).toContain("nobody to ask")
+  expect((await proxy.call("pay")).result.content[0].text).toContain("Nobody can be asked")
   expect((await proxy.request("tools/call", { name: "pay", task: {} })).error.code).toBe(-32602)
 })
 

@@ -5,6 +5,7 @@ import { missingFor } from "../../limits/shell/sandbox-needs.js"
 import { PROJECT_VARIABLE } from "../../registry/project-variable.js"
 import { UnenforceableError } from "../../runtime/errors.js"
 import type { HostGuard } from "../../runtime/guard.js"
+import { idOf } from "../../runtime/names.js"
 import { launcherFor } from "../../sandbox/confine.js"
 import { shellWords } from "../../sandbox/quoting.js"
 import { type LocalServer, UPSTREAM_VARIABLE } from "../transport/connection.js"
@@ -17,10 +18,12 @@ export async function confinedServer(
 ): Promise<LocalServer | undefined> {
   const grant = guard.grant()
   const confinement = confinementOf(grant.agent.data, grant.agent.policy.data.protected)
-  const tools = grant.catalog.tools.filter(
-    ({ source }) => source.server === server.name && source.local !== false,
-  )
-  if (!confinement || tools.length === 0 || guard.mode === "observe") return undefined
+  // Whatever an open server comes to offer, it is as its source says.
+  const { catalog } = grant
+  const open = catalog.openSourceOf(idOf(server.name, "*"))
+  const tools = catalog.tools.filter(({ source }) => source.server === server.name)
+  const isLocal = (open ? [open] : tools.map(({ source }) => source)).some(({ local }) => local !== false)
+  if (!confinement || !isLocal || guard.mode === "observe") return undefined
   const missing = missingFor(confinement.sandbox)
   if (missing) throw new UnenforceableError("toolcrib proxy", grant.name, "sandbox", missing)
 

@@ -1,5 +1,6 @@
 import type { SourceDefinition } from "../../registry/source-types.js"
-import type { Grant } from "../../runtime/grant.js"
+import type { CompiledGrant } from "../../runtime/compiled-grant.js"
+import type { HostGuard } from "../../runtime/guard.js"
 import { isRecord } from "../../runtime/lists.js"
 import { idOf } from "../../runtime/names.js"
 import { quote, quoteAll } from "../../runtime/text.js"
@@ -24,19 +25,33 @@ export interface Listing {
   readonly response: Pick<Message, "result" | "error">
   /** Each granted tool that the server listed: its definition, or else why it is hidden. */
   readonly tools: ReadonlyMap<unknown, Definition | string>
+  /** All that it listed. */
+  readonly offered?: readonly Definition[]
 }
 
 export interface Granted {
-  readonly grant: Grant
+  readonly guard: HostGuard
   readonly server: string
   readonly sources: readonly SourceDefinition[]
+  /** For an open server that no session has fixed: gives the guard's grant the tools that it lists. */
+  readonly fill?: ((names: readonly string[]) => void) | undefined
   log(text: string): void
+}
+
+function digestsOf(grant: CompiledGrant, { server, sources }: Granted): Map<unknown, string | undefined> {
+  const declared = new Map(
+    sources.flatMap((source) => (source.server === server ? Object.entries(source.tools) : [])),
+  )
+  const names = grant.catalog.tools.flatMap(({ id, source }) =>
+    source.server === server && grant.can(id) ? id.slice(idOf(server, "").length) : [],
+  )
+  return new Map(names.map((name) => [name, declared.get(name)?.digest]))
 }
 
 /** The tools that a client is shown. It asks for them under ids of its own, so that no page passes unfiltered. */
 export class GrantedTools {
   /** By current name alone: a live tool that is named like an alias is not the tool that was granted. */
-  readonly #digests = new Map<unknown, string | undefined>()
+  #digests: ReadonlyMap<unknown, string | undefined>
   readonly #waiting = new Map<unknown, (response: Message) => void>()
   /** The newest listing, done or under way, unless it failed or the server has announced a change since. */
   #latest: Listing | Promise<Listing> | undefined
@@ -46,11 +61,7 @@ export class GrantedTools {
     private readonly granted: Granted,
     private readonly send: (message: Message) => void,
   ) {
-    const { grant, server, sources } = granted
-    for (const { tools } of sources.filter((source) => source.server === server)) {
-      for (const [name, { digest }] of Object.entries(tools))
-        if (grant.can(idOf(server, name))) this.#digests.set(name, digest)
-    }
+    this.#digests = digestsOf(granted.guard.grant(), granted)
   }
 
   changed(): void {
@@ -75,10 +86,19 @@ export class GrantedTools {
 
   /** The listing that a call goes by. Calls that need a new one share it, made with the first one's credentials. */
   listingFor({ name, _meta }: Fields): Listing | Promise<Listing> {
-    if (!this.#digests.has(name)) return { response: {}, tools: new Map([[name, this.#notHeld(name)]]) }
+    const { guard, fill } = this.granted
+    const observes = guard.mode === "observe"
+    if (!this.#digests.has(name) && !fill && !observes) return { response: {}, tools: new Map() }
     const latest = this.#latest
     if (latest && ("then" in latest || typeof latest.tools.get(name) === "object")) return latest
+    if (latest && observes && latest.offered?.some((tool) => tool.name === name)) return latest
     return this.list(isRecord(_meta) ? { _meta: { ..._meta, progressToken: undefined } } : undefined)
+  }
+
+  /** The definition of a tool that may be called, or else why it is hidden. */
+  find({ tools }: Listing, name: unknown): Definition | string {
+    if (!this.#digests.has(name)) return this.#notHeld(name)
+    return tools.get(name) ?? `Server ${quote(this.granted.server)} does not list tool ${quote(name)}.`
   }
 
   async #fetch(params: Fields | undefined): Promise<Listing> {
@@ -89,9 +109,15 @@ export class GrantedTools {
         refused = error
         return result
       })
+      const { guard, fill } = this.granted
+      if (fill) {
+        fill(list.tools.map(({ name }) => name))
+        this.#digests = digestsOf(guard.grant(), this.granted)
+      }
       const tools = this.#compare(list.tools)
-      const shown = [...tools.values()].filter((each) => typeof each !== "string")
-      return { response: { result: privately({ ...list, tools: shown }) }, tools }
+      const shown =
+        guard.mode === "observe" ? list.tools : [...tools.values()].filter((each) => typeof each !== "string")
+      return { response: { result: privately({ ...list, tools: shown }) }, tools, offered: list.tools }
     } catch (error) {
       const message = `Server ${quote(this.granted.server)} ${reasonOf(error)}.`
       return { response: { error: refused ?? { code: INTERNAL_ERROR, message } }, tools: new Map() }
@@ -110,7 +136,8 @@ export class GrantedTools {
       tools.set(name, changed ? why : tool)
     }
     const reasons = [...tools.values()].filter((each) => typeof each === "string")
-    for (const reason of reasons) if (!this.#told.has(reason)) this.granted.log(reason)
+    for (const reason of reasons)
+      if (!this.#told.has(reason) && this.granted.guard.mode === "enforce") this.granted.log(reason)
     this.#told = new Set(reasons)
     return tools
   }
@@ -133,9 +160,9 @@ export class GrantedTools {
   }
 
   #notHeld(name: unknown): string {
-    const { grant, server } = this.granted
+    const { guard, server } = this.granted
     const held =
       this.#digests.size > NAMES_SHOWN ? "only the tools it was shown" : quoteAll([...this.#digests.keys()])
-    return `Agent ${quote(grant.name)} does not hold tool ${quote(name)} of server ${quote(server)}. It may use ${held || "none of its tools"}.`
+    return `Agent ${quote(guard.grant().name)} does not hold tool ${quote(name)} of server ${quote(server)}. It may use ${held || "none of its tools"}.`
   }
 }

@@ -1,15 +1,19 @@
-import { resolve } from "node:path"
+import { dirname, resolve } from "node:path"
 import * as Effect from "effect/Effect"
 import { compiled, loadProject } from "../../project/config.js"
 import { readText } from "../../project/files.js"
 import { Io } from "../../project/io.js"
 import { CannotRunError } from "../../project/project-error.js"
+import { asGrant } from "../../runtime/compiled-grant.js"
 import { ToolcribError } from "../../runtime/errors.js"
 import type { Grant, Grants } from "../../runtime/grant.js"
 import { guardOf, type HostGuard } from "../../runtime/guard.js"
+import type { Ledger } from "../../runtime/history.js"
 import { sorted } from "../../runtime/lists.js"
 import { nearest } from "../../runtime/nearest.js"
+import { Problems } from "../../runtime/problems.js"
 import { printable, quote, quoteAll } from "../../runtime/text.js"
+import { projectSink } from "../../sinks/project-log.js"
 import { Secrets } from "../secrets.js"
 import { type LocalServer, UPSTREAM_VARIABLE } from "../transport/connection.js"
 import type { Features } from "./features.js"
@@ -25,6 +29,7 @@ export interface ProxyOptions extends Features {
   readonly config?: string
   readonly mcpConfig?: string
   readonly session?: string
+  readonly ledger?: string
 }
 
 /** Checks every name and file. It starts no server. */
@@ -37,13 +42,30 @@ export const prepare = Effect.fnUntraced(function* (
     const why = `the command of server ${quote(server)} starts toolcrib proxy, where the server itself is needed. Put toolcrib proxy directly in its entry, with the server's command after --.`
     return yield* Effect.fail(new CannotRunError(why))
   }
-  const { policy, data } = yield* loadProject(options.config)
+  const { config, policy, data } = yield* loadProject(options.config)
   const { sources } = policy.registry
   const servers = sources.flatMap((source) => source.server ?? [])
   yield* mustHave("the policy", "agent", agent, Object.keys(data.agents))
-  yield* mustHave("the registry", "server", server, servers)
   const agents: Grants = compiled(data).grants
-  const grant = session === undefined ? (agents[agent] as Grant) : yield* storedGrant(agents, agent, session)
+  const own = asGrant(agents[agent])
+  const open =
+    own.catalog.open.length > 0
+      ? yield* Effect.promise(() => import("../../hierarchy/open-servers.js"))
+      : undefined
+  const isOpen = open?.isOpen(own.catalog, server)
+  if (!isOpen) yield* mustHave("the registry", "server", server, servers)
+  if (server.endsWith("*"))
+    return yield* Effect.fail(
+      new CannotRunError(`${quote(server)} is a pattern. Name one server that matches it.`),
+    )
+  let grant = session === undefined ? own : yield* storedGrant(agents, agent, session)
+  // A session has fixed its tools. Without one, an open server's are those that it lists.
+  const fill =
+    open && isOpen && session === undefined
+      ? (names: readonly string[]): void => {
+          grant = open.withServers(new Problems(), own, { [server]: names })
+        }
+      : undefined
 
   // A client need not read stderr, so what piles up there is dropped.
   const serverLog = (lines: string): unknown => stderr.writableLength <= MOST_UNREAD && stderr.write(lines)
@@ -55,7 +77,13 @@ export const prepare = Effect.fnUntraced(function* (
     command === undefined
       ? yield* lookUp(options, secrets, log)
       : { name: server, command, args, env: {}, cwd }
-  const guard = guardOf(grant, { cwd: "cwd" in upstream ? upstream.cwd : cwd })
+  const sink = projectSink(dirname(config))
+  const guard = guardOf(fill ? () => grant : grant, {
+    cwd: "cwd" in upstream ? upstream.cwd : cwd,
+    ledger: options.ledger === undefined ? undefined : yield* ledgerAt(resolve(cwd, options.ledger)),
+    // Written once the call is on its way, so that the server works meanwhile.
+    onDecision: (event) => Promise.resolve(event).then(sink),
+  })
   const { files, sandbox } = guard.grant().agent.data
   const confined =
     "url" in upstream || !(files || sandbox) ? undefined : yield* confine(guard, upstream, env.PATH)
@@ -64,6 +92,7 @@ export const prepare = Effect.fnUntraced(function* (
     guard,
     server,
     sources,
+    fill,
     features: options,
     upstream: confined ?? upstream,
     isConfined,
@@ -72,6 +101,10 @@ export const prepare = Effect.fnUntraced(function* (
     serverLog,
   }
 })
+
+function ledgerAt(file: string): Effect.Effect<Ledger> {
+  return Effect.promise(async () => (await import("../../ledgers/file-ledger.js")).fileLedger(file))
+}
 
 function confine(
   guard: HostGuard,

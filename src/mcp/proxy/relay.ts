@@ -1,8 +1,9 @@
 import type { Decision } from "../../runtime/grant.js"
-import type { HostCall, HostGuard } from "../../runtime/guard.js"
+import type { HostCall } from "../../runtime/guard.js"
 import { isRecord } from "../../runtime/lists.js"
 import { idOf, lookalike } from "../../runtime/names.js"
 import { quote } from "../../runtime/text.js"
+import { LEDGERS_FOLDER } from "../../sinks/project-log.js"
 import type { Connection } from "../transport/connection.js"
 import {
   type Fields,
@@ -28,9 +29,9 @@ import {
 import { type Granted, GrantedTools, type Listing } from "./granted-tools.js"
 
 const MOST_OPEN = 10_000
+const LEDGER_HINT = `Start toolcrib proxy with --ledger ${LEDGERS_FOLDER}/NAME.json, one file for each session.`
 
-export interface RelayOptions extends Omit<Granted, "grant"> {
-  readonly guard: HostGuard
+export interface RelayOptions extends Granted {
   readonly features: Features
   /** The server runs in its agent's sandbox, and so do its commands. */
   readonly isConfined?: boolean
@@ -51,9 +52,11 @@ interface Open {
 export class Relay {
   readonly #open = new Map<unknown, Open>()
   readonly #tools: GrantedTools
+  /** How many answers wait for the ledger. */
+  #settling = 0
 
   constructor(private readonly options: RelayOptions) {
-    this.#tools = new GrantedTools({ ...options, grant: options.guard.grant() }, options.toServer)
+    this.#tools = new GrantedTools(options, options.toServer)
   }
 
   readonly fromClient: Receiver = {
@@ -91,7 +94,10 @@ export class Relay {
 
   /** Whether the client is owed an answer. A subscription has none until it ends. */
   get busy(): boolean {
-    return [...this.#open.values()].some(({ request }) => request.method !== "subscriptions/listen")
+    return (
+      this.#settling > 0 ||
+      [...this.#open.values()].some(({ request }) => request.method !== "subscriptions/listen")
+    )
   }
 
   failAll(reason: string): void {
@@ -102,9 +108,10 @@ export class Relay {
   callAgain(request: Request): void {
     const open = this.#open.get(request.id)
     if (!open) return
-    this.#withTool(open, (tool, error) => {
-      if (typeof tool === "string") this.#refuse(request.id, tool, error)
-      else this.#forward(open, request, tool)
+    this.#withTool(open, (tool, listing) => {
+      if (typeof tool === "string" && this.options.guard.mode === "enforce")
+        this.#refuse(request.id, tool, listing.response.error)
+      else this.#forward(open, request, definitionOf(request, tool, listing))
     })
   }
 
@@ -121,7 +128,7 @@ export class Relay {
     else {
       const open = { request }
       this.#open.set(id, open)
-      if (method === "tools/call") this.#withTool(open, (tool, error) => this.#admit(open, tool, error))
+      if (method === "tools/call") this.#withTool(open, (tool, listing) => this.#admit(open, tool, listing))
       else if (method === "tools/list")
         this.#after(this.#tools.list(params), open, ({ response }) =>
           this.#answer({ jsonrpc: "2.0", id, ...response }),
@@ -131,19 +138,16 @@ export class Relay {
     }
   }
 
-  /** Goes on with the definition of the called tool, or else with why it is hidden and any error of the listing. */
-  #withTool(open: Open, next: (tool: Fields | string, error: Fields | undefined) => void): void {
+  /** Goes on with the definition of the called tool, or else with why it is hidden. */
+  #withTool(open: Open, next: (tool: Fields | string, listing: Listing) => void): void {
     const params = open.request.params ?? {}
-    this.#after<Listing>(this.#tools.listingFor(params), open, ({ tools, response }) => {
-      const tool =
-        tools.get(params.name) ??
-        `Server ${quote(this.options.server)} does not list tool ${quote(params.name)}.`
-      next(tool, response.error)
-    })
+    this.#after<Listing>(this.#tools.listingFor(params), open, (listing) =>
+      next(this.#tools.find(listing, params.name), listing),
+    )
   }
 
   /** The guard sees every call, also one that is refused here. */
-  #admit(open: Open, tool: Fields | string, error: Fields | undefined): void {
+  #admit(open: Open, tool: Fields | string, listing: Listing): void {
     const { guard, server } = this.options
     const { request } = open
     const params = request.params ?? {}
@@ -159,7 +163,9 @@ export class Relay {
       tool: id,
       input,
       confinesLater: this.options.isConfined,
-      refusal: () => invalid ?? this.#ambiguity(id, params, input as Fields),
+      cannotAsk: true,
+      ledgerHint: LEDGER_HINT,
+      objection: () => invalid ?? this.#ambiguity(id, params, input as Fields),
     }
     const admission = guard.admit(call)
     // At once if it can be, so that no later message overtakes the call.
@@ -170,14 +176,10 @@ export class Relay {
         this.#forward(
           open,
           judged ? { ...request, params: { ...params, arguments: judged } } : request,
-          tool as Fields,
+          definitionOf(request, tool, listing),
         )
-      } else if (invalid !== undefined) this.#refuse(request.id, invalid, error)
-      else
-        this.#failCall(
-          request,
-          verdict === "confirm" ? `${reason} The proxy has nobody to ask, so it is refused.` : reason,
-        )
+      } else if (invalid !== undefined) this.#refuse(request.id, invalid, listing.response.error)
+      else this.#failCall(request, reason)
     })
   }
 
@@ -236,14 +238,34 @@ export class Relay {
   }
 
   #answer(response: Message): void {
-    this.#close(response.id, response.result)
-    this.options.toClient(response)
+    const settled = this.#close(response.id, response.result)
+    if (settled) {
+      this.#settling++
+      void settled.finally(() => {
+        this.#settling--
+        this.options.toClient(response)
+      })
+    } else this.options.toClient(response)
   }
 
-  #close(id: unknown, result?: Fields): void {
+  /** Gives a promise if a rule waits for this success, which must be in the ledger before the client's next call. */
+  #close(id: unknown, result?: Fields): Promise<void> | undefined {
+    const { guard } = this.options
     const call = this.#open.get(id)?.call
     this.#open.delete(id)
+    if (!call) return undefined
     // A result that starts a task or asks for input has no content: the tool has not succeeded yet.
-    if (call) void this.options.guard.settle(call, { ok: Array.isArray(result?.content) && !result.isError })
+    const ok = Array.isArray(result?.content) && !result.isError
+    const settled = guard.settle(call, { ok })
+    const unlocks = guard
+      .grant()
+      .restrictionsOn(call.tool)
+      .some(({ history }) => history?.records === "success")
+    return ok && unlocks ? settled : undefined
   }
+}
+
+/** An observing guard lets a hidden tool run, and a call over HTTP needs its definition too. */
+function definitionOf({ params }: Request, tool: Fields | string, { offered }: Listing): Fields | undefined {
+  return typeof tool === "string" ? offered?.find(({ name }) => name === params?.name) : tool
 }
