@@ -1,40 +1,39 @@
-// npm run example:platform: a multi-tenant service on embedded Postgres. docs/levels.md lists its routes.
+// npm run example:platform: a multi-tenant support agent on embedded Postgres. docs/levels.md lists its routes.
 
 import { createServer, type IncomingMessage } from "node:http"
 import type { AddressInfo } from "node:net"
-import { text } from "node:stream/consumers"
-import { Effect } from "effect"
-import { close, Database } from "./database.js"
+import { json } from "node:stream/consumers"
+import { InvalidToolConfigError, UnknownToolError } from "toolcrib/runtime"
+import { ZodError } from "zod"
+import { postgres } from "./database.js"
 import { Refused, route } from "./routes.js"
 
 const LARGEST_BODY = 1_000_000
-const STATUS: Record<string, number> = {
-  SchemaError: 400,
-  InvalidToolConfigError: 400,
-  UnknownToolError: 400,
-  MissingAppsError: 409,
+const BAD_INPUT = [SyntaxError, ZodError, InvalidToolConfigError, UnknownToolError]
+
+async function handle(request: IncomingMessage): Promise<object> {
+  const { headers, method = "", url = "" } = request
+  if (headers["transfer-encoding"] || Number(headers["content-length"]) > LARGEST_BODY)
+    throw new Refused(413, `send a Content-Length of at most ${LARGEST_BODY}`)
+  const key = headers.authorization?.replace("Bearer ", "") ?? ""
+  return route(key, method, url, method === "GET" ? undefined : await json(request))
 }
 
-const handle = Effect.fn("handle")(function* (request: IncomingMessage) {
-  if (request.headers["transfer-encoding"] || Number(request.headers["content-length"]) > LARGEST_BODY) {
-    return yield* new Refused({ status: 413, message: `send a Content-Length of at most ${LARGEST_BODY}` })
-  }
-  const key = request.headers.authorization?.replace("Bearer ", "") ?? ""
-  const { pathname } = new URL(request.url ?? "", "http://127.0.0.1")
-  return yield* route(key, request.method ?? "", pathname, yield* Effect.promise(() => text(request)))
-})
+function statusOf(error: Error): number {
+  if (error instanceof Refused) return error.status
+  return BAD_INPUT.some((kind) => error instanceof kind) ? 400 : 500
+}
 
 const server = createServer((request, response) => {
   const send = (status: number, body: object): void =>
     void response.writeHead(status, { "content-type": "application/json" }).end(`${JSON.stringify(body)}\n`)
-  Effect.runPromise(Effect.provide(handle(request), Database)).then(
+  handle(request).then(
     (body) => send(200, body),
-    (error: Refused) =>
-      send(error.status ?? STATUS[error._tag] ?? 500, { error: error._tag, message: error.message }),
+    (error: Error) => send(statusOf(error), { error: error.message }),
   )
 })
 
 server.listen(Number(process.env.PORT ?? 3000), "127.0.0.1", () => {
   console.log(`Listening on http://127.0.0.1:${(server.address() as AddressInfo).port}`)
 })
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => server.close(close))
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => server.close(() => postgres.close()))

@@ -1,73 +1,100 @@
-import { Data, Effect, Schema } from "effect"
-import { openSessionFor, parseToolConfig, restoreSessionFor } from "toolcrib/effect"
-import { answer } from "./answer.js"
+import type { ModelMessage } from "ai"
+import { openSession, parseToolConfig, toolRows } from "toolcrib/hierarchy"
+import { z } from "zod"
+import { type Chat, continueChat, waitingIn } from "./chat.js"
 import { sql } from "./database.js"
-import { agents, TIERS } from "./policy.js"
+import { agents, PLANS } from "./policy.js"
+import { withServers } from "./tenant-servers.js"
 
-export class Refused extends Data.TaggedError("Refused")<{ status: number; message: string }> {}
-
-const Names = Schema.optional(Schema.Array(Schema.String))
-const NewSession = Schema.Struct({ user: Schema.String, allowedTools: Names, disallowedTools: Names })
-
-function decode<Body>(schema: Schema.Codec<Body>, text: string): Effect.Effect<Body, Schema.SchemaError> {
-  return Schema.decodeUnknownEffect(Schema.fromJsonString(schema), { onExcessProperty: "error" })(text)
+export class Refused extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message)
+  }
 }
 
-export const route = Effect.fn("route")(function* (key: string, method: string, path: string, body: string) {
-  const [tenant] = yield* sql<{ id: string; tier: keyof typeof TIERS }>(
-    "select * from tenants where key = $1",
-    key,
-  )
-  if (!tenant) return yield* new Refused({ status: 401, message: "unknown key" })
-  const [resource, ...rest] = yield* Effect.try({
-    try: () => decodeURIComponent(path).split("/").filter(Boolean),
-    catch: () => new Refused({ status: 400, message: "the path is malformed" }),
-  })
-  const scope = [tenant.id, ...rest].join("/")
+interface Tenant {
+  readonly id: string
+  readonly plan: keyof typeof PLANS
+  readonly level: object
+  readonly servers: Record<string, string>
+}
 
-  switch (`${method} ${resource}`) {
-    case "PUT levels": {
-      const level = yield* parseToolConfig(body, agents)
-      yield* sql(
-        "insert into levels values ($1, $2) on conflict (scope) do update set level = $2",
-        scope,
-        level,
-      )
-      return level
+const Servers = z.record(z.string().regex(/^tenant_[\w-]+$/), z.url({ protocol: /^https?$/ }))
+const NewSession = z.strictObject({ contacts: z.array(z.string()) })
+const Said = z.union([z.strictObject({ text: z.string() }), z.strictObject({ approve: z.array(z.string()) })])
+
+export async function route(key: string, method: string, path: string, body: unknown): Promise<object> {
+  const [tenant] = await sql<Tenant>("select * from tenants where key = $1", key)
+  if (!tenant) throw new Refused(401, "unknown key")
+  const [, resource, id] = path.split("/")
+  const levels = [PLANS[tenant.plan], { ...tenant.level, name: "admin" }]
+
+  return withServers(tenant.servers, async (servers) => {
+    switch (`${method} ${resource}`) {
+      case "PUT servers": {
+        const urls = Servers.parse(body)
+        await sql("update tenants set servers = $2 where id = $1", tenant.id, urls)
+        return urls
+      }
+      case "GET tools":
+        return { rows: toolRows(agents.support, { levels, servers: servers.names }) }
+      case "PUT tools": {
+        const level = parseToolConfig(body, agents, { servers: servers.names })
+        await sql("update tenants set level = $2 where id = $1", tenant.id, level)
+        return level
+      }
+      case "POST sessions": {
+        // The tenant comes from the key, never from the request or the model.
+        const context = { ...NewSession.parse(body), tenantId: tenant.id }
+        const session = openSession(agents.support, { levels, servers: servers.names, context })
+        const insert = "insert into sessions (tenant, session) values ($1, $2) returning id"
+        const [row] = await sql<object>(insert, tenant.id, session.toJSON())
+        return { ...row, tools: session.tools }
+      }
+      case "POST messages": {
+        const [stored] = await sql<Chat>(
+          "select * from sessions where id = $1 and tenant = $2",
+          id,
+          tenant.id,
+        )
+        if (!stored) throw new Refused(404, "no such session")
+        // Stored before the run, so that an approval which is sent twice runs its call once.
+        const chat = await append(stored, [messageOf(Said.parse(body), stored)])
+        const { text, added } = await continueChat(chat, levels, servers)
+        return { text, waiting: waitingIn((await append(chat, added)).messages) }
+      }
+      default:
+        throw new Refused(404, "no such route")
     }
-    case "PUT connections": {
-      const { app, status } = yield* decode(
-        Schema.Struct({ app: Schema.String, status: Schema.String }),
-        body,
-      )
-      const upsert =
-        "insert into connections values ($1, lower($2), $3) on conflict (account, app) do update set status = $3"
-      yield* sql(upsert, scope, app, status)
-      return { app, status }
-    }
-    case "POST sessions": {
-      const { user, ...asked } = yield* decode(NewSession, body)
-      const account = `${tenant.id}/${user}`
-      // The tier is the tenant's. What the request asks for can only narrow it.
-      const opened = yield* openSessionFor(agents.assistant, { scope, user: account, ...TIERS[tenant.tier] })
-      const session = yield* Effect.try({ try: () => opened.narrow(asked), catch: (error) => error as Error })
-      const insert = "insert into sessions values (default, $1, $2, $3, $4) returning id"
-      const [row] = yield* sql<{ id: string }>(insert, tenant.id, scope, account, session.toJSON())
-      return { ...row, tools: session.tools }
-    }
-    case "POST messages": {
-      const { text } = yield* decode(Schema.Struct({ text: Schema.String }), body)
-      const select = "select * from sessions where id = $1 and tenant = $2"
-      const [row] = yield* sql<{ scope: string; account: string; session: unknown }>(
-        select,
-        rest[0],
-        tenant.id,
-      )
-      if (!row) return yield* new Refused({ status: 404, message: "no such session" })
-      const session = yield* restoreSessionFor(agents, row.session, { scope: row.scope, user: row.account })
-      return yield* Effect.promise(() => answer(session, text))
-    }
-    default:
-      return yield* new Refused({ status: 404, message: "no such route" })
+  })
+}
+
+/** A person answers all the calls that wait, and those that they do not approve are declined. */
+function messageOf(said: z.infer<typeof Said>, { messages }: Chat): ModelMessage {
+  const waiting = waitingIn(messages).map(({ id }) => id)
+  if ("text" in said) {
+    if (waiting.length > 0) throw new Refused(409, `these wait for approval: ${waiting.join(", ")}`)
+    return { role: "user", content: said.text }
   }
-})
+  if (waiting.length === 0 || !said.approve.every((id) => waiting.includes(id)))
+    throw new Refused(409, "no such call waits for approval")
+  return {
+    role: "tool",
+    content: waiting.map((approvalId) => ({
+      type: "tool-approval-response",
+      approvalId,
+      approved: said.approve.includes(approvalId),
+    })),
+  }
+}
+
+async function append({ id, messages }: Chat, added: readonly ModelMessage[]): Promise<Chat> {
+  const update =
+    "update sessions set messages = messages || $3 where id = $1 and jsonb_array_length(messages) = $2 returning *"
+  const [chat] = await sql<Chat>(update, id, messages.length, added)
+  if (!chat) throw new Refused(409, "another request has changed the session")
+  return chat
+}
