@@ -22,6 +22,11 @@ export interface Host {
    * and for anything in the project that lifts the enforcement. Its hook is `hook.ts` in its folder.
    */
   projectFiles?(project: Project): Effect.Effect<HostFiles, OutputError>
+  /**
+   * For `show`: where the project's files hold this agent, if they do, and what falls short there. It starts with the
+   * host's name, as in "claude, as a subagent". Without this, a host that the policy names holds `main`.
+   */
+  placeOf?(project: Project, agent: string): string | undefined
   /** How `toolcrib run` starts it. */
   launch?(launching: Launching): Effect.Effect<Launch, OutputError | UnenforceableError>
   /** The files and folders that `generate --watch` follows for it, given the config's folder. */
@@ -34,8 +39,10 @@ export interface Host {
   }
   /** What `init` would write in `folder`. Writes nothing. */
   firstConfig?(folder: string): Effect.Effect<FirstConfig, CannotRunError>
-  /** Finds the project's own copy of the host, for `verify`. */
+  /** Finds the project's own copy of the host, for `verify`. Fails if it is not installed. */
   verifier?(project: Project): Effect.Effect<Verifier, CannotRunError>
+  /** The same for its command and the project's files, where `verifier` runs a library. Asked if `hosts` name it. */
+  commandVerifier?(project: Project): Effect.Effect<Verifier, CannotRunError>
 }
 
 export interface Launching {

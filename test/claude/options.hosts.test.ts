@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { BUILTIN_TOOL_NAMES, LEGACY_TOOL_NAME_ALIASES } from "@anthropic-ai/claude-agent-sdk"
 import { claudeCode, commands, definePolicy, mcpServer, registry, toolset } from "toolcrib"
@@ -286,14 +286,23 @@ describe("claudeArgs", () => {
     expect([none.shown, none.served, none.changed]).toEqual([[], [], {}])
   })
 
-  test.each([
-    ["limits", grantOf(["Bash"], { limits: { Bash: { command: commands(["ls"]) } } })],
-    ["confirm", grantOf(["Bash"], { confirm: tools.all })],
-    ["files", grantOf(["Read"], { files: { except: [".env"] } })],
-    ["Workflow", grantOf(["Workflow"])],
-    ["subagents", grantsOf({ a: { role: tools.role([]), subagents: ["a"] } }).a],
-  ])("refuses %s, which needs a hook", (field, grant) => {
-    expect(thrown(() => claudeArgs(grant))).toMatchObject({ _tag: "UnenforceableError", field })
+  test("its hook holds limits, a subagent's own and a narrowing, in the folder that it was given", async () => {
+    const limited = (list) => ({
+      role: tools.role(["Bash", "Write"]),
+      limits: { Bash: { command: commands(list) } },
+    })
+    const { a } = grantsOf({ a: { ...limited(["touch a"]), subagents: ["b"] }, b: limited(["touch b"]) })
+    const cwd = temporaryFolder()
+    const extraArgs = asExtraArgs(claudeArgs(a.narrow({ disallowedTools: ["Write"] }), { cwd }))
+    const calls = [
+      bash("touch a"),
+      bash("touch x"),
+      start("b", [bash("touch b"), bash("touch y"), write("z")]),
+    ]
+    await probeClaude({ cwd, extraArgs }, { calls })
+    expect(readdirSync(cwd)).toEqual([".toolcrib", "a", "b"])
+    const elsewhere = await probeClaude({ extraArgs }, { calls: calls.slice(0, 1) })
+    expect([elsewhere.changed, elsewhere.calls[0].result]).toEqual([{}, expect.stringContaining("as cwd")])
   })
 })
 

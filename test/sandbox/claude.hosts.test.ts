@@ -1,6 +1,6 @@
 import { mkdirSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
-import { claudeArgs, claudeOptions } from "toolcrib/claude"
+import { claudeOptions } from "toolcrib/claude"
 import { guard } from "toolcrib/runtime"
 import { probeClaude } from "toolcrib/testing"
 import { expect, test } from "vitest"
@@ -211,5 +211,4 @@ test.each([
   [{ extraArgs: { bare: null } }, "bare mode"],
 ])("%j is refused", (base, why) => {
   expect(() => claudeOptions(agents.implementer, base)).toThrow(why)
-  expect(() => claudeArgs(agents.implementer)).toThrow("needs a hook")
 })

@@ -49,3 +49,8 @@ export function answer(
     },
   }
 }
+
+/** Can it start a child that the policy does not declare? */
+export function canStartUndeclared(grant: CompiledGrant): boolean {
+  return grant.can("Workflow") || grant.can("Skill") || (grant.can("Agent") && !grant.agent.data.subagents)
+}

@@ -2,8 +2,11 @@ import { join } from "node:path"
 import * as Effect from "effect/Effect"
 import type { Host } from "../host.js"
 import { AGENTS_FOLDER, CLAUDE_FOLDER } from "./project/folder.js"
+import { placeOf } from "./project/places.js"
 
 const staleFiles = Effect.promise(() => import("./project/stale-files.js"))
+const projectFiles = Effect.promise(() => import("./project/project-files.js"))
+const launch = Effect.promise(() => import("./launch.js"))
 const firstConfig = Effect.promise(() => import("./adopt/first-config.js"))
 const verifier = Effect.promise(() => import("./probe/verifier.js"))
 
@@ -14,6 +17,9 @@ export const claude: Host = {
     Object.values(project.policy.agents).some(({ agentFile }) => agentFile !== undefined)
       ? Effect.flatMap(staleFiles, (module) => module.staleAgentFiles(project))
       : Effect.succeed([]),
+  projectFiles: (project) => Effect.flatMap(projectFiles, (module) => module.projectFiles(project)),
+  launch: (launching) => Effect.flatMap(launch, (module) => module.launch(launching)),
+  placeOf,
   watched: (folder) => [join(folder, AGENTS_FOLDER)],
   lint: {
     folder: CLAUDE_FOLDER,

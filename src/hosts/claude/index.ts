@@ -1,2 +1,2 @@
-export { claudeArgs } from "./args.js"
+export { type ArgsOptions, claudeArgs } from "./args.js"
 export { type BaseOptions, claudeOptions } from "./options.js"

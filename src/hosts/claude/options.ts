@@ -8,7 +8,7 @@ import { defineAgents } from "./agents.js"
 import { approvedInAdvance } from "./approvals.js"
 import { hooksFor } from "./hooks.js"
 import { observingOptions } from "./observing.js"
-import { absolute, denyRule, exceptionRules, protectionRules } from "./path-rules.js"
+import { absolute, denyRule, exceptionRules, isSearcher, protectionRules } from "./path-rules.js"
 import { OLDEST_SDK, outdatedSdk, SDK } from "./sdk-version.js"
 import { environmentFor, loadedPaths, settingsFor } from "./settings.js"
 import { isMcp, Team } from "./team.js"
@@ -36,7 +36,7 @@ const RESUMING_FLAGS = /^-*(resume|continue|from-pr|teleport)(=|$)/
  */
 export function claudeOptions(grant: Grant | Guard, base: BaseOptions = {}): Options {
   const guard = guardOf(grant)
-  const team = new Team(guard.grant(), "claudeOptions", base, guard.mode === "observe")
+  const team = new Team(guard.grant(), "claudeOptions", base, guard.mode)
   if (guard.cwd !== undefined && resolve(guard.cwd) !== resolve(base.cwd ?? ""))
     team.refuse("cwd", "Claude's paths start from its own cwd. Give it the guard's, or the guard none.")
   if (guard.mode === "observe") return observingOptions(guard, team, base)
@@ -75,7 +75,7 @@ function denyRules(team: Team, base: Options): string[] {
   // A module generated without its protected files has no check for the hook to ask.
   const unhooked = "bare" in (base.extraArgs ?? {}) || !team.root.agent.policy.data.protected
   return [
-    ...exceptionRules(team, resolve(base.cwd ?? "")),
+    ...exceptionRules(team.members.filter(isSearcher), resolve(base.cwd ?? "")),
     ...(team.writes && unhooked ? protectionRules(team, resolve(base.cwd ?? "")) : []),
     ...(team.writes ? loadedPaths(base).map((path) => denyRule("Edit", absolute(path))) : []),
     // A workflow's children cannot be given a list.

@@ -3,6 +3,7 @@ import path from "node:path"
 import { mayOverlap } from "../../limits/fs/glob-overlap.js"
 import { leavesFolder, splitList } from "../../limits/fs/split-glob.js"
 import { protectedFiles } from "../../registry/protected-files.js"
+import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { without } from "../../runtime/lists.js"
 import type { Team } from "./team.js"
 
@@ -24,20 +25,20 @@ export function denyRule(tool: string, glob: string): string {
   return allowRule(tool, glob.replace(/[()]/g, "?"))
 }
 
+export const isSearcher = (grant: CompiledGrant): boolean => grant.can("Grep") || grant.can("Glob")
+
 /**
  * A hook sees only where a search starts. These rules keep out of its results the files that are excepted or taken out
  * of `read`. A "!" rule spares a file from the rules before it, for the whole session.
  */
-export function exceptionRules(team: Team, cwd: string): string[] {
-  const denials = team.members
-    .filter((member) => member.can("Grep") || member.can("Glob"))
-    .flatMap(({ agent }) => {
-      const { plain, negated } = splitList(agent.data.files?.except)
-      return [
-        ...plain.map((glob) => ({ glob, spared: negated })),
-        ...splitList(agent.data.files?.read).negated.map((glob) => ({ glob, spared: [] })),
-      ]
-    })
+export function exceptionRules(members: readonly CompiledGrant[], cwd: string): string[] {
+  const denials = members.flatMap(({ agent }) => {
+    const { plain, negated } = splitList(agent.data.files?.except)
+    return [
+      ...plain.map((glob) => ({ glob, spared: negated })),
+      ...splitList(agent.data.files?.read).negated.map((glob) => ({ glob, spared: [] })),
+    ]
+  })
   // A "!" rule reaches no absolute one, and the "?" that stands for a parenthesis would spare more.
   const spares = denials
     .flatMap(({ spared }) => spared)

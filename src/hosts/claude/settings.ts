@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs"
 import { dirname, resolve } from "node:path"
 import type { Options, Settings } from "@anthropic-ai/claude-agent-sdk"
 import { isRecord } from "../../runtime/lists.js"
+import { HELD_VARIABLE } from "./command/notes.js"
 import { absolute, allowRule } from "./path-rules.js"
 import { gateVariables } from "./shell-gate.js"
 import type { Team } from "./team.js"
@@ -17,6 +18,7 @@ export function environmentFor(team: Team): Record<string, string> {
     // A `cd` would move the folder that relative globs start from.
     ...(team.hookedField && { CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1" }),
     ...(team.gated && gateVariables()),
+    [HELD_VARIABLE]: "1",
   }
 }
 

@@ -6,7 +6,7 @@ import { UnenforceableError } from "../../runtime/errors.js"
 import type { HostCall } from "../../runtime/host-guard.js"
 import { sorted } from "../../runtime/lists.js"
 import { quote } from "../../runtime/text.js"
-import type { CallAt } from "./calls.js"
+import { type CallAt, canStartUndeclared } from "./calls.js"
 import { ToolNames } from "./tool-names.js"
 
 export const isMcp = (tool: string): boolean => tool.startsWith("mcp__")
@@ -44,7 +44,8 @@ export class Team {
     grant: CompiledGrant,
     private readonly host: string,
     { mcpServers = {}, disallowedTools }: Options = {},
-    observes = false,
+    /** With `"command"` the hook is a program of its own, which may run on another machine. */
+    use: "enforce" | "observe" | "command" = "enforce",
   ) {
     this.root = grant
     this.names = new ToolNames(grant.catalog, mcpServers, (field, why) => this.refuse(field, why))
@@ -59,12 +60,7 @@ export class Team {
       }
     }
     this.members = [...members]
-    this.open = this.members.filter(
-      (member) =>
-        member.can("Workflow") ||
-        member.can("Skill") ||
-        (member.can("Agent") && !member.agent.data.subagents),
-    )
+    this.open = this.members.filter(canStartUndeclared)
 
     const tools: string[] = []
     for (const member of members) {
@@ -72,14 +68,17 @@ export class Team {
         const name = this.#nameOf(tool)
         tools.push(name)
         for (const { field, standard, confine, unavailable } of member.agent.restrictionsOn(tool)) {
-          if (observes) break
+          if (use === "observe") break
           this.restricted.add(name)
           if (confine) {
-            const why = isShellTool(name)
-              ? unavailable?.()
-              : `any hook could take the sandbox off a call of ${quote(tool.id)}. Give it Bash instead.`
+            if (!isShellTool(name))
+              this.refuse(
+                field,
+                `any hook could take the sandbox off a call of ${quote(tool.id)}. Give it Bash instead.`,
+              )
+            this.gated = use === "enforce"
+            const why = this.gated && unavailable?.()
             if (why) this.refuse(field, why)
-            this.gated = true
           }
           // Rules can keep Claude's own tools off the policy's files.
           if (!standard || !isFileTool(name)) this.hookedField ??= field
@@ -89,7 +88,7 @@ export class Team {
     this.tools = sorted(tools)
     this.writes = WRITING_TOOLS.some((tool) => this.tools.includes(tool))
 
-    if (observes || !this.tools.includes("Workflow")) return
+    if (use === "observe" || !this.tools.includes("Workflow")) return
     this.hookedField ??= "Workflow"
     if (members.size > 1)
       this.refuse("Workflow", "a workflow can start any subagent of the session. Drop Workflow or subagents.")

@@ -19,7 +19,9 @@ export async function startScriptedModel(script: Conversation, cwd: string): Pro
     } else if (pathname === "/v1/messages" && Array.isArray(body?.messages)) {
       const firstReply = body.messages.findIndex((message) => message.role === "assistant")
       const opening = JSON.stringify(firstReply < 0 ? body.messages : body.messages.slice(0, firstReply))
-      stream(response, body.model, script.find(opening)?.answer(body, cwd) ?? [])
+      // A compacted session has lost its opening, and its prompt comes after.
+      const prompts = (): string => JSON.stringify(body.messages.filter(({ role }) => role === "user"))
+      stream(response, body.model, (script.find(opening) ?? script.find(prompts()))?.answer(body, cwd) ?? [])
     } else response.writeHead(404).end()
   })
   await once(server.listen(0, "127.0.0.1"), "listening")

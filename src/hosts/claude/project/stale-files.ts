@@ -12,9 +12,10 @@ import type { Problem } from "../../../runtime/problems.js"
 import { quote, quoteAll } from "../../../runtime/text.js"
 import { Team } from "../team.js"
 import { AgentFile, agentsAmong, endsMidLine, readAgentFile } from "./agent-file.js"
-import { removedBy, STARTERS } from "./agent-tools.js"
+import { MEMORY_TOOLS, removedBy, STARTERS } from "./agent-tools.js"
 import { duplicateNames } from "./duplicate-names.js"
 import { agentFilesIn, agentsFolderOf } from "./folder.js"
+import { listFor, typesOf } from "./listing.js"
 import { hasCommentInList, withTools } from "./tools-field.js"
 
 const NAMES_SHOWN = 8
@@ -30,12 +31,15 @@ export const staleAgentFiles = Effect.fnUntraced(function* (
   const stale: StaleFile[] = []
   const owners = new Map<string, string>()
   const managed: AgentFile[] = []
+  const isHooked = data.hosts?.includes("claude") === true
+  // Only the main agent's list names others.
+  const types = isHooked && data.main !== undefined ? yield* typesOf(project) : undefined
 
   for (const [name, { agentFile }] of Object.entries(policy.agents)) {
     if (agentFile === undefined) continue
     const grant = grants[name] as CompiledGrant
     const file = resolve(dirname(config), agentFile)
-    const refusal = unenforceable(grant) ?? claim(owners, file, name)
+    const refusal = unenforceable(grant, isHooked) ?? claim(owners, file, name)
     if (refusal) {
       refusals.push({ path: ["agents", name, "agentFile"], ...refusal })
       continue
@@ -45,11 +49,12 @@ export const staleAgentFiles = Effect.fnUntraced(function* (
       findings.push(agent)
       continue
     }
-    const current = withTools(agent, grant.allowed)
-    findings.push(...obstaclesIn(agent, current, grant))
+    const list = types ? listFor(grant, types) : grant.allowed
+    const current = withTools(agent, list)
+    findings.push(...obstaclesIn(agent, current, grant, isHooked))
     managed.push(agent)
     if (current && current !== agent)
-      stale.push({ file, message: difference(agent, grant), text: Effect.succeed(current.text) })
+      stale.push({ file, message: difference(agent, name, list), text: Effect.succeed(current.text) })
   }
   if (refusals.length > 0)
     findings.unshift(...configFailure(config, new InvalidPolicyError(refusals)).findings)
@@ -57,11 +62,12 @@ export const staleAgentFiles = Effect.fnUntraced(function* (
   return findings.length > 0 ? yield* Effect.fail(new ProjectError(findings)) : stale
 })
 
-function unenforceable(grant: CompiledGrant): Unplaced | undefined {
+/** Why no agent file can hold an agent. `isHooked`: the project's hook stands behind the file. */
+export function unenforceable(grant: CompiledGrant, isHooked: boolean): Unplaced | undefined {
   const cannot = (tool: string, why: string): string =>
     `agentFile cannot hold agent ${quote(grant.name)} to its grant with ${quote(tool)}: ${why}`
   try {
-    new Team(grant, "agentFile")
+    new Team(grant, isHooked ? "claude" : "agentFile", {}, "command")
   } catch (error) {
     if (!(error instanceof UnenforceableError)) throw error
     return { message: error.message }
@@ -72,8 +78,8 @@ function unenforceable(grant: CompiledGrant): Unplaced | undefined {
       message: cannot(alias, `Claude would read it as ${quote(claudeCode.aliases[alias])}.`),
       hint: "Rename it.",
     }
-  const starter = STARTERS.find((tool) => grant.tools.includes(tool))
-  const hint = `Remove ${starter} from the role, or remove agentFile and run the agent with claudeOptions.`
+  const starter = !isHooked && STARTERS.find((tool) => grant.tools.includes(tool))
+  const hint = `Remove ${starter} from the role, or add hosts: ["claude"], so that a hook holds what it starts.`
   return starter
     ? { message: cannot(starter, "it could start an agent that has every tool."), hint }
     : undefined
@@ -99,6 +105,7 @@ export function obstaclesIn(
   agent: AgentFile,
   current: AgentFile | undefined,
   grant?: CompiledGrant,
+  isHooked = false,
 ): Finding[] {
   const { text, frontMatter } = agent
   if (endsMidLine(text, frontMatter.end)) {
@@ -115,7 +122,9 @@ export function obstaclesIn(
     const message = "tools cannot be written here so that Claude reads it, and the rest as before"
     return [{ ...agent.at("tools"), message, hint }]
   }
-  const findings: Finding[] = current.wideningKeys.map((key) => ({
+  const mayRemember = isHooked || MEMORY_TOOLS.every((tool) => grant?.can(tool))
+  const widening = current.wideningKeys.filter((key) => key !== "memory" || !mayRemember)
+  const findings: Finding[] = widening.map((key) => ({
     ...agent.at(key),
     message: `${key} gives this agent more than its tools`,
     hint: "Remove it, or remove agentFile from the policy.",
@@ -151,7 +160,7 @@ const duplicatesBeside = Effect.fnUntraced(function* (managed: readonly AgentFil
   return [...duplicateNames([...managed, ...others.filter(({ name }) => names.has(name))]).values()]
 })
 
-function difference({ tools }: AgentFile, { name, allowed }: CompiledGrant): string {
+function difference({ tools }: AgentFile, name: string, allowed: readonly string[]): string {
   if (!tools) return `has no tools key, so agent ${quote(name)} has every tool`
   const [listed, held] = [new Set(tools.map(({ text }) => text)), new Set(allowed)]
   const extra = [...listed].filter((tool) => !held.has(tool))
