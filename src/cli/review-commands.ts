@@ -58,7 +58,12 @@ export function addReviewCommands(program: Command, run: Run): void {
     .command("verify")
     .description("compare each grant with what an installed host shows")
     .argument("[agent...]", "only these agents")
-    .addOption(new Option("--host <host>", "the host to run").choices(verifiable).default(verifiable[0]))
+    .addOption(
+      new Option(
+        "--host <host>",
+        `the host to run (default: the policy's hosts, or ${verifiable[0]})`,
+      ).choices(verifiable),
+    )
     .addOption(format("text", "json"))
     .action(async (agents: string[], _, command: Command) =>
       run((await import("./verify.js")).verifyCommand(agents, command.optsWithGlobals())),

@@ -1,8 +1,9 @@
 import * as Effect from "effect/Effect"
 import type { Host } from "../hosts/host.js"
 import { compiled, loadProject } from "../project/config.js"
+import { CannotRunError } from "../project/project-error.js"
 import { grantNamed } from "../review/named.js"
-import { agrees, verify } from "../review/verify.js"
+import { agrees, type Verification, verify } from "../review/verify.js"
 import { sorted } from "../runtime/lists.js"
 import { printable } from "../runtime/text.js"
 import { HOSTS } from "./hosts.js"
@@ -13,7 +14,7 @@ import type { GlobalOptions } from "./run.js"
 
 interface VerifyOptions extends GlobalOptions {
   /** One that has a verifier. */
-  readonly host: string
+  readonly host?: string
   readonly format: "text" | "json"
 }
 
@@ -22,18 +23,34 @@ export const verifyCommand = Effect.fnUntraced(function* (agents: readonly strin
   const { catalog, grants: all } = compiled(project.data)
   const names = sorted(agents.length > 0 ? agents : Object.keys(all))
   const grants = yield* Effect.forEach(names, (name) => grantNamed(all, name))
-  const host = HOSTS.find(({ name }) => name === options.host) as Required<Host>
-  const verifier = yield* host.verifier(project)
-
   const out = yield* stdout
   const err = yield* stderr
-  err.say(`Running ${count(grants.length, "agent")} against a scripted model.`)
-  let done = 0
-  const verification = yield* verify(verifier, catalog, grants, ({ agent }) =>
-    err.say(`[${++done}/${grants.length}] ${printable(agent)}`),
-  )
-  out.say(
-    options.format === "json" ? asJson(verification) : verificationText(verifier.title, verification, out),
-  )
-  return verification.agents.every(agrees) ? 0 : 1
+  const listed = options.host === undefined ? project.data.hosts : undefined
+  const able = HOSTS.filter((host): host is Required<Host> => host.verifier !== undefined)
+  const wanted = listed?.length ? listed : [options.host ?? able[0]?.name]
+
+  const verifications: Record<string, Verification> = {}
+  for (const host of able.filter(({ name }) => wanted.includes(name))) {
+    const verifier = yield* Effect.catchIf(
+      host.verifier(project),
+      () => wanted.length > 1,
+      ({ message }) => Effect.sync(() => void err.say(`Skipped ${host.name}: ${message}`)),
+    )
+    if (!verifier) continue
+    err.say(
+      `Running ${count(grants.length, "agent")} against a scripted model${listed ? ` on ${host.name}` : ""}.`,
+    )
+    let done = 0
+    const verification = yield* verify(verifier, catalog, grants, ({ agent }) =>
+      err.say(`[${++done}/${grants.length}] ${printable(agent)}`),
+    )
+    const gap = Object.keys(verifications).length > 0 ? "\n" : ""
+    if (options.format === "text") out.say(gap + verificationText(verifier.title, verification, out))
+    verifications[host.name] = verification
+  }
+  const results = Object.values(verifications)
+  if (results.length === 0)
+    return yield* Effect.fail(new CannotRunError("none of the policy's hosts is installed."))
+  if (options.format === "json") out.say(asJson(listed?.length ? verifications : results[0]))
+  return results.every(({ agents }) => agents.every(agrees)) ? 0 : 1
 })

@@ -12,6 +12,10 @@ const MOST_AT_ONCE = 4
 export interface Shown {
   readonly shown: readonly string[]
   readonly schemaBytes: number
+  /** What it should have been shown, if the host has names of its own. `shown` has those names then. */
+  readonly granted?: readonly string[]
+  /** Those of `shown` that the host cannot hide, and that are refused. */
+  readonly refused?: readonly string[]
 }
 
 /** Runs a real host against a scripted model, among stand-ins for every registered server. */
@@ -40,6 +44,7 @@ export interface Comparison {
   readonly shown: number
   readonly shownNotGranted: readonly string[]
   readonly grantedNotOffered: readonly string[]
+  readonly visibleAndRefused?: readonly string[] | undefined
   readonly schemaBytes: number
 }
 
@@ -102,12 +107,15 @@ export const verify = Effect.fnUntraced(function* (
   }
 })
 
-function compare(grant: CompiledGrant, { shown, schemaBytes }: Shown): Comparison {
+function compare(grant: CompiledGrant, { shown, schemaBytes, granted, refused }: Shown): Comparison {
   return {
     agent: grant.name,
     shown: shown.length,
-    shownNotGranted: shown.filter((tool) => !grant.can(tool)),
-    grantedNotOffered: without(grant.allowed, shown),
+    shownNotGranted: granted
+      ? without(shown, [...granted, ...(refused ?? [])])
+      : shown.filter((tool) => !grant.can(tool)),
+    grantedNotOffered: without(granted ?? grant.allowed, shown),
+    visibleAndRefused: refused,
     schemaBytes,
   }
 }

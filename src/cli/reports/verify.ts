@@ -64,11 +64,12 @@ function notesOn(result: AgentVerification): readonly string[] {
   ]
 }
 
-function differences({ shownNotGranted, grantedNotOffered }: Comparison): string[] {
+function differences({ shownNotGranted, grantedNotOffered, visibleAndRefused = [] }: Comparison): string[] {
   const note = (what: string, tools: readonly string[]): string[] =>
     tools.length > 0 ? [`${what}: ${tools.join(", ")}`] : []
   return [
     ...note("shown but not granted", shownNotGranted),
     ...note("granted but not offered by the host", grantedNotOffered),
+    ...note("visible and refused", visibleAndRefused),
   ]
 }

@@ -7,7 +7,7 @@ import { UnenforceableError } from "../../runtime/errors.js"
 /** What hosts cannot enforce, each at its field in the config. A field such as `limits.Bash` is a path. */
 export function unenforceable({ config }: Project, errors: readonly UnenforceableError[]): ProjectError {
   const locator = locatorFor(config)
-  return new ProjectError(
+  const error = new ProjectError(
     errors.map(({ agent, field, message }) => {
       const inAgent = ["agents", agent, ...field.split(/\.(.*)/s, 2)]
       const path = ["rules", "main", "hosts", "mode"].includes(field) ? [field] : inAgent
@@ -15,6 +15,7 @@ export function unenforceable({ config }: Project, errors: readonly Unenforceabl
       return { file: config, ...(spot && { line: spot.line, column: spot.column }), message }
     }),
   )
+  return Object.assign(error, { cause: errors[0] })
 }
 
 /** Runs code that may throw an `UnenforceableError`, and fails with its place in the config. */
