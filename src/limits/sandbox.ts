@@ -5,7 +5,7 @@ import { Problems } from "../runtime/problems.js"
 import { shape, standardised } from "../runtime/readers.js"
 import { type Restriction, type RestrictionKind, type Widening, wideningsOf } from "../runtime/restriction.js"
 import { quote, quoteAll } from "../runtime/text.js"
-import type { Terms } from "../sandbox/terms.js"
+import { hasSandbox, type Terms } from "../sandbox/terms.js"
 import { hostsBeyond, readHosts } from "./domains.js"
 import { comparePaths } from "./fs/glob-cover.js"
 import { describePaths } from "./fs/paths-check.js"
@@ -43,15 +43,15 @@ export const sandboxKind: RestrictionKind = {
   },
   on({ does: { shell = [] }, source }, { data, policy }) {
     const runs = shell.length > 0 && source.local !== false
-    const confinement = runs && data.sandbox && confinementOf(data, policy.data.protected)
+    const confinement = runs && confinementOf(data, policy.data.protected)
     return confinement ? shell.map((argument) => restriction(argument, shell, confinement)) : []
   },
 }
 
-export function confinementOf({ files, sandbox }: AgentData, own?: ProtectedFiles): Confinement | undefined {
-  if (sandbox === "external" || !(files || sandbox)) return undefined
-  const further = { write: [], domains: [], env: [], ...sandbox }
-  const all = { read: ["**"], write: ["**"], except: [], ...files }
+export function confinementOf(agent: AgentData, own?: ProtectedFiles): Confinement | undefined {
+  if (!hasSandbox(agent)) return undefined
+  const further = { write: [], domains: [], env: [], ...(agent.sandbox as Sandbox | undefined) }
+  const all = { read: ["**"], write: ["**"], except: [], ...agent.files }
   // The exceptions hold in the further folders too.
   const allowed = [...all.read, ...all.write, ...further.write]
   return {
@@ -82,11 +82,21 @@ function abilitiesIn({ files: { read, write, except }, sandbox }: Confinement): 
   ].join("; ")
 }
 
-function narrowings({ files }: Confinement): string {
-  const partial = splitList(files.write).plain.filter((glob) => !/(^|\/)\*\*$/.test(glob))
-  const inPlace =
-    partial.length > 0 ? ` Under ${quoteAll(partial)} it can only change existing files, in place.` : ""
-  return `The policy's own files are read-only.${inPlace}`
+function narrowings({ files, sandbox }: Confinement): string {
+  const [written, further] = [splitList(files.write).plain, splitList(sandbox.write).plain]
+  const partial = written.filter((glob) => !/(^|\/)\*\*$/.test(glob))
+  const isGit = (glob: string): boolean => /(^|\/)\.git(\/\*\*)?$/.test(glob)
+  const outputs = written.includes("**") ? [] : further.filter((glob) => !isGit(glob))
+  return [
+    "The policy's own files are read-only.",
+    partial.length > 0 && `Under ${quoteAll(partial)} it can only change existing files, in place.`,
+    outputs.length > 0 &&
+      `It cannot remove or replace ${quoteAll(outputs)}: write a file in place, empty a folder (rm -rf folder/*), and point a tool that removes its output folder at one below it (vitest --coverage.reportsDirectory=coverage/report).`,
+    further.some(isGit) &&
+      "Git cannot change its config, so git branch -m and -d do their work and then report an error.",
+  ]
+    .filter(Boolean)
+    .join(" ")
 }
 
 function restriction(

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs"
-import { basename, isAbsolute, resolve } from "node:path"
+import { basename, dirname, isAbsolute, resolve } from "node:path"
 import { compileGlob, type Glob } from "../limits/fs/glob.js"
 import { finder } from "../limits/fs/own-files.js"
 import { pathsCheck } from "../limits/fs/paths-check.js"
 import { below, fold, realPath } from "../limits/fs/real-path.js"
 import { splitGlob, splitList } from "../limits/fs/split-glob.js"
 import type { CallContext, Check } from "../runtime/restriction.js"
+import { attempt } from "./attempt.js"
 import { KERNEL_FOLDERS, programFolders } from "./system.js"
 import type { Terms } from "./terms.js"
 
@@ -14,6 +15,8 @@ export type Kind = "file" | "folder" | "link"
 
 /** In a git folder, these name programs that git runs later, outside the sandbox, or other places to look for them. */
 const GIT_CONTROLS = /^(hooks|info|modules|worktrees|config|config\.worktree|commondir|gitdir)(\/|$)/
+/** A missing name in `sandbox.write` is taken for a folder's, unless it is like a.log, Makefile, .eslintcache or .coverage. */
+const FILE_NAME = /.\.(?!d$)\w+$|^[A-Z][a-z]+file$|^\.([a-z]+cache|coverage)$/
 
 /** A glob, with its base standing at an absolute path. */
 interface Placed {
@@ -22,6 +25,8 @@ interface Placed {
   /** The path as it was written, which may lead to `at` through a link. */
   readonly written: string
   readonly pattern: string
+  /** It was written with no wildcard. */
+  readonly isPlain?: boolean
 }
 
 /** What the terms let a command do with each real path. */
@@ -37,6 +42,7 @@ export class Access {
   readonly #excepted: readonly Placed[]
   readonly #exceptions: Check
   readonly #protectedEntry: (path: string, moves: boolean) => string | undefined
+  #gitFolders: readonly string[] = []
 
   constructor({ root, files, sandbox, protected: own, programs = [] }: Terms, path: string) {
     const place = (text: string, use: "allow" | "deny"): Placed[] => {
@@ -61,7 +67,7 @@ export class Access {
     this.#write = allowing(write.plain)
     // In sandbox.write, a plain name stands for all that is below it.
     this.#further = allowing(further.plain).map((each) =>
-      each.pattern === "" ? { ...each, glob: all, pattern: "**" } : each,
+      each.pattern === "" ? { ...each, glob: all, pattern: "**", isPlain: true } : each,
     )
     this.#unread = denying(read.negated)
     this.#unwritten = denying(write.negated)
@@ -76,17 +82,32 @@ export class Access {
     return [...this.#programs, ...this.#read, ...this.#write, ...this.#further]
   }
 
-  /** The folders that it may write as a whole. A name with an ending, in `sandbox.write`, is taken for a file's. */
-  writableFolders(): readonly string[] {
-    const named = this.#further.filter(({ at }) => !/.\.\w+$|^\.git$/.test(basename(at)))
-    return [...this.#write, ...named]
-      .filter(({ at, pattern }) => pattern === "**" && this.levelOf(at, "folder") === "write")
-      .map(({ at }) => at)
+  /** What it may write and could not make, since the folder around it is not writable. */
+  unmakeable(): readonly (readonly [path: string, kind: Kind])[] {
+    return [...this.#write, ...this.#further].flatMap(({ at, pattern, isPlain }) => {
+      const kind = isPlain && FILE_NAME.test(basename(at)) ? "file" : "folder"
+      // An empty .git or file of settings would be a broken one.
+      const isBroken = basename(at) === ".git" || (kind === "file" && this.isProtected(at))
+      const isNeeded = this.levelOf(at, kind) === "write" && this.levelOf(dirname(at), "folder") !== "write"
+      return pattern === "**" && isNeeded && !isBroken ? [[at, kind] as const] : []
+    })
+  }
+
+  /** The policy's own files that `sandbox.write` names, but for git's, which are never lifted whole. */
+  lifted(): readonly string[] {
+    return this.#further.map(({ at }) => at).filter((at) => this.isProtected(at) && !/\/\.git(\/|$)/.test(at))
+  }
+
+  /** A worktree commits to git folders outside itself. They stand for its .git, the innermost first. */
+  standForGit(folders: readonly string[]): void {
+    this.#gitFolders = folders
   }
 
   /** For a folder, the level of an entry that is made in it, as far as that does not depend on its name. */
   levelOf(path: string, kind: Kind): Level {
     if (this.#isExcepted(path, kind) || denies(this.#unread, path) || isKernels(path)) return "none"
+    const inGit = this.#inGit(path)
+    if (inGit !== undefined) return GIT_CONTROLS.test(fold(inGit)) ? "read" : "write"
     const further = denies(this.#withheld, path) ? [] : this.#further.filter((it) => allows(it, path, kind))
     const isRead = further.length > 0 || this.#read.some((it) => allows(it, path, kind))
     if (!isRead) return this.#isProgram(path) ? "read" : "none"
@@ -96,13 +117,13 @@ export class Access {
     return isWritten && !this.#isKept(path, kind, further) ? "write" : "read"
   }
 
-  /** Can a file of the project be unreadable? */
-  hidesAny(): boolean {
-    return this.#excepted.length + this.#unread.length > 0 || this.levelOf(this.#root, "folder") === "none"
+  /** Can a file below this folder be unreadable? */
+  hidesAny(top: string): boolean {
+    return this.#excepted.length + this.#unread.length > 0 || this.levelOf(top, "folder") === "none"
   }
 
   isProtected(path: string): boolean {
-    return this.#protectedEntry(path, true) !== undefined
+    return this.#protectedEntry(path, true) !== undefined || this.#inGit(path) !== undefined
   }
 
   /** Could anything below this folder have another level than its own? */
@@ -117,6 +138,10 @@ export class Access {
       below(folder, this.#root) !== undefined ||
       [...denials, ...writing].some((it) => mayMatchBelow(it, folder, true))
     )
+  }
+
+  #inGit(path: string): string | undefined {
+    return this.#gitFolders.map((folder) => below(folder, path)).find((within) => within !== undefined)
   }
 
   #isExcepted(path: string, kind: Kind): boolean {
@@ -148,12 +173,8 @@ export class Access {
   }
 }
 
-function real(path: string): string {
-  try {
-    return realPath("/", path)
-  } catch {
-    return path
-  }
+export function real(path: string, from = "/"): string {
+  return attempt(() => realPath(from, path), path)
 }
 
 function isKernels(path: string): boolean {

@@ -21,8 +21,13 @@ export function userSettings(root: string): { readonly config: string; readonly 
   const file =
     setting(root, "--path", "--global", "core.excludesFile") ??
     join(process.env.XDG_CONFIG_HOME ?? join(homedir(), ".config"), "git/ignore")
+  // git gc would write to info and to other worktrees' folders, and would take those that it cannot see for gone.
+  const never = ["worktreePruneExpire", "reflogExpire", "reflogExpireUnreachable"].map(
+    (key) => `${key} = never\n`,
+  )
+  const tidying = `[repack]\nupdateServerInfo = false\n[gc]\n${never.join("")}`
   return {
-    config: `[include]\npath = /etc/gitconfig\n[user]\n${identity.join("")}`,
+    config: `[include]\npath = /etc/gitconfig\n${tidying}[user]\n${identity.join("")}`,
     ignored: existsSync(file) ? readFileSync(file, "utf8") : "",
   }
 }

@@ -13,6 +13,12 @@ export const NOT_RUN = 126
 /** What sandbox-runtime runs. The script comes through a descriptor, since anyone can read a command line. */
 export const READ_SCRIPT = ". /dev/fd/4"
 
+/** Opens a launcher's second connection. If that closes with no answer, the command is killed. */
+export const LIFELINE = "lifeline"
+
+const UNWATCHED =
+  "toolcrib: the command was ended, as the process that watches its sandbox has gone. A person should look for new settings files."
+
 /**
  * Takes a command line, then any paths that must stay unwritten. It asks the supervisor for the mounts as the command
  * starts, and the supervisor sees its connection close however it ends. The command inherits no other open file.
@@ -26,13 +32,18 @@ exec 3<>/dev/tcp/127.0.0.1/${port} && printf '%s\\0' ${id} "$PATH" "$PWD" "\${@:
   read -ru 3 _plan && [[ $_plan =~ ^[0-9a-f]+$ ]] && . ${shellWords([scriptPath(folder, "plan-")])}"$_plan" ||
   { echo "toolcrib: the command did not run, as its sandbox cannot be reached." >&2; exit ${NOT_RUN}; }
 _script="$_before $_seen $_inner '\${1//\\'/"$_quote"}' bash 4<&-"
-(
+{ (
+  exec 2>&5
   for _open in /proc/self/fd/*; do _open=\${_open##*/}; ((_open > 2)) && exec {_open}>&-; done
+  _self=$BASHPID
+  { exec 3<>/dev/tcp/127.0.0.1/${port} && printf '%s\\0' ${LIFELINE} $_plan >&3 && read -ru 3 || kill -KILL $_self; } \\
+    </dev/null &>/dev/null &
   exec -c "\${_outer[@]}" 4<<<"$_script"
-)
+); } 5>&2 2>/dev/null
 _status=$?
-printf '%s\\0' $_status >&3
-IFS= read -rd "" -u 3 _notes
+trap "" PIPE
+printf '%s\\0' $_status >&3 2>/dev/null
+IFS= read -rd "" -u 3 _notes 2>/dev/null || { echo ${shellWords([UNWATCHED])} >&2; exit ${NOT_RUN}; }
 printf %s "$_notes" >&2
 exit $_status
 `

@@ -25,6 +25,8 @@ export interface Mounts {
   readonly writable: readonly string[]
   /** What is covered in a folder that can be read. */
   readonly masked: readonly string[]
+  /** Those, and what is read-only in a folder that can be written. */
+  readonly guarded: readonly string[]
 }
 
 interface Mount extends Place {
@@ -37,6 +39,7 @@ interface Mount extends Place {
 export function mountsFor(places: ReadonlyMap<string, Place>, root: string): Mounts {
   const mounts = new Map<string, Mount>()
   const masked: string[] = []
+  const guarded: string[] = []
   for (const [path, place] of [...places].sort(([a], [b]) => a.length - b.length)) {
     let cover = covering(mounts, path)
     if (cover?.kind === "link") continue
@@ -50,10 +53,11 @@ export function mountsFor(places: ReadonlyMap<string, Place>, root: string): Mou
     if (
       place.kind === "link"
         ? around !== "none" || place.level === "none"
-        : place.level === around && !place.source
+        : place.level === around && !place.source && !place.isApart
     )
       continue
     if (place.level === "none") masked.push(path)
+    if (place.level === "none" || (place.level === "read" && around === "write")) guarded.push(path)
     mounts.set(path, {
       ...place,
       path,
@@ -89,6 +93,7 @@ export function mountsFor(places: ReadonlyMap<string, Place>, root: string): Mou
       kind === "folder" && level === "write" && !source ? path : [],
     ),
     masked,
+    guarded,
   }
 }
 

@@ -5,6 +5,7 @@ import { join } from "node:path"
 
 /** A protected name, so that no file tool writes the scripts in it, whatever `files` allows. */
 const SCRIPTS = ".toolcrib"
+export const PREFIX = "toolcrib-"
 
 let made: string | undefined
 
@@ -15,7 +16,7 @@ export function madeFolder(): string | undefined {
 
 export function privateFolder(): string {
   if (made) return made
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "toolcrib-")))
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), PREFIX)))
   mkdirSync(join(folder, SCRIPTS))
   process.once("exit", () => removeFolder(folder))
   made = folder

@@ -3,19 +3,29 @@ import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync } from "
 import { dirname, join, resolve } from "node:path"
 import { programAt } from "../limits/shell/sandbox-needs.js"
 import { quote } from "../runtime/text.js"
+import { attempt } from "./attempt.js"
+import { type Blob, copiedFile, filesIn, holdsBlob } from "./blobs.js"
+
+/** How long a checkout by someone else is waited for. */
+const CHECKOUT_MS = 5000
 
 /** Git must run no program, fetch nothing, and believe nothing that a command can have written beside the objects. */
 const PLAINLY = [
   "--no-replace-objects",
+  "--literal-pathspecs",
   ...["core.fsmonitor=false", "core.commitGraph=false"].flatMap((each) => ["-c", each]),
 ]
 
-export function git(args: readonly string[], input: readonly string[] = []): string {
+export function git(
+  args: readonly string[],
+  input: readonly string[] = [],
+  encoding: BufferEncoding = "utf8",
+): string {
   return execFileSync(programAt("git") ?? "/usr/bin/git", [...PLAINLY, ...args], {
     input: input.map((line) => `${line}\n`).join(""),
     // No setting of a repository's overrides this.
     env: { ...process.env, GIT_ALLOW_PROTOCOL: "none" },
-    encoding: "utf8",
+    encoding,
     maxBuffer: Number.POSITIVE_INFINITY,
     stdio: "pipe",
     // A command can leave a named pipe there.
@@ -39,8 +49,15 @@ interface Finding {
   readonly path: string | undefined
 }
 
-function stampOf(paths: readonly string[]): string {
+export function stampOf(paths: readonly string[]): string {
   return paths.map((path) => lstatSync(path, { throwIfNoEntry: false })?.ctimeMs).join()
+}
+
+/** A file, and the ids of its two versions. That of a missing one is all zeros. */
+export interface Change {
+  readonly name: string
+  readonly from: string
+  readonly to: string
 }
 
 /** Git holds a copy of every file that was ever added. */
@@ -50,6 +67,7 @@ export class Repository {
   /** Is it a linked worktree, as the repository itself says? */
   readonly isLinked: boolean
   readonly #cleared = new Set<string>()
+  #uncommitted: readonly Blob[] = []
   #history: Finding | undefined
   #index: Finding | undefined
 
@@ -76,48 +94,82 @@ export class Repository {
     return readdirSync(folder).flatMap((inner) => this.modules(join(name, inner)))
   }
 
-  /** Why a command must not see it, if it must not. `masked` is the hidden files that are there now. */
+  /** Why a command must not see it, if it must not. `masked` is the hidden files and folders that are there now. */
   leak(isHidden: (path: string) => boolean, masked: readonly string[]): string | undefined {
     try {
       const objects = join(this.common, "objects")
       const store = stampOf([objects, ...readdirSync(objects).map((name) => join(objects, name))])
       const present = store + stampOf([...masked, join(this.folder, "index")])
       if (this.#history?.stamp !== store) this.#history = { stamp: store, path: this.#inHistory(isHidden) }
+      if (this.#history.path) return `it holds a copy of ${quote(this.#history.path)}`
       if (this.#index?.stamp !== present)
         this.#index = { stamp: present, path: this.#inIndex(isHidden, masked) }
-      const path = this.#history.path ?? this.#index.path
-      return path && `it holds a copy of ${quote(path)}`
+      const { path } = this.#index
+      return (
+        path && `it holds a copy of ${quote(path)}, until a person unstages it and runs git gc --prune=now`
+      )
     } catch {
       return "git cannot tell which files it holds"
     }
   }
 
-  #ask(args: readonly string[], input?: readonly string[]): string {
-    return git([`--git-dir=${this.folder}`, `--work-tree=${this.top}`, ...args], input)
+  /** Is every file at or below this path just as the index has it? */
+  isCheckedOut(path: string): boolean {
+    // A checkout writes the index last.
+    const isBusy = (): boolean =>
+      Math.abs(Date.now() - lstatSync(join(this.folder, "index.lock")).mtimeMs) < CHECKOUT_MS
+    while (attempt(isBusy, false)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10)
+    const staged = new Map(this.#staged(path).map(({ name, id }) => [join(this.top, name), id]))
+    const files = staged.size > 0 ? filesIn(path) : []
+    return files.length > 0 && files.every((file) => holdsBlob(file, staged.get(file)))
+  }
+
+  /** The files that these commits change, or that differ between the two of a line such as "new old". */
+  changes(commits: readonly string[]): Change[] {
+    const how = ["--stdin", "-r", "-c", "--root", "--no-renames", "--no-commit-id", "--raw", "-z"]
+    const entries = this.#ask(["diff-tree", ...how], commits).matchAll(/:([^\0]*)\0([^\0]*)\0/g)
+    return Array.from(entries, ([, modesAndIds = "", name = ""]) => {
+      const [from = "", to = ""] = modesAndIds.split(" ").slice(-3)
+      return { name, from, to }
+    })
+  }
+
+  idOf(revision: string): string {
+    return this.#ask(["rev-parse", "--verify", revision]).trim()
+  }
+
+  #ask(args: readonly string[], input?: readonly string[], encoding?: BufferEncoding): string {
+    return git(["-C", "/", `--git-dir=${this.folder}`, `--work-tree=${this.top}`, ...args], input, encoding)
+  }
+
+  #staged(...paths: readonly string[]): { readonly name: string; readonly id: string }[] {
+    const entries = this.#ask(["ls-files", "--stage", "-z", "--", ...paths]).matchAll(/(\w+) \d\t([^\0]*)\0/g)
+    return [...entries].map(([, id = "", name = ""]) => ({ name, id }))
   }
 
   /** Every commit counts, also one that no branch leads to. */
   #inHistory(isHidden: (path: string) => boolean): string | undefined {
     const objects = this.#ask(["cat-file", "--batch-all-objects", "--unordered", "--batch-check"])
     const commits = (objects.match(/^\w+(?= commit )/gm) ?? []).filter((id) => !this.#cleared.has(id))
-    if (commits.length === 0) return undefined
-    const how = ["--stdin", "-r", "-c", "--root", "--no-renames", "--no-commit-id", "--name-only", "-z"]
-    const names = new Set(this.#ask(["diff-tree", ...how], commits).split("\0"))
-    const found = [...names].find((name) => name && isHidden(join(this.top, name)))
-    if (!found) for (const id of commits) this.#cleared.add(id)
-    return found
+    const changes = commits.length > 0 ? this.changes(commits) : []
+    const found = [...new Set(changes.map(({ name }) => name))].find((name) => isHidden(join(this.top, name)))
+    if (found) return found
+    for (const id of [...commits, ...changes.map(({ to }) => to)]) this.#cleared.add(id)
+    this.#uncommitted = [...objects.matchAll(/^(\w+) blob (\d+)/gm)].flatMap(([, id = "", size]) =>
+      this.#cleared.has(id) ? [] : { id, size: Number(size) },
+    )
+    return undefined
   }
 
   /** A file that was added and never committed leaves a copy with no name. */
   #inIndex(isHidden: (path: string) => boolean, masked: readonly string[]): string | undefined {
-    const index = this.#ask(["ls-files", "--stage", "-z"])
-    const names = index.split("\0").map((entry) => entry.slice(entry.indexOf("\t") + 1))
-    const tracked = names.find((name) => name && isHidden(join(this.top, name)))
-    const files = masked.filter((path) => lstatSync(path).isFile() && lstatSync(path).size > 0)
-    if (tracked || files.length === 0) return tracked
-    const ids = this.#ask(["hash-object", "--no-filters", "--", ...files]).split("\n", files.length)
-    const held = this.#ask(["cat-file", "--batch-check"], ids).split("\n")
+    const staged = this.#staged()
+    const tracked = staged.find(({ name }) => isHidden(join(this.top, name)))
     // The same text under a name that may be read, such as that of a template, is no secret.
-    return files.find((_, at) => held[at]?.includes(" blob ") && !index.includes(` ${ids[at]} `))
+    const named = new Set(staged.map(({ id }) => id))
+    const nameless = this.#uncommitted.filter(({ id }) => !named.has(id))
+    if (tracked || nameless.length === 0) return tracked?.name
+    const files = masked.flatMap((path) => filesIn(path, /\/(\.git|node_modules)$/)).filter(isHidden)
+    return copiedFile(files, nameless, (ids) => this.#ask(["cat-file", "--batch"], ids, "latin1"))
   }
 }

@@ -1,29 +1,30 @@
 import {
   chmodSync,
-  chownSync,
   existsSync,
   mkdirSync,
   readFileSync,
   realpathSync,
   renameSync,
-  statSync,
   writeFileSync,
 } from "node:fs"
-import { dirname, join } from "node:path"
+import { join } from "node:path"
 import { linkedPlaces } from "../limits/fs/own-files.js"
 import { below } from "../limits/fs/real-path.js"
 import { programAt } from "../limits/shell/sandbox-needs.js"
 import { quote } from "../runtime/text.js"
-import { Access } from "./access.js"
+import { Access, type Kind, real } from "./access.js"
 import { ignoring, userSettings } from "./git-settings.js"
 import type { Isolation } from "./isolation.js"
 import type { Plan } from "./launcher.js"
 import { mountsFor } from "./mounts.js"
+import { announce, claimsBeside } from "./neighbours.js"
+import { isUnusedFile, makeFolder, makePlaceholder, removePlaceholders } from "./placeholders.js"
 import { ancestorsOf, levelIn, lower } from "./places.js"
 import { Repositories } from "./repositories.js"
+import { refusedIn } from "./set-aside.js"
 import { type Findings, type Place, realKindAt, Survey } from "./survey.js"
 import { Sweeper } from "./sweeper.js"
-import { systemSecrets } from "./system.js"
+import { systemSecrets, tokenFolders } from "./system.js"
 import type { Terms } from "./terms.js"
 
 export interface Folders {
@@ -31,7 +32,6 @@ export interface Folders {
   readonly hidden: string
   /** Is made for this sandbox, within that. */
   readonly scratch: string
-  readonly setAside: string
 }
 
 export interface Running {
@@ -68,19 +68,53 @@ export class Sandbox {
     this.#ignored = ignored
   }
 
-  /** `kept` is further paths that must stay unwritten. */
-  start(cwd: string, kept: readonly string[]): Running {
+  /** `kept` is further paths that must stay unwritten. `stop` ends the command. */
+  start(cwd: string, kept: readonly string[], stop: () => void): Running {
+    const { hidden } = this.folders
+    const wanted = [...this.#access.unmakeable(), ...this.#expected()]
+    const held = wanted.map(([path]) => path)
+    const withdraw = announce(hidden, { held, lifted: this.#access.lifted() })
+    const release = (): void => {
+      withdraw()
+      removePlaceholders(hidden)
+    }
+    try {
+      for (const [path, kind] of wanted) makePlaceholder(path, kind)
+      const { plan, end } = this.#start(cwd, kept, held.filter(isUnusedFile), stop)
+      return {
+        plan,
+        end(ok) {
+          try {
+            return end(ok)
+          } finally {
+            release()
+          }
+        },
+      }
+    } catch (error) {
+      release()
+      throw error
+    }
+  }
+
+  /** Others often make these while a command runs. If they are there first, they are read-only and need no sweep. */
+  #expected(): (readonly [string, Kind])[] {
+    const { root, isJudged } = this.terms
+    if (isJudged || this.#access.levelOf(root, "folder") !== "write") return []
+    return [".toolcrib", ".claude", "node_modules"].map((name) => [join(root, name), "folder"])
+  }
+
+  #start(cwd: string, kept: readonly string[], unused: readonly string[], stop: () => void): Running {
     const { root, advice, isJudged, sandbox } = this.terms
-    for (const folder of this.#access.writableFolders()) makeFolder(folder)
-    const starts = this.#access.starts()
-    const found = this.#survey.take([root, ...starts.map(({ at }) => at)])
+    const [access, repositories] = [this.#access, this.#repositories]
+    const starts = access.starts()
+    const paths = [root, ...starts.map(({ at }) => at), ...repositories.prepare()]
+    const since = Date.now()
+    const found = this.#survey.take(paths)
     const { places } = found
     for (const { at, written } of starts.filter(({ at, written }) => at !== written && places.has(at)))
       places.set(written, { kind: "link", level: "read", source: at })
-    // The place that a barred link leads to is the file that the link's name stands for.
-    for (const [path, { kind, level, source }] of [...places])
-      if (kind === "link" && source && (level === "none" || found.barred.has(path)))
-        lower(places, path, level)
+    const covered = this.#cover(found)
     for (const path of [...kept, ...this.#linkedFiles()]) {
       lower(places, path, "read")
       if (!existsSync(path) && levelIn(places, path) === "write")
@@ -88,18 +122,26 @@ export class Sandbox {
           `it could make ${quote(path)}, which is missing and would decide what agents are granted.`,
         )
     }
-    for (const path of [...systemSecrets(), this.folders.hidden]) lower(places, path, "none")
-    const notes = this.#repositories.place(found)
+    const git = repositories.place(found, paths, covered)
     this.#placeOwn(found)
 
-    const { outer, inner, writable, masked } = mountsFor(places, root)
-    this.#ignore(this.#ignored + ignoring(root, masked))
+    const { outer, inner, writable, masked, guarded } = mountsFor(places, root)
+    this.#ignore(this.#ignored + ignoring(git.top, [...masked, ...unused]))
 
-    const barredNow = (): Findings["barred"] => this.#survey.take(writable, true).barred
-    const tops = [root, ...this.#repositories.folders()].filter((top) => levelIn(places, top) === "write")
     const sweeper = isJudged
       ? undefined
-      : new Sweeper(this.#access, found.barred, barredNow, tops, this.folders.setAside)
+      : new Sweeper({
+          root,
+          access,
+          since,
+          before: found,
+          now: () => this.#survey.take(writable, true),
+          guarded,
+          tops: [root, ...git.folders].filter((top) => levelIn(places, top) === "write"),
+          claims: () => claimsBeside(this.folders.hidden),
+          isCheckedOut: git.isCheckedOut,
+          stop,
+        })
     const start = below(root, cwd) !== undefined && levelIn(places, cwd) !== "none" ? cwd : root
     return {
       plan: {
@@ -115,11 +157,26 @@ export class Sandbox {
         },
       },
       end(ok) {
-        const moved = sweeper?.end() ?? []
-        const told = ok && moved.length === 0 ? [] : [...moved, ...notes, advice]
+        const news = [...(sweeper?.end() ?? []), ...git.end()]
+        const told = ok && news.length === 0 ? [] : [...news, ...git.notes, advice]
         return told.map((note) => `toolcrib: ${note}\n`).join("")
       },
     }
+  }
+
+  /** Takes away what no glob names. Gives the real paths that it hid, or would hide if they were there. */
+  #cover({ places, barred }: Findings): string[] {
+    const covered = [refusedIn(this.terms.root), ...tokenFolders()].map((path) => real(path))
+    // The place that a barred link leads to is the file that the link's name stands for.
+    for (const [path, { kind, level }] of [...places]) {
+      if (kind === "link" && level === "none") covered.push(real(path))
+      else if (kind === "link" && barred.has(path)) lower(places, path, level)
+    }
+    // The user may sign in while the command runs.
+    for (const folder of tokenFolders())
+      if (levelIn(places, real(folder)) !== "none") makeFolder(real(folder), 0o700)
+    for (const path of [...covered, ...systemSecrets(), this.folders.hidden]) lower(places, path, "none")
+    return covered
   }
 
   /** Another command may be reading the list, so it is replaced whole. That is slow, and seldom needed. */
@@ -162,19 +219,4 @@ export class Sandbox {
     places.set(this.#temporary, temporary)
     if (levelIn(places, "/tmp") === "none") places.set("/tmp", temporary)
   }
-}
-
-/** Only what exists can be mounted. Is there a real folder now? */
-function makeFolder(folder: string): boolean {
-  try {
-    for (const path of [folder, ...ancestorsOf(folder)].reverse().filter((each) => !existsSync(each))) {
-      if (realKindAt(dirname(path)) !== "folder") return false
-      mkdirSync(path)
-      const { uid, gid } = statSync(dirname(path))
-      if (process.getuid?.() === 0) chownSync(path, uid, gid)
-    }
-  } catch {
-    // The command is told when it tries.
-  }
-  return realKindAt(folder) === "folder"
 }

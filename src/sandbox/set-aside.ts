@@ -10,19 +10,34 @@ import {
   readlinkSync,
   renameSync,
   symlinkSync,
+  writeFileSync,
 } from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { programAt } from "../limits/shell/sandbox-needs.js"
 import { quote } from "../runtime/text.js"
+import { attempt } from "./attempt.js"
+import { makeFolder } from "./placeholders.js"
 
-/** Moves a path to a new folder in `keptIn`. It is not deleted, since a person may have made it. Says what was done. */
-export function setAside(path: string, keptIn: string): string {
+export function refusedIn(root: string): string {
+  return join(root, ".toolcrib", "refused")
+}
+
+/** Moves a path to where it takes no effect. It is not deleted, since a person may have made it. Says what was done. */
+export function setAside(path: string, root: string): string {
   return inFolderOf(path, (held) => {
-    const to = join(mkdtempSync(join(keptIn, "toolcrib-refused-")), basename(path))
+    const to = join(newFolderFor(root), `${basename(path)}.refused`)
     if (basename(path).includes("\uFFFD")) respell(held)
     execFileSync(programAt("mv") as string, ["-T", held, to], { stdio: "ignore" })
     return `was moved to ${quote(to)}`
   })
+}
+
+/** It must go even if the project cannot take it. */
+function newFolderFor(root: string): string {
+  const [folder, day] = [refusedIn(root), new Date().toISOString().slice(0, 10)]
+  if (!makeFolder(folder)) return mkdtempSync("/var/tmp/toolcrib-refused-")
+  attempt(() => writeFileSync(join(folder, ".gitignore"), "*\n", { flag: "wx" }), undefined)
+  return mkdtempSync(join(folder, `${day}-`))
 }
 
 export function putBack(link: string, text: string): string {

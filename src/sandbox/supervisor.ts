@@ -4,10 +4,10 @@
 import { once } from "node:events"
 import { chmodSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { type AddressInfo, createServer, type Socket } from "node:net"
-import { dirname, join } from "node:path"
+import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { type Isolation, isolate } from "./isolation.js"
-import { planScript, refusalScript } from "./launcher.js"
+import { LIFELINE, planScript, refusalScript } from "./launcher.js"
 import { newId, removeFolder, scriptPath, writeScript } from "./private-folder.js"
 import { type Running, Sandbox } from "./sandbox.js"
 
@@ -15,6 +15,8 @@ import { type Running, Sandbox } from "./sandbox.js"
 const DYING_MS = 200
 /** Each holds a listing of its project. */
 const MOST_SANDBOXES = 32
+/** Tells a lifeline that there is nothing left to kill. */
+const ENDED = "\n"
 
 const [folder = "", domains = ""] = process.argv.slice(2)
 const own = mkdtempSync(join(folder, "s"))
@@ -22,6 +24,8 @@ chmodSync(own, 0o711)
 // sandbox-runtime puts its sockets there.
 process.env.TMPDIR = own
 const sandboxes = new Map<string, Sandbox>()
+/** What each running command's lifeline is to be told, by its plan. */
+const verdicts = new Map<string, Promise<string>>()
 const serving = new Set<Promise<void>>()
 // Whoever read them may be gone.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {})
@@ -62,7 +66,6 @@ function sandboxOf(id: string, path: string, isolation: Isolation): Sandbox {
     new Sandbox(JSON.parse(readFileSync(scriptPath(folder, `${id}.json`), "utf8")), path, isolation, {
       hidden: folder,
       scratch: join(own, id.slice(0, 8)),
-      setAside: dirname(folder),
     })
   sandboxes.delete(key)
   sandboxes.set(key, sandbox)
@@ -73,26 +76,45 @@ function sandboxOf(id: string, path: string, isolation: Isolation): Sandbox {
 async function serve(socket: Socket, isolation: Isolation): Promise<void> {
   const fields = fieldsFrom(socket.on("error", () => {}).setNoDelay())
   const next = async (): Promise<string> => (await fields.next()).value ?? ""
-  const sandbox = sandboxOf(await next(), await next(), isolation)
-  const [cwd, kept] = [await next(), [] as string[]]
-  for (let path = await next(); path; path = await next()) kept.push(path)
+  const first = await next()
+  const answer = await (first === LIFELINE ? verdicts.get(await next()) : supervise(first))
+  await new Promise<void>((resolve) => socket.end(answer ?? ENDED, resolve))
 
-  let running: Running | undefined
-  let script: string
-  try {
-    running = sandbox.start(cwd, kept)
-    script = planScript(running.plan)
-  } catch (error) {
-    script = refusalScript((error as Error).message)
+  async function supervise(launcher: string): Promise<string> {
+    const sandbox = sandboxOf(launcher, await next(), isolation)
+    const [cwd, kept] = [await next(), [] as string[]]
+    for (let path = await next(); path; path = await next()) kept.push(path)
+
+    const id = newId()
+    let isStopped = false
+    let decide = (_: string): void => {}
+    verdicts.set(
+      id,
+      new Promise((resolve) => {
+        decide = resolve
+      }),
+    )
+    let running: Running | undefined
+    let script: string
+    try {
+      running = sandbox.start(cwd, kept, () => {
+        isStopped = true
+        decide("")
+      })
+      script = planScript(running.plan)
+    } catch (error) {
+      script = refusalScript((error as Error).message)
+    }
+    // The answer only names a file, so nobody who takes over the port can have a launcher run anything.
+    const plan = writeScript(folder, `plan-${id}`, script)
+    socket.write(`${id}\n`)
+    const status = await next()
+    decide(status ? ENDED : "")
+    rmSync(plan, { force: true })
+    if (!status || isStopped) await setTimeout(DYING_MS)
+    verdicts.delete(id)
+    return `${running?.end(status === "0") ?? ""}\0`
   }
-  // The answer only names a file, so nobody who takes over the port can have a launcher run anything.
-  const id = newId()
-  const plan = writeScript(folder, `plan-${id}`, script)
-  socket.write(`${id}\n`)
-  const status = await next()
-  rmSync(plan, { force: true })
-  if (!status) await setTimeout(DYING_MS)
-  await new Promise<void>((resolve) => socket.end(running?.end(status === "0") ?? "", resolve))
 }
 
 async function* fieldsFrom(socket: Socket): AsyncGenerator<string, undefined> {

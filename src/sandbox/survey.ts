@@ -1,6 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs"
 import { dirname } from "node:path"
 import type { Access, Kind, Level } from "./access.js"
+import { attempt } from "./attempt.js"
 
 /** A change within this time of a listing may leave the folder's own time as it was. */
 const CLOCK_MS = 2000
@@ -10,6 +11,8 @@ export interface Place {
   readonly level: Level
   /** For a link, its text. For anything else, what is mounted here if not the path itself. */
   readonly source?: string
+  /** It is a mount whatever its level, so that nothing can be renamed into it or out of it. */
+  readonly isApart?: boolean
 }
 
 export interface Findings {
@@ -19,10 +22,13 @@ export interface Findings {
   readonly barred: Map<string, Place>
   /** Each .git and node_modules that was seen. */
   readonly landmarks: Map<string, Place>
+  /** The inode of each writable folder. */
+  readonly writable: Map<string, number>
 }
 
 interface Listing {
   readonly stamp: string
+  readonly inode: number
   /** It cannot be listed, or holds a name that is not UTF-8, and so cannot be mounted on or entered. */
   readonly isOpaque: boolean
   readonly notable: readonly (readonly [path: string, place: Place])[]
@@ -53,7 +59,12 @@ export class Survey {
 
   /** With `onlyWritable`, it goes no further than is needed to find all that is barred below these folders. */
   take(starts: readonly string[], onlyWritable = false): Findings {
-    const found: Findings = { places: new Map(), barred: new Map(), landmarks: new Map() }
+    const found: Findings = {
+      places: new Map(),
+      barred: new Map(),
+      landmarks: new Map(),
+      writable: new Map(),
+    }
     const [seen, earlier] = [new Set([this.skipped]), this.#listings]
     if (!onlyWritable) this.#listings = new Map()
 
@@ -67,6 +78,7 @@ export class Survey {
         return
       }
       this.#listings.set(folder, listing)
+      if (level === "write") found.writable.set(folder, listing.inode)
       for (const [path, place] of listing.notable) {
         if (isLandmark(path)) found.landmarks.set(path, place)
         if (place.level === level) continue
@@ -108,23 +120,17 @@ export class Survey {
           continue
         }
         if (own !== level || isLandmark(path))
-          notable.push([path, { kind, level: own, ...(kind === "link" && { source: textOf(path) }) }])
+          notable.push([
+            path,
+            { kind, level: own, ...(kind === "link" && { source: attempt(() => readlinkSync(path), "") }) },
+          ])
         if (kind === "folder" && this.access.variesBelow(path, own)) folders.push([path, own])
       }
-      return { stamp: isSettled ? stamp : "", isOpaque, notable, folders }
+      return { stamp: isSettled ? stamp : "", inode: stats.ino, isOpaque, notable, folders }
     } catch (error) {
       const isGone = (error as NodeJS.ErrnoException).code === "ENOENT" && !realKindAt(folder)
-      return { stamp: "", isOpaque: !isGone, notable: [], folders: [] }
+      return { stamp: "", inode: 0, isOpaque: !isGone, notable: [], folders: [] }
     }
-  }
-}
-
-/** A link that goes meanwhile must not hide the rest of its folder from a sweep. */
-function textOf(link: string): string {
-  try {
-    return readlinkSync(link)
-  } catch {
-    return ""
   }
 }
 

@@ -1,7 +1,9 @@
 import { accessSync, constants, lstatSync, readdirSync, type Stats } from "node:fs"
+import { userInfo } from "node:os"
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path"
 import { below } from "../limits/fs/real-path.js"
 import { SYSTEM_FOLDERS } from "../limits/shell/sandbox-needs.js"
+import { attempt } from "./attempt.js"
 
 /** The sandbox has its own, or none. */
 export const KERNEL_FOLDERS: readonly string[] = ["/dev", "/proc", "/sys"]
@@ -16,6 +18,12 @@ export function programFolders(root: string, path: string): readonly string[] {
     ...["lib", "libexec", "include"].map((name) => join(bin, "..", name)),
   ])
   return [...new Set([...SYSTEM_FOLDERS, "/etc", "/lib", "/lib32", "/lib64", "/libx32", ...installed])]
+}
+
+/** Where toolcrib keeps the tokens of servers that the user has signed in to. */
+export function tokenFolders(): readonly string[] {
+  const homes = new Set([process.env.HOME ?? "", attempt(() => userInfo().homedir, "")])
+  return [...homes].filter(isAbsolute).map((home) => join(home, ".toolcrib", "oauth"))
 }
 
 let secrets: readonly string[] | undefined

@@ -1,4 +1,9 @@
-import type { Files, ProtectedFiles, Sandbox } from "../runtime/policy-data.js"
+import type { AgentData, Files, ProtectedFiles, Sandbox } from "../runtime/policy-data.js"
+
+/** Does toolcrib confine this agent's commands and local servers? */
+export function hasSandbox({ files, sandbox }: AgentData): boolean {
+  return sandbox !== "external" && (files ?? sandbox) !== undefined
+}
 
 /** All that decides one sandbox, as plain data. */
 export interface Terms {

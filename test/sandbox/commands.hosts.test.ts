@@ -1,53 +1,11 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import { existsSync, readdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs"
+import { appendFileSync, readdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
-import { guard } from "toolcrib/runtime"
-import { describe, expect, onTestFinished, test, vi } from "vitest"
-import { grantOf } from "../support/grants.js"
-import { cleanEnv, exec, project } from "../support/project.js"
+import { describe, expect, test, vi } from "vitest"
+import { exec } from "../support/project.js"
+import { FILES, IMPLEMENTER, shell } from "./shell.js"
 import { commit, contents, git, localServer, SECRET } from "./support.js"
-
-const FILES = {
-  "../outside.txt": SECRET,
-  "toolcrib.config.ts": "policy",
-  "README.md": "readme",
-  ".env": SECRET,
-  ".env.example": "template",
-  "src/a.js": "a",
-  "src/deep/[id]/.env.local": SECRET,
-  "src/vendor/lib.js": "lib",
-  "src/config/keys.json": SECRET,
-}
-const IMPLEMENTER = {
-  files: { write: ["src/**", "!src/vendor"], except: ["src/config/keys.json", ".env*", "!.env.example"] },
-}
-
-/** A project in a folder of its own, and a shell in it as an application's own loop would run one. */
-function shell(fields, files = FILES, at = "app") {
-  const user = project(
-    Object.fromEntries(Object.entries(files).map(([name, text]) => [join(at, name), text])),
-  )
-  const root = join(user.root, at)
-  const env = cleanEnv(user.root, { TOKEN: SECRET, CI: "it's $(a) & \\b\n" })
-  const lineFor = async (command, cwd = root) => {
-    const decision = await guard(grantOf(["Bash"], fields), { cwd }).admit({
-      tool: "Bash",
-      input: { command },
-    })
-    expect(decision).toMatchObject({ verdict: "allow" })
-    return decision.input.command
-  }
-  async function run(command, cwd = root) {
-    const { code, stdout, stderr } = await exec("/bin/sh", ["-c", await lineFor(command, cwd)], { cwd, env })
-    for (const [folder] of stderr.matchAll(/[^"]*toolcrib-refused-\w+/g))
-      onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
-    return { code, stdout, stderr, output: stdout + stderr }
-  }
-  const read = (name) => user.read(join(at, name))
-  const write = (name, text) => user.write({ [join(at, name)]: text })
-  return { root, top: user.root, env, run, lineFor, read, write, has: (name) => existsSync(join(root, name)) }
-}
 
 test("no way of reading gets at a file that is excepted or outside, or at a variable", async () => {
   const { run } = shell(IMPLEMENTER)
@@ -166,6 +124,33 @@ describe("globs", () => {
     expect(stderr).toContain("can only change existing files")
   })
 
+  test("a missing file or folder can be written, and none that is unused stays", async () => {
+    const files = [".eslintcache", ".coverage", "Makefile", "tsconfig.tsbuildinfo"]
+    const { run, root, read } = shell({
+      ...IMPLEMENTER,
+      sandbox: { write: [".git", ...files, "out/dist", ".next"] },
+    })
+    commit(root, "README.md")
+    const before = readdirSync(root)
+    expect((await run("git status -s")).stdout).not.toMatch(/Makefile|tsconfig/)
+    expect(readdirSync(root)).toEqual(before)
+    const written = [...files, "out/dist/a", ".next/a"]
+    await run(`echo 1 | tee ${written.join(" ")}`)
+    expect(written.map(read)).toEqual(written.map(() => "1\n"))
+    expect((await run("rm -rf .next")).stderr).toContain("empty a folder (rm -rf folder/*)")
+  })
+
+  test("the tokens of signed-in servers are hidden, whatever it may read", async () => {
+    const { run, top } = shell(
+      { files: { read: ["../**"], write: [] }, sandbox: { domains: ["tokens.example"] } },
+      { "../.toolcrib/oauth/a.json": SECRET, "../note": "note", a: "" },
+    )
+    // A supervisor keeps the home that it started with, and each list of domains has its own.
+    vi.stubEnv("HOME", top)
+    const { stdout } = await run("cat ../note ../.toolcrib/oauth/*").finally(vi.unstubAllEnvs)
+    expect(stdout).toBe("note")
+  })
+
   test("a missing folder is made, and exceptions hold in a further one outside", async () => {
     const fields = {
       files: { write: ["lib/**"], except: [".env"] },
@@ -204,25 +189,37 @@ describe("globs", () => {
 describe("where the whole project is writable", () => {
   const fields = { files: { except: [".env*"] } }
 
-  test("files can be made and replaced, but no name that is protected or excepted stays", async () => {
+  test("files can be made and replaced, but no protected name stays", async () => {
     const { run, root } = shell(fields)
     const before = contents(root)
     for (const command of [
-      "mkdir .claude && echo x > .claude/settings.json",
+      "mkdir .gemini && echo x > .gemini/settings.json",
       "echo x > .mcp.json",
       "echo x > toolcrib.config.js",
-      "echo x > .env.local",
-      "mkdir -p src/x/node_modules/toolcrib && echo x > src/x/node_modules/toolcrib/index.js && chmod 555 src/x",
+      "mkdir -p src/x/.claude && chmod 555 src/x",
       "git init -q src/nested",
+      "mkdir -p .env.d/deep && echo x > .env.d/deep/.mcp.json",
       "ln -s src .github",
-      "ln -s src .claude; sleep 1.1",
+      "ln -s src .codex; sleep 1.1",
       "ln -s .cursor .cursor; sleep 1.1; mkdir src/.claude",
     ])
       expect((await run(command)).stderr, command).toContain(
         "may not be written from the sandbox, and was moved",
       )
+    await run("mkdir -p .claude node_modules .toolcrib; echo x | tee {.claude,node_modules,.toolcrib}/x")
     await run("rm toolcrib.config.ts; mv src/deep src/other; sed -i s/read/love/ README.md; echo n > new.txt")
-    expect(contents(root)).toEqual({ ...before, "README.md": "loveme", "new.txt": "n\n" })
+    expect(contents(root, /^\.toolcrib\/refused/)).toEqual({
+      ...before,
+      "README.md": "loveme",
+      "new.txt": "n\n",
+    })
+  })
+
+  test("new packages go only from where a module that it may not write would find them", async () => {
+    const { run, has } = shell({ files: { except: ["src/config/roles.js"] } }, { "src/config/roles.js": "" })
+    const folders = ["src/node_modules", "src/config/node_modules", "web/node_modules"]
+    expect((await run(`mkdir -p ${folders.join(" ")}`)).stderr).toContain('web/node_modules", which appeared')
+    expect(folders.filter(has)).toEqual(["web/node_modules"])
   })
 
   test("a protected link is put back, and what it leads to is read-only", async () => {
@@ -246,12 +243,12 @@ describe("where the whole project is writable", () => {
   test("new settings go while the command still runs, and the rest when it is killed", async () => {
     const { root, env, lineFor, has } = shell(fields)
     const line = await lineFor(
-      "for name in .claude src/.git; do mkdir $name; while test -e $name; do sleep .02; done; done; mkdir src/.claude; echo; sleep 60",
+      "for name in .gemini src/.git; do mkdir $name; while test -e $name; do sleep .02; done; done; mkdir src/.claude; echo; sleep 60",
     )
     const child = spawn("/bin/sh", ["-c", `exec ${line}`], { cwd: root, env })
     await once(child.stdout, "data")
     child.kill("SIGKILL")
-    await vi.waitFor(() => expect([has(".claude"), has("src/.claude")]).toEqual([false, false]), 10_000)
+    await vi.waitFor(() => expect([has(".gemini"), has("src/.claude")]).toEqual([false, false]), 10_000)
   })
 
   test("only sandbox.write lifts the protection", async () => {
@@ -328,6 +325,119 @@ describe("git", () => {
     expect(stdout).toBe("")
     expect(stderr).toMatch(/\.git" is hidden and git does not work, as it holds a copy of/)
   })
+
+  test.each([
+    ["is behind an excepted link", (root) => [symlinkSync("README.md", join(root, ".env.link"))]],
+    ["is in a hidden folder", (root) => [git(root, "add", "secrets"), git(root, "reset", "-q")]],
+    [
+      "was edited after it was staged",
+      (root) => [
+        git(root, "add", ".env"),
+        git(root, "reset", "-q"),
+        appendFileSync(join(root, ".env"), "\nMORE=a line that is longer than the rest"),
+      ],
+    ],
+  ])("a file that %s does not come out of git", async (_, prepare) => {
+    const { run, root } = shell(
+      { files: { except: [".env*", "secrets/**"] } },
+      { "README.md": "readme", ".env": SECRET, "secrets/deep/key": "key-2b9c" },
+    )
+    commit(root, "README.md")
+    const dump = "git cat-file --batch-all-objects --batch"
+    expect((await run(dump)).stdout).toContain("readme")
+    prepare(root)
+    expect(await run(dump)).toMatchObject({ stdout: "", stderr: expect.stringContaining("holds a copy of") })
+  })
+
+  test("an earlier version of a file that may be read hides nothing", async () => {
+    const { run, root } = shell(committer)
+    commit(root, ...TRACKED)
+    await run("for n in 1 2; do echo $n > src/a.js; git add src/a.js; done")
+    expect((await run("git status")).code).toBe(0)
+  })
+
+  test("in a package of a monorepo, git works only if all of the repository may be read", async () => {
+    const files = { "README.md": "readme", "pkg/src/a.js": "a", "pkg/.env.prod": SECRET }
+    const inPackage = async (fields, command, ...tracked) => {
+      const { run, root } = shell(fields, files)
+      commit(root, "README.md", "pkg/src", ...tracked)
+      return { ...(await run(command, join(root, "pkg"))), root }
+    }
+    const reading = (...read) => ({ files: { read, write: ["src/**"], except: [".env*"] } })
+    const committing = (...read) => ({ ...reading(...read), sandbox: { write: ["../.git"] } })
+    expect((await inPackage(reading("**"), "git status")).stderr).toContain("takes in all of the repository")
+    for (const fields of [committing("**"), reading("**", "../.git/**"), reading("**", "../.git/objects/**")])
+      expect(await inPackage(fields, "find ../.git -type f", "pkg/.env.prod")).toMatchObject({
+        stdout: "",
+        stderr: expect.stringContaining("holds a copy of"),
+      })
+    const work = "echo b > src/a.js; cd ..; git commit -qam B"
+    const changed = ({ root }) => git(root, "show", "--name-status", "--format=%s")
+    expect(changed(await inPackage(committing("**"), work))).toMatch(/^Start/)
+    expect(changed(await inPackage(committing("../**"), work))).toBe("B\n\nM\tpkg/src/a.js\n")
+  })
+
+  test("a bare repository that it may read is judged too", async () => {
+    const { run, root } = shell({ files: { read: ["../copy/**"], write: [], except: [".env*"] } })
+    commit(root, ".env")
+    git(root, "clone", "-q", "--bare", ".", "../copy")
+    expect(await run("git -C ../copy show HEAD:.env")).toMatchObject({
+      stdout: "",
+      stderr: expect.stringContaining("holds a copy of"),
+    })
+  })
+
+  test("after a checkout that leaves files behind, nothing is committed until a person has updated them", async () => {
+    const { run, root, write } = shell(committer)
+    commit(root, ...TRACKED)
+    git(root, "checkout", "-qb", "b")
+    for (const name of ["README.md", "NEW.md"]) write(name, "b")
+    commit(root, "README.md", "NEW.md")
+    git(root, "checkout", "-q", "-")
+    const told = 'could not write "NEW.md", "README.md"'
+    const work = "echo z > src/z.js; git add -A && git commit -qm Z"
+    expect((await run("git checkout b")).stderr).toContain(told)
+    expect(await run(work)).toMatchObject({ code: 128, stderr: expect.stringContaining(told) })
+    git(root, "restore", ".")
+    expect(await run(work)).toMatchObject({ code: 0, stderr: "" })
+    expect(git(root, "show", "--name-only", "--format=")).not.toContain(".md")
+  })
+
+  test("a stash that stops halfway says how to get the work back, and that works", async () => {
+    const { run, root, write, read } = shell(committer)
+    commit(root, ...TRACKED)
+    write("README.md", "mine")
+    expect((await run("echo b > src/a.js; git stash")).stderr).toContain("git restore --source=stash")
+    await run("git restore --source=stash -- src")
+    expect([read("README.md"), read("src/a.js")]).toEqual(["mine", "b\n"])
+  })
+
+  test.each(["app", "second"])(
+    "everyday commands leave no error and nothing half done, in %s",
+    async (name) => {
+      const { run, root, top } = shell(committer)
+      commit(root, ...TRACKED)
+      git(root, "worktree", "add", "-q", "../second")
+      const change = (file) => `echo x > src/${file} && git add src/${file} && git commit -qm ${file}`
+      const work = [
+        `git checkout -qb x && ${change("x")}`,
+        `git checkout -qb y HEAD~ && ${change("y")}`,
+        "git rebase -q x",
+        "git branch -qd x 2> /dev/null",
+        "git gc -q",
+        "git status",
+      ]
+      const { code, stdout, stderr } = await run(work.join(" && "), join(top, name))
+      expect([code, stderr]).toEqual([0, ""])
+      expect(stdout).not.toContain("You are currently")
+      const before = contents(join(root, ".git"))
+      await run(
+        `cd ${root}/.git; echo x | tee -a hooks/pre-commit config commondir config.worktree worktrees/second/{commondir,gitdir,config.worktree}`,
+        join(top, name),
+      )
+      expect(contents(join(root, ".git"))).toEqual(before)
+    },
+  )
 
   test("a repository further down is judged too", async () => {
     const { run, root } = shell(IMPLEMENTER)
