@@ -99,9 +99,11 @@ export class Sandbox {
 
   /** Others often make these while a command runs. If they are there first, they are read-only and need no sweep. */
   #expected(): (readonly [string, Kind])[] {
-    const { root, isJudged } = this.terms
-    if (isJudged || this.#access.levelOf(root, "folder") !== "write") return []
-    return [".toolcrib", ".claude", "node_modules"].map((name) => [join(root, name), "folder"])
+    const { root, isJudged, protected: own } = this.terms
+    if (isJudged || !own || this.#access.levelOf(root, "folder") !== "write") return []
+    // What is spared is a host's notes, in a folder that it makes as it goes.
+    const hosts = own.except.map((glob) => glob.replace(/\/.*/, ""))
+    return [...new Set([".toolcrib", "node_modules", ...hosts])].map((name) => [join(root, name), "folder"])
   }
 
   #start(cwd: string, kept: readonly string[], unused: readonly string[], stop: () => void): Running {
