@@ -65,10 +65,12 @@ export interface Launch {
 
 export interface FirstConfig {
   readonly text: string
-  /** The agents that it takes over from the host's own files. `init` prefers a config that has some. */
-  readonly adopted?: { readonly agents: number; readonly folder: string }
+  /** The agents that it takes over from the host's own files, `of` how many. `init` prefers a config with this. */
+  readonly adopted?: { readonly agents: number; readonly of: number; readonly folder: string }
   /** Agent files that only an `init` in `root`, further up, would take over. */
   readonly above?: { readonly files: number; readonly folder: string; readonly root: string }
   /** What the user should know, by heading. */
   readonly findings?: Readonly<Record<string, readonly Finding[]>>
+  /** What `generate` will change for the user, in paragraphs. */
+  readonly notes?: readonly string[]
 }
