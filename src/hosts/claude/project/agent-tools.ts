@@ -6,13 +6,6 @@ import { parseRule } from "./rule.js"
 /** What `memory` adds to an agent's list. */
 export const MEMORY_TOOLS = ["Edit", "Read", "Write"]
 
-/** The built-ins that Claude Code 2.1.358 gives a subagent with no list. Glob and Grep depend on the session. */
-export const UNLISTED_AGENT_TOOLS = [
-  ...["Agent", "Bash", "CronCreate", "CronDelete", "CronList", "Edit", "EnterWorktree", "ExitWorktree"],
-  ...["Glob", "Grep", "ListAgents", "Monitor", "NotebookEdit", "Read", "ReportFindings", "SendMessage"],
-  ...["Skill", "TaskStop", "ToolSearch", "WebFetch", "WebSearch", "Write"],
-]
-
 /** No file can bound what these start: a subagent with only `Agent` starts one that has every tool. */
 export const STARTERS = ["Agent", "Workflow"]
 
