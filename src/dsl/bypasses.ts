@@ -6,12 +6,11 @@ import { declaredBy, isReadOnly, isUndeclared, type KnownTool, pathArguments } f
 import type { RegistryIndex } from "../registry/registry-data.js"
 import { isFromContext, namesContext } from "../runtime/context.js"
 import { limitsOn, whenGiven } from "../runtime/limits.js"
-import { reachable } from "../runtime/lists.js"
 import { suggests } from "../runtime/names.js"
 import { EVERY_TOOL, type LimitsData } from "../runtime/policy-data.js"
 import { inside, type Place, type Problems } from "../runtime/problems.js"
 import { printable, quote } from "../runtime/text.js"
-import { ceilingOf, grantingField } from "./ceiling.js"
+import { ceilingOf, grantingField, reachOf } from "./ceiling.js"
 import type { AgentSpec, Policy } from "./policy.js"
 import { LIMITS } from "./read-limits.js"
 
@@ -88,12 +87,12 @@ export function checkLimits(
   }
 }
 
-/** A limit from the context, such as a tenant's, is for the whole session. An agent must not shed it by starting another. */
+/** A limit from the context, such as a tenant's, is for the whole session. An agent must not shed it by setting another to work. */
 export function checkSessionLimits(problems: Problems, agents: Policy["agents"], index: RegistryIndex): void {
   const reported = new Set<string>()
-  for (const [name, { limits, subagents }] of Object.entries(agents)) {
-    if (!subagents?.length || !namesContext(limits)) continue
-    for (const child of reachable(name, (from) => agents[from]?.subagents ?? []).keys()) {
+  for (const [name, { limits }] of Object.entries(agents)) {
+    if (!namesContext(limits)) continue
+    for (const child of reachOf(agents, name).keys()) {
       const spec = agents[child] as AgentSpec
       for (const id of child === name || reported.has(child) ? [] : ceilingOf(spec, index.starters)) {
         const args = index.tools.get(id)?.spec.args
@@ -105,7 +104,7 @@ export function checkSessionLimits(problems: Problems, agents: Policy["agents"],
         reported.add(child)
         problems.add(
           { path: ["agents", child], where: `agent ${quote(child)}` },
-          `${quote(name)} has a limit from the context on ${quote(argument)} of ${quote(id)}, and gets round it by starting this agent, which has none`,
+          `${quote(name)} has a limit from the context on ${quote(argument)} of ${quote(id)}, and gets round it through this agent, which has none`,
           { hint: `Give ${quote(child)} a limit on ${quote(argument)} too.` },
         )
       }

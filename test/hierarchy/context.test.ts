@@ -25,15 +25,18 @@ test.each([
   })
 })
 
-test("a subagent that would shed a limit from the context is a build error", () => {
-  const { support, helper } = supportPolicy().agents
-  const others = {
-    support,
-    helper: { ...helper, subagents: ["clerk"] },
-    clerk: { role: supportTools.role(["getOrder"]) },
-  }
-  expect(() => supportPolicy({ agents: others })).toThrow('Give "clerk" a limit on "tenantId" too.')
-})
+test.each(["subagents", "reaches"])(
+  "shedding a limit from the context through %s is a build error",
+  (link) => {
+    const { support, helper } = supportPolicy().agents
+    const others = {
+      support,
+      helper: { ...helper, [link]: ["clerk"] },
+      clerk: { role: supportTools.role(["getOrder"]) },
+    }
+    expect(() => supportPolicy({ agents: others })).toThrow('Give "clerk" a limit on "tenantId" too.')
+  },
+)
 
 test("version 2 of the stored session is written and read as the fixture has it", () => {
   const row = JSON.parse(readFileSync(new URL("../fixtures/session-v2.json", import.meta.url), "utf8"))
