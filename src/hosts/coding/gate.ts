@@ -144,8 +144,8 @@ export class Gate {
           ...changedIn(input, call.input as Input),
           ...this.#confined(call, sandboxedFor(call.tool)[0]),
         }
-        const isBounded = agents.some((name) => this.#isBounded(name, call.tool))
-        const own = verdict === "confirm" ? verdict : isBounded ? "allow" : "pass"
+        const bounded = agents.some((name) => isBounded(this.grantOf(name), call.tool))
+        const own = verdict === "confirm" ? verdict : bounded ? "allow" : "pass"
         const next =
           own === "confirm" || ruling.verdict === "allow" ? ({ verdict: own, reason } as const) : ruling
         ruling = { ...next, ...(Object.keys(changes).length > 0 && { changes }) }
@@ -166,14 +166,6 @@ export class Gate {
       ? fileLedger(join(this.root, LEDGERS_FOLDER, name), { timeout: LEDGER_MS })
       : undefined
     return guardOf(this.grantOf(agent), { cwd: this.root, ledger, onDecision: projectSink(this.root) })
-  }
-
-  /** A budget or a list of subagents says nothing of what one call does, so it spares no prompt. */
-  #isBounded(agent: string, tool: string): boolean {
-    const bounding = ["limits", "confirmUnless", "files", "sandbox"]
-    return this.grantOf(agent)
-      .restrictionsOn(tool)
-      .some(({ field }) => bounding.includes(field))
   }
 
   /** Globs start from the project, and a host's paths from wherever its shell has gone. */
@@ -212,6 +204,12 @@ export class Gate {
     const lines = (this.policy.catalog.toolAt(tool).does.shell ?? []).filter((name) => input[name] != null)
     return Object.fromEntries(lines.map((name) => [name, shellWords([...start, String(input[name])])]))
   }
+}
+
+/** A budget or a list of subagents says nothing of what one call does, so it spares no prompt. */
+export function isBounded(grant: CompiledGrant, tool: string): boolean {
+  const bounding = ["limits", "confirmUnless", "files", "sandbox"]
+  return grant.restrictionsOn(tool).some(({ field }) => bounding.includes(field))
 }
 
 function changedIn(rewritten: Input | undefined, input: Input): Input {

@@ -1,0 +1,28 @@
+// opencode's config, as far as toolcrib reads and writes it.
+
+export type Action = "allow" | "ask" | "deny"
+
+/** By permission, then by pattern. Both may hold wildcards, and the last match wins. */
+export type Permissions = Record<string, Action | Record<string, Action>>
+
+export interface AgentConfig {
+  mode?: string
+  description?: string
+  permission?: Permissions
+}
+
+export interface Config {
+  permission?: Permissions
+  agent?: Record<string, AgentConfig>
+  mcp?: Record<string, { readonly enabled?: boolean }>
+  subagent_depth?: number
+}
+
+/**
+ * opencode silently skips a plugin that does not load. So a config denies every tool under this key, and only the plugin
+ * takes it out. It matches what "*" does, but replaces no rule of the user's and comes after them.
+ */
+export const LOCK = "**"
+
+/** The agent that opencode starts with. */
+export const DEFAULT_AGENT = "build"
