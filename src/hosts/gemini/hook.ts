@@ -1,0 +1,66 @@
+// Gemini CLI's BeforeTool and AfterTool hook.
+
+import { isRecord } from "../../runtime/lists.js"
+import { shellWords } from "../../sandbox/quoting.js"
+import { type BuiltIn, hostArguments } from "../coding/built-ins.js"
+import { hookOf } from "../coding/command-hook.js"
+import { builtInCall, serverCall } from "./calls.js"
+import { BUILT_INS, SHELL } from "./names.js"
+import { stamped } from "./stamp.js"
+import { ASKS_VARIABLE } from "./variables.js"
+
+/** To Gemini, "allow" is no objection: its policy files still decide. */
+const NO_OBJECTION = { output: { decision: "allow" } }
+
+export const main = hookOf(async (event, gate) => {
+  const agent = gate.main
+  if (agent === undefined) return NO_OBJECTION
+  const { tool_name: name, tool_input: given, mcp_context: context, session_id: session, cwd } = event
+  if (typeof name !== "string" || typeof session !== "string" || typeof cwd !== "string" || !isRecord(given))
+    throw new Error("its input is not a call of Gemini CLI")
+
+  const grant = gate.grantOf(agent)
+  const isBuiltIn = context === undefined
+  const { input, ...call } = isBuiltIn
+    ? builtInCall(grant, name, given, cwd)
+    : serverCall(grant, name, given, context)
+  if (event.hook_event_name === "AfterTool") {
+    await gate.settle({ session, agent, ...call }, succeeded(name, event.tool_response))
+    return NO_OBJECTION
+  }
+
+  // Its searches leave no file out for us, so the call is not `onOwnHost`.
+  const { verdict, reason, changes } = await gate.admit({
+    session,
+    agent,
+    cwd,
+    canAsk: canAsk(name, context),
+    ...call,
+  })
+  if (verdict === "deny") return { refusal: reason }
+  if (gate.observes) return NO_OBJECTION
+
+  const changed = {
+    ...input,
+    ...(isBuiltIn ? hostArguments(BUILT_INS[name] as BuiltIn, changes ?? {}) : changes),
+  }
+  // The user's rules on commands must still see the one that is now inside the sandbox's.
+  if (name === SHELL && changed.command !== input.command)
+    changed.command = `false && bash -c ${shellWords([String(input.command)])}; ${changed.command}`
+  const tool_input = isBuiltIn ? stamped(name, changed, cwd) : changes && changed
+  const decision = verdict === "confirm" ? { decision: "ask", systemMessage: reason } : NO_OBJECTION.output
+  return { output: { ...decision, hookSpecificOutput: { tool_input } } }
+})
+
+function canAsk(name: string, context: unknown): boolean {
+  const trusted: readonly unknown[] | null = JSON.parse(process.env[ASKS_VARIABLE] || "null")
+  // Gemini activates its own skills unasked.
+  if (!trusted || name === "activate_skill") return false
+  return !(isRecord(context) && trusted.includes(context.server_name))
+}
+
+function succeeded(name: string, response: unknown): boolean {
+  if (!isRecord(response) || response.error) return false
+  const unfinished = /^(Exit Code|Signal): |^Command (was|moved|is running|injection)/m
+  return name !== SHELL || !unfinished.test(String(response.llmContent))
+}

@@ -1,0 +1,86 @@
+import { homedir } from "node:os"
+import { dirname, join } from "node:path"
+import * as Effect from "effect/Effect"
+import type { OutputError } from "../../codegen/outputs.js"
+import { writeText } from "../../project/files.js"
+import { Io } from "../../project/io.js"
+import { CannotRunError } from "../../project/project-error.js"
+import { UnenforceableError } from "../../runtime/errors.js"
+import { quote } from "../../runtime/text.js"
+import { AGENT_VARIABLE } from "../coding/hook-data.js"
+import { enforcing, unenforceable } from "../coding/unenforceable.js"
+import type { Launch, Launching } from "../host.js"
+import { HOST } from "./names.js"
+import { policyFiles } from "./policy-files.js"
+import { readSettings, SETTINGS } from "./settings.js"
+import { ASKS_VARIABLE, POLICIES_VARIABLE } from "./variables.js"
+
+const IN_SANDBOX = "Gemini's own sandbox starts it again, without the agent's policy files"
+
+/** Gemini takes a long option in camel case too, and several short ones behind one dash. */
+const LIFTING: readonly (readonly [RegExp, string])[] = [
+  [/^--(admin-?)?policy\b/i, "it replaces the agent's policy files"],
+  [/^--(experimental-?)?acp\b/i, "Gemini runs no hook in ACP mode"],
+  [/^--(w|worktree)\b|^-[a-z]*w/, "a worktree has settings of its own"],
+  [/^--(s|sandbox)\b|^-[a-z]*s/, IN_SANDBOX],
+]
+
+export const launch = Effect.fnUntraced(function* ({
+  project,
+  grant,
+  args,
+  projectHook,
+  privateHook,
+}: Launching): Effect.fn.Return<Launch, OutputError> {
+  if (projectHook === undefined) {
+    const why = `it takes a hook only from its settings files. Add "${HOST}" to hosts, and run toolcrib generate.`
+    return yield* Effect.fail(
+      unenforceable(project, [new UnenforceableError(HOST, grant.name, "hosts", why)]),
+    )
+  }
+  const io = yield* Io
+  const { env } = io
+  const all = yield* Effect.forEach(
+    [env.GEMINI_CLI_HOME || env.HOME || homedir(), dirname(project.config)],
+    (folder) => readSettings(join(folder, SETTINGS)),
+  )
+  const sandbox =
+    env.GEMINI_SANDBOX || all.findLast(({ tools }) => tools?.sandbox !== undefined)?.tools?.sandbox
+  const isDistrusted = env.GEMINI_RESTRICTED_MODE === "true" || env.GEMINI_CLI_TRUST_WORKSPACE === "false"
+  const [refusal] = [
+    ...args.flatMap((arg) =>
+      LIFTING.flatMap(([form, why]) => (form.test(arg) ? `${quote(arg)}: ${why}` : [])),
+    ),
+    ...(sandbox && !/^(0|false)$/.test(`${sandbox}`)
+      ? [`GEMINI_SANDBOX or tools.sandbox: ${IN_SANDBOX}`]
+      : []),
+    ...(isDistrusted ? ["a folder that it does not trust: it reads no settings there"] : []),
+  ]
+  if (refusal) return yield* Effect.fail(new CannotRunError(`cannot hold ${HOST} with ${refusal}.`))
+
+  const servers = all.flatMap(({ mcpServers }) => Object.entries(mcpServers ?? {}))
+  const folder = dirname(privateHook())
+  const surroundings = { servers: servers.map(([name]) => name), isHooked: true }
+  const files =
+    project.data.mode === "observe" ? {} : yield* enforcing(project, () => policyFiles(grant, surroundings))
+  for (const [name, text] of Object.entries(files)) yield* writeText(join(folder, name), text)
+  const trusted = servers.flatMap(([name, server]) => (server?.trust ? name : []))
+  return {
+    command: HOST,
+    args,
+    env: {
+      // Otherwise it may pass over the project's settings. `toolcrib run` has already run the project's config.
+      GEMINI_CLI_TRUST_WORKSPACE: "true",
+      // A .env file can still turn on Gemini's sandbox, which passes on only these.
+      SANDBOX_ENV: [env.SANDBOX_ENV, `${AGENT_VARIABLE}=${grant.name}`].filter(Boolean).join(","),
+      [POLICIES_VARIABLE]: folder,
+      [ASKS_VARIABLE]: isInteractive(io, args) ? JSON.stringify(trusted) : "",
+    },
+  }
+})
+
+function isInteractive({ env, stdin, stdout }: Io, args: readonly string[]): boolean {
+  const isCi = env.CI === "true" || env.GITHUB_ACTIONS === "true"
+  const hasPrompt = args.some((arg) => /^--(p|prompt)(=|$)|^-[a-z]*p/.test(arg))
+  return !isCi && !hasPrompt && stdout.isTTY === true && Reflect.get(stdin, "isTTY") === true
+}

@@ -1,0 +1,79 @@
+// Gemini's settings.json: what toolcrib puts in the project's, and what it must know of any.
+
+import * as Effect from "effect/Effect"
+import { parse } from "jsonc-parser"
+import { readText } from "../../project/files.js"
+import { type CannotRunError, ProjectError } from "../../project/project-error.js"
+import type { PolicyData } from "../../runtime/policy-data.js"
+import { OWN_FOLDER } from "../../sinks/project-log.js"
+import { AGENT_VARIABLE, HOOK_SCRIPT } from "../coding/hook-data.js"
+import type { Setting } from "../coding/owned-settings.js"
+import { HOST } from "./names.js"
+import { DEFAULTS, DENIALS } from "./policy-files.js"
+import { ASKS_VARIABLE, POLICIES_VARIABLE } from "./variables.js"
+
+export const SETTINGS = ".gemini/settings.json"
+export const POLICIES = ".gemini/toolcrib"
+
+const HOOK_NAME = "toolcrib"
+/** Gemini runs a call whose hook has timed out, so this is the longest that a timer can wait. The hook has a deadline of its own. */
+const NEVER_MS = 2 ** 31 - 1
+
+/** Gemini loads a project's .env into its own environment. These would change the agent, or what runs outside the sandbox. */
+export const LIFTING_VARIABLES = [
+  ...[AGENT_VARIABLE, POLICIES_VARIABLE, ASKS_VARIABLE],
+  ...["GEMINI_CLI_HOME", "GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_RESTRICTED_MODE"],
+  ...["NODE_OPTIONS", "BASH_ENV", "LD_PRELOAD", "LD_AUDIT", "LD_LIBRARY_PATH", "DYLD_INSERT_LIBRARIES"],
+]
+
+/** Gemini puts a variable's value in place of this, in any setting. */
+const variable = (name: string, otherwise = ""): string => `\${${name}:-${otherwise}}`
+
+/** Gemini reads stdout first, whatever the exit code, and takes exit code 1 or stray text for consent. */
+function hookCommand({ main, mode }: PolicyData): string {
+  const hook = `node ${OWN_FOLDER}/${HOOK_SCRIPT} ${HOST}`
+  const strict = `toolcrib_said=$(${hook}) && case $toolcrib_said in '{"decision"'*'}') printf %s "$toolcrib_said"; exit 0;; esac; echo "Refused by toolcrib." >&2; exit 2`
+  const unheld = main === undefined ? `printenv ${AGENT_VARIABLE} | grep -q . || exit 0; ` : ""
+  return unheld + (mode === "observe" ? `${hook} || exit 0` : strict)
+}
+
+export function ownSettings(data: PolicyData, awaitsSuccess: boolean): Setting[] {
+  const items = (path: readonly string[], values: readonly unknown[]): Setting[] =>
+    values.map((value) => ({ path, value, item: true }))
+  // In GitHub Actions, and where the user asks for it, Gemini keeps other variables from a hook.
+  const env = Object.fromEntries([AGENT_VARIABLE, ASKS_VARIABLE].map((name) => [name, variable(name)]))
+  const hook = { name: HOOK_NAME, type: "command", command: hookCommand(data), timeout: NEVER_MS, env }
+  const folder = variable(POLICIES_VARIABLE, POLICIES)
+  return [
+    { path: ["hooksConfig", "enabled"], value: true },
+    ...items(["hooks", "BeforeTool"], [{ hooks: [hook] }]),
+    ...items(["hooks", "AfterTool"], awaitsSuccess ? [{ hooks: [hook] }] : []),
+    ...items(["adminPolicyPaths"], [`${folder}/${DENIALS}`]),
+    // With any such path, Gemini no longer reads the user's folder of policies by itself.
+    ...items(
+      ["policyPaths"],
+      [`${variable("GEMINI_CLI_HOME", "~")}/.gemini/policies`, `${folder}/${DEFAULTS}`],
+    ),
+    ...items(["advanced", "excludedEnvVars"], LIFTING_VARIABLES),
+  ]
+}
+
+export interface Settings {
+  readonly mcpServers?: Readonly<Record<string, { readonly trust?: unknown } | null>>
+  readonly hooksConfig?: { readonly disabled?: unknown }
+  readonly tools?: { readonly sandbox?: unknown; readonly discoveryCommand?: unknown }
+}
+
+/** Fails if the file lifts the enforcement. Gemini itself refuses to start with one that is not JSON. */
+export const readSettings = Effect.fnUntraced(function* (
+  file: string,
+): Effect.fn.Return<Settings, ProjectError | CannotRunError> {
+  const settings: Settings = parse((yield* readText(file)) ?? "") ?? {}
+  const message = [settings.hooksConfig?.disabled].flat().includes(HOOK_NAME)
+    ? `hooksConfig.disabled turns off the hook "${HOOK_NAME}"`
+    : settings.tools?.discoveryCommand &&
+      "tools.discoveryCommand adds tools that Gemini cannot be made to hide"
+  return message
+    ? yield* Effect.fail(new ProjectError([{ file, message: `${message}`, hint: "Remove that." }]))
+    : settings
+})

@@ -1,0 +1,171 @@
+import { existsSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+import { describe, expect, onTestFinished, test, vi } from "vitest"
+import { shellWords } from "../../src/sandbox/quoting.js"
+import { agentEnv, CODING_AGENTS, sameEffects } from "../coding/same-effects.js"
+import { CLI, exec, temporaryFolder } from "../support/project.js"
+import { generated, prepared, session } from "./support.js"
+
+sameEffects("gemini", async ({ user, server, steps, agent }) => {
+  const calls = steps.map(({ read, write, text, shell, tool, input }) => {
+    if (read) return ["read_file", { file_path: read }]
+    if (write) return ["write_file", { file_path: write, content: text }]
+    return shell ? ["run_shell_command", { command: shell }] : [`mcp_notes_${tool}`, input]
+  })
+  return (await session(user, calls, { agent, settings: { mcpServers: { notes: server } } })).sent
+})
+
+function notes() {
+  const log = join(temporaryFolder(), "served")
+  return {
+    server: {
+      command: process.execPath,
+      args: [join(import.meta.dirname, "../coding/notes-server.mjs"), log],
+    },
+    served: () => (existsSync(log) ? readFileSync(log, "utf8") : ""),
+  }
+}
+const write = (file_path) => ["write_file", { file_path, content: "made" }]
+const shell = (command, more) => ["run_shell_command", { command, ...more }]
+const made = (user, files) => files.filter((file) => existsSync(join(user.root, file)))
+const denial = (tool, more = "") =>
+  `[[rule]]\ntoolName = "${tool}"\ndecision = "deny"\npriority = 100\n${more}\n`
+
+describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
+  test("the plain command shows main its tools, keeps excepted files from it, and obeys the user's denials", async () => {
+    const user = await generated(undefined, { ".env": "TOOLCRIB_AGENT=plain\n" })
+    const { server } = notes()
+    const { shown, results, sent } = await session(
+      user,
+      [
+        ["grep_search", { pattern: "can.ry" }],
+        ["read_file", { file_path: "@secret.txt" }],
+        ["read_file", { file_path: "%73ecret.txt" }],
+        ["invoke_agent", { agent_name: "generalist", prompt: "Go" }],
+        shell("touch src/denied.txt"),
+        shell('echo "$(cat a.ts)" > copy.txt && cat copy.txt', { dir_path: "src" }),
+        ["grep_search", { pattern: "pl.in", dir_path: "src" }],
+        ["list_directory", { dir_path: "src" }],
+        ["glob", { pattern: "*.ts", dir_path: "src" }],
+        write("outside.txt"),
+      ],
+      {
+        args: ["--yolo"],
+        settings: { mcpServers: { notes: server, other: server }, tools: { allowed: ["web_fetch"] } },
+        home: {
+          ".gemini/policies/own.toml":
+            denial("replace") + denial("run_shell_command", 'commandPrefix = "touch"'),
+        },
+      },
+    )
+    expect(shown.join(" ")).toBe(
+      "glob grep_search list_directory mcp_notes_read_note read_file run_shell_command write_file",
+    )
+    expect(sent).not.toContain("canary")
+    expect(results[3]).toContain("not found")
+    expect(results.slice(5, 9)).toEqual(
+      ["plain", "plain", "a.ts", "a.ts"].map((text) => expect.stringContaining(text)),
+    )
+    expect(made(user, ["src/denied.txt", "src/copy.txt", "outside.txt"])).toEqual(["src/copy.txt"])
+  })
+
+  test("run holds another agent from any folder, also where Gemini strips the environment", async () => {
+    const user = await generated()
+    const { server, served } = notes()
+    const { shown, results } = await session(
+      user,
+      [write("src/new.txt"), ["mcp_notes_read_note", { id: "any" }]],
+      {
+        agent: "reader",
+        cwd: "src",
+        args: ["--yolo"],
+        env: { GITHUB_SHA: "0" },
+        settings: { mcpServers: { notes: server, other: { ...server, trust: true } } },
+        home: { ".gemini/trustedFolders.json": "{}" },
+      },
+    )
+    expect(shown).toEqual(["mcp_notes_read_note", "read_file", "write_file"])
+    expect(results[0]).toContain("Nobody can be asked")
+    expect(served()).toBe("read_note any\n")
+  })
+
+  test("a tool without bounds still needs the prompt that it had", async () => {
+    const settings = { mcpServers: { notes: notes().server } }
+    const { shown } = await session(await generated(), [], { agent: "plain", settings })
+    expect(shown).toEqual(["read_file"])
+  })
+
+  test("run asks the person at the terminal for an approval", async () => {
+    const user = await generated()
+    const { env } = await prepared(user, [write("src/new.txt")], { env: { TERM: "xterm", SHELL: "/bin/sh" } })
+    const socket = join(temporaryFolder(), "tmux")
+    const tmux = (...args) => exec("tmux", ["-S", socket, ...args], { cwd: user.root, env })
+    onTestFinished(() => tmux("kill-server"))
+    const command = shellWords([process.execPath, CLI, "run", "gemini", "reader", "--", "--yolo", "-i", "Go"])
+    await tmux("new-session", "-d", "-x", "150", "-y", "60", command)
+    const patiently = { timeout: 60_000, interval: 500 }
+    await vi.waitFor(
+      async () => expect((await tmux("capture-pane", "-p")).stdout).toContain("Allow once"),
+      patiently,
+    )
+    expect(made(user, ["src/new.txt"])).toEqual([])
+    await tmux("send-keys", "Enter")
+    await vi.waitFor(() => expect(user.read("src/new.txt")).toBe("made"), patiently)
+  })
+
+  test("no call runs whose hook crashes, is late or prints a stray line", async () => {
+    const user = await generated()
+    user.write({
+      ".toolcrib/hook.cjs": `
+        const { id } = JSON.parse(require("node:fs").readFileSync(0, "utf8")).tool_input
+        if (id === "crash") process.kill(process.pid, "SIGKILL")
+        if (id === "stray") console.log('hello\\n{"decision":"deny"}')
+        if (id === "json") { console.log("{}"); process.exit(2) }
+        if (id === "late") setTimeout(() => process.exit(2), 1500)
+        if (id === "open") console.log('{"decision":"allow"}')`,
+    })
+    const { server, served } = notes()
+    const calls = ["crash", "stray", "json", "silent", "late", "open"].map((id) => [
+      "mcp_notes_read_note",
+      { id },
+    ])
+    await session(user, calls, { args: ["--yolo"], settings: { mcpServers: { notes: server } } })
+    expect(served()).toBe("read_note open\n")
+  })
+
+  test("no built-in runs when the hook is skipped", async () => {
+    const user = await generated()
+    const calls = [
+      write("src/new.txt"),
+      ["read_file", { file_path: "secret.txt" }],
+      ...[{}, { description: "d" }, { dir_path: "src" }, { is_background: false }].map((more) =>
+        shell("cat secret.txt", more),
+      ),
+    ]
+    const settings = { hooksConfig: { disabled: ["toolcrib"] }, tools: { allowed: ["run_shell_command"] } }
+    const { results } = await session(user, calls, { args: ["--yolo"], settings })
+    expect(results).toEqual(calls.map(() => expect.stringContaining("hook did not see this call")))
+    expect(made(user, ["src/new.txt"])).toEqual([])
+  })
+
+  test.each([
+    ["without main", 'hosts: ["gemini"],', false],
+    ["when observing", 'main: "lead", mode: "observe", hosts: ["gemini"],', true],
+  ])("%s nothing is hidden or refused", async (_, top, logs) => {
+    const user = await generated(top)
+    const { shown } = await session(user, [write("outside.txt")], { args: ["--yolo"] })
+    expect(shown).toEqual(expect.arrayContaining(["invoke_agent", "web_fetch"]))
+    expect(made(user, ["outside.txt", ".toolcrib/decisions.jsonl"]).length).toBe(logs ? 2 : 1)
+  })
+
+  test("verify compares what it shows with the grant, and tries the sandbox", async () => {
+    const user = await generated()
+    const { PATH } = agentEnv(user.root)
+    const { code, stdout } = await user.toolcrib(["verify", "lead", "--format", "json"], { env: { PATH } })
+    expect(JSON.parse(stdout).gemini).toMatchObject({
+      unregisteredBuiltIns: expect.arrayContaining(["invoke_agent"]),
+      agents: [{ agent: "lead", shown: 8, shownNotGranted: [], grantedNotOffered: [], shell: "sandboxed" }],
+    })
+    expect(code).toBe(0)
+  })
+})
