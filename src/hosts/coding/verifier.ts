@@ -137,7 +137,13 @@ export const verifierOf = Effect.fnUntraced(function* (
     version: /\d+(\.\d+)+/.exec(stdout)?.[0] ?? "of an unknown version",
     withoutGrant: Effect.map(open, (chat) => ({ ...chat, builtIns: without(chat.shown, known) })),
     run: Effect.fnUntraced(function* (grant) {
-      const sandboxed = grant.restrictionsOn("Bash").some(({ confine }) => confine)
+      const sandbox = grant.can("Bash")
+        ? grant.restrictionsOn("Bash").find(({ confine }) => confine)
+        : undefined
+      const lacking = sandbox?.unavailable?.()
+      if (sandbox && lacking)
+        return yield* Effect.fail(new UnenforceableError(host.name, grant.name, sandbox.field, lacking))
+      const sandboxed = sandbox !== undefined
       const tries = sandboxed && grant.decide("Bash", { command: TRIAL }).verdict === "allow"
       const { shown, schemaBytes, results } = yield* session(grant, tries ? TRIAL : undefined)
       const tried: Shell = results.at(-1)?.includes("sandboxed") ? "sandboxed" : "failed"
