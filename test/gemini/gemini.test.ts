@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process"
 import { expect, test } from "vitest"
+import { gemini } from "../../src/hosts/gemini/host.js"
 import { spell } from "../../src/hosts/gemini/names.js"
 import { cleanEnv, project } from "../support/project.js"
 import { config, generated } from "./support.js"
@@ -104,7 +105,8 @@ test("run refuses what would lift the enforcement", async () => {
   expect((await run([])).stderr).toContain('Add "gemini" to hosts')
 })
 
-test("show says that a lead starts no subagent there", async () => {
-  const { stdout } = await (await generated()).toolcrib(["show", "lead"])
-  expect(stdout).toContain("gemini, where it can start no subagent")
+test("show is told that main starts no subagent there, and that no other agent is held", () => {
+  const data = { main: "lead", agents: { lead: { tools: ["Agent"] }, reader: { tools: [] } } }
+  expect(gemini.placeOf({ data }, "lead")).toBe("gemini, where it can start no subagent")
+  expect(gemini.placeOf({ data }, "reader")).toBeUndefined()
 })
