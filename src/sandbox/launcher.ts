@@ -36,7 +36,7 @@ _script="$_before $_seen $_inner '\${1//\\'/"$_quote"}' bash 4<&-"
   exec 2>&5
   for _open in /proc/self/fd/*; do _open=\${_open##*/}; ((_open > 2)) && exec {_open}>&-; done
   _self=$BASHPID
-  { exec 3<>/dev/tcp/127.0.0.1/${port} && printf '%s\\0' ${LIFELINE} $_plan >&3 && read -ru 3 || kill -KILL $_self; } \\
+  { trap "" PIPE; exec 3<>/dev/tcp/127.0.0.1/${port} && printf '%s\\0' ${LIFELINE} $_plan >&3 && read -ru 3 || kill -KILL $_self; } \\
     </dev/null &>/dev/null &
   exec -c "\${_outer[@]}" 4<<<"$_script"
 ); } 5>&2 2>/dev/null

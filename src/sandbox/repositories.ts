@@ -97,9 +97,12 @@ export class Repositories {
       lower(places, repository.common, "read")
       return []
     })
-    // The survey does not look in there, so nothing may be renamed out of it.
+    // The survey does not look in there, so nothing may be renamed out of it and into the project.
     for (const objects of [...shown].map(({ common }) => join(common, "objects")))
-      if (levelIn(places, objects) === "write" && realKindAt(objects) === "folder")
+      if (
+        [objects, join(objects, "../..")].every((each) => levelIn(places, each) === "write") &&
+        realKindAt(objects) === "folder"
+      )
         places.set(objects, { kind: "folder", level: "write", isApart: true })
     const trusted = [...new Set([...shown, ...(own ? [own] : [])])].filter(
       (each) => !isSeen(places, each.common, "write"),

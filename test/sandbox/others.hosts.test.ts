@@ -146,9 +146,15 @@ test("a command is ended, and fails, when its supervisor dies, and the next one 
   const { during, has, run } = await beside(ALL)
   const children = () =>
     execFileSync("ps", ["-o", "pid=,args=", "--ppid", `${process.pid}`], { encoding: "utf8" })
-  const kill = () => process.kill(Number(/(\d+) .*supervisor\.js/.exec(children())[1]), "SIGKILL")
+  let pid
+  const kill = () => {
+    pid = Number(/(\d+) .*supervisor\.js/.exec(children())[1])
+    process.kill(pid, "SIGKILL")
+  }
   const { code, stderr } = await during(kill, "sleep 20; echo {} > .mcp.json")
   expect([code, has(".mcp.json")]).toEqual([126, false])
   expect(stderr).toContain("the process that watches its sandbox has gone")
+  // Its sockets close before this process hears that it has exited.
+  await vi.waitFor(() => expect(children()).not.toContain(`${pid} `), 10_000)
   expect((await run("echo next")).stdout).toBe("next\n")
 })
