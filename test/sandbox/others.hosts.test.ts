@@ -146,7 +146,7 @@ test("a command is ended, and fails, when its supervisor dies, and the next one 
   const { during, has, run } = await beside(ALL)
   const children = () =>
     execFileSync("ps", ["-o", "pid=,args=", "--ppid", `${process.pid}`], { encoding: "utf8" })
-  let pid
+  let pid = 0
   const kill = () => {
     pid = Number(/(\d+) .*supervisor\.js/.exec(children())[1])
     process.kill(pid, "SIGKILL")
