@@ -118,8 +118,8 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
     expect(sent).not.toContain(SECRET)
   })
 
-  const ASKING = `main: "lead", hosts: ["opencode"], agents: { lead: { role: role("Write", "Bash", "notes.read_note"),
-    confirm: role("Write"), confirmUnless: { Bash: { command: commands(["touch free"]) } } } }`
+  const ASKING = `main: "lead", hosts: ["opencode"], agents: { lead: { role: role("Write", "Bash", "WebFetch", "notes.read_note"),
+    confirm: role("Write", "WebFetch"), confirmUnless: { Bash: { command: commands(["touch free"]) } } } }`
 
   test('asks for what needs approval or the user has it ask for, and takes "always" for one call', async () => {
     const user = await generated(ASKING)
@@ -142,6 +142,8 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
       return (await fetch(/http:\S+/.exec(printed)[0] + path, { headers, ...post })).json()
     }
 
+    // The terminal interface starts with this request, which fails for a config that does not fit the schema.
+    expect(await api("/config")).toHaveProperty("agent.lead.permission.webfetch", "ask")
     const { id } = await api("/session", {})
     const turn = api(`/session/${id}/message`, { parts: [{ type: "text", text: PROMPT }] })
     const asked = []
@@ -174,7 +176,7 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
       args: ["--auto"],
       own: { mcp },
     })
-    expect(shown).toEqual(["bash", "write"])
+    expect(shown).toEqual(["bash", "webfetch", "write"])
     expect(results).toHaveLength(2)
     expect(present(user, "first", "changed")).toEqual([])
   })

@@ -11,6 +11,8 @@ import { BUILT_INS, permissionOf } from "./tools.js"
 /** A command that does nothing. Put before another, it makes opencode ask for that one call. */
 export const ASKING_COMMAND = ": needs approval"
 const SANDBOX_COMMAND = "exec node * sandbox *"
+/** With a pattern under one of these, the terminal interface does not start. */
+const TAKE_NO_PATTERN = ["question", "todowrite", "webfetch", "websearch"]
 const ALLOW = { pattern: "*", action: "allow" } as const
 /** opencode's own agents that a person talks to. */
 const PRIMARY = [DEFAULT_AGENT, "plan"]
@@ -93,15 +95,15 @@ function overlay(
     ...names.tools.filter(({ id }) => grant.can(id)),
   ]
   const set = (permission: string, rules: readonly Omit<Rule, "permission">[]): void => {
-    // A Map would keep the place of a pattern's first rule, and only its last one counts.
-    const last = rules.filter(
-      (rule, at) => !rules.slice(at + 1).some(({ pattern }) => pattern === rule.pattern),
+    // An object would keep the place of a pattern's first rule, and only its last one counts.
+    const live = rules.filter(
+      (rule, at) => !rules.slice(at + 1).some(({ pattern }) => pattern === rule.pattern || pattern === "*"),
     )
+    const patterns = Object.fromEntries(live.map(({ pattern, action }) => [pattern, action]))
+    const plain = live.length === 1 ? patterns["*"] : undefined
+    if (!plain && TAKE_NO_PATTERN.includes(permission)) return
     const { [permission]: _, ...others } = agent.permission ?? {}
-    agent.permission = {
-      ...others,
-      [permission]: Object.fromEntries(last.map(({ pattern, action }) => [pattern, action])),
-    }
+    agent.permission = { ...others, [permission]: plain ?? patterns }
   }
 
   // Unless a rule names it, opencode takes this from a subagent and from all that it starts.
