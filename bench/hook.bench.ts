@@ -56,7 +56,10 @@ for (const [call, tool_name, tool_input, status] of CALLS) {
     },
     31,
   )
-  const theirs = hasPeer && { "cc-safety-net adds": duration(peer - bare), share: ratio(ours - bare, peer - bare) }
+  const theirs = hasPeer && {
+    "cc-safety-net adds": duration(peer - bare),
+    share: ratio(ours - bare, peer - bare),
+  }
   rows.push({ call, "bare Node": duration(bare), "toolcrib adds": duration(ours - bare), ...theirs })
 }
 rmSync(root, { recursive: true })

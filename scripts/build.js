@@ -57,6 +57,15 @@ for (const file of modulesIn("dist").filter((each) => !each.startsWith("dist/run
 for (const file of runtime) rmSync(file)
 
 const hosts = readdirSync("src/hosts").filter((host) => existsSync(`src/hosts/${host}/hook.ts`))
+const FOR_HOOKS = {
+  outdir: "dist/hooks",
+  outExtension: { ".js": ".cjs" },
+  minify: true,
+  format: "cjs",
+  define: { "import.meta.url": "importMeta.url" },
+  banner: `"use strict";
+const importMeta = { get url() { return require("node:url").pathToFileURL(__filename).href } };`,
+}
 await Promise.all([
   bundle({
     entryPoints: { toolcrib: "src/cli/bin.ts", main: "src/cli/main.ts" },
@@ -70,15 +79,13 @@ await Promise.all([
     entryPoints: {
       sandbox: "src/hosts/coding/sandboxed-command.ts",
       ...Object.fromEntries(hosts.map((host) => [host, `src/hosts/${host}/hook.ts`])),
+      claude: "src/hosts/claude/command/fast-start.ts",
+      unbash: "unbash",
     },
-    outdir: "dist/hooks",
-    outExtension: { ".js": ".cjs" },
-    minify: true,
-    format: "cjs",
-    define: { "import.meta.url": "importMeta.url" },
-    banner: `"use strict";
-const importMeta = { get url() { return require("node:url").pathToFileURL(__filename).href } };`,
+    ...FOR_HOOKS,
   }),
+  // What fast-start.ts loads.
+  bundle({ entryPoints: { "claude-hook": "src/hosts/claude/hook.ts" }, external: ["unbash"], ...FOR_HOOKS }),
   // toolcrib/hierarchy has its own Effect. It shares the runtime, whose grants and errors it is handed and hands out.
   bundle({
     entryPoints: ["src/hierarchy/plain-sessions.ts", "src/hierarchy/plain-policy.ts"],

@@ -29,7 +29,9 @@ const SCHEDULING = ["CronCreate", "ScheduleWakeup"]
 /** What Claude answers, without asking any hook, for a hidden tool and for a file that a rule denies. */
 const TURNED_AWAY = /^<tool_use_error>(Error: No such tool available|File is .* your permission settings)/
 
-export const main: ReturnType<typeof hookOf> = hookOf(async (given, gate) => {
+export const main: ReturnType<typeof hookOf> = hookOf(answerEvent, { blocksWhenLate: true })
+
+async function answerEvent(given: Readonly<Record<string, unknown>>, gate: Gate): Promise<Answer> {
   const guest = guestOf(given)
   if (guest)
     return /^(post|session|subagent)/i.test(String(given.hook_event_name))
@@ -93,7 +95,7 @@ export const main: ReturnType<typeof hookOf> = hookOf(async (given, gate) => {
     default:
       throw new Error(`it does not know the event ${quote(hook.hook_event_name)}`)
   }
-})
+}
 
 interface Session extends Caller {
   readonly hook: HookInput

@@ -21,17 +21,21 @@ export type Dialect = (
   args: readonly string[],
 ) => Promise<Answer>
 
-/** The `main` of a host's hook.ts. */
-export function hookOf(dialect: Dialect): (folder: string, args: readonly string[]) => void {
+/** The `main` of a host's hook.ts. A host that `blocksWhenLate` by itself is spared the thread that watches for that. */
+export function hookOf(
+  dialect: Dialect,
+  { blocksWhenLate = false } = {},
+): (folder: string, args: readonly string[]) => void {
   return (folder, args) => {
     process.exitCode = 2
     process.on("uncaughtException", failed)
     setTimeout(() => failed(new Error(`it had no answer within ${DEADLINE_MS} ms`)), DEADLINE_MS)
     const answer = async (): Promise<Answer> => dialect(readInput(), new Gate(folder), args)
     // No timer interrupts code that does not wait, such as the judging of a call.
-    const answered: Promise<Answer> =
-      Reflect.set(globalThis, "toolcribAnswer", answer) &&
-      runInThisContext("toolcribAnswer()", { timeout: DEADLINE_MS })
+    const answered: Promise<Answer> = blocksWhenLate
+      ? answer()
+      : Reflect.set(globalThis, "toolcribAnswer", answer) &&
+        runInThisContext("toolcribAnswer()", { timeout: DEADLINE_MS })
     answered
       .then((given) => {
         if (given && "refusal" in given) refuse(given.refusal)
