@@ -25,32 +25,42 @@ export const verifyCommand = Effect.fnUntraced(function* (agents: readonly strin
   const grants = yield* Effect.forEach(names, (name) => grantNamed(all, name))
   const out = yield* stdout
   const err = yield* stderr
-  const listed = options.host === undefined ? project.data.hosts : undefined
-  const able = HOSTS.filter((host): host is Required<Host> => host.verifier !== undefined)
-  const wanted = listed?.length ? listed : [options.host ?? able[0]?.name]
+  const { hosts = [] } = project.data
+  const able = HOSTS.filter((host) => host.verifier !== undefined)
+  const wanted = options.host === undefined && hosts.length > 0 ? hosts : [options.host ?? able[0]?.name]
+  const runs = able
+    .filter(({ name }) => wanted.includes(name))
+    .flatMap(({ name, verifier, commandVerifier }) =>
+      commandVerifier && hosts.includes(name)
+        ? [
+            { name, find: commandVerifier },
+            { name: `${name}-sdk`, find: verifier },
+          ]
+        : { name, find: verifier },
+    )
+  const isByHost = runs.length > 1 || wanted === hosts
 
   const verifications: Record<string, Verification> = {}
-  for (const host of able.filter(({ name }) => wanted.includes(name))) {
+  for (const { name, find } of runs) {
     const verifier = yield* Effect.catchIf(
-      host.verifier(project),
-      () => wanted.length > 1,
-      ({ message }) => Effect.sync(() => void err.say(`Skipped ${host.name}: ${message}`)),
+      (find as Required<Host>["verifier"])(project),
+      () => runs.length > 1,
+      ({ message }) => Effect.sync(() => void err.say(`Skipped ${name}: ${message}`)),
     )
     if (!verifier) continue
-    err.say(
-      `Running ${count(grants.length, "agent")} against a scripted model${listed ? ` on ${host.name}` : ""}.`,
-    )
+    const own = grants.filter((grant) => verifier.agents?.includes(grant.name) ?? true)
+    err.say(`Running ${count(own.length, "agent")} against a scripted model${isByHost ? ` on ${name}` : ""}.`)
     let done = 0
-    const verification = yield* verify(verifier, catalog, grants, ({ agent }) =>
-      err.say(`[${++done}/${grants.length}] ${printable(agent)}`),
+    const verification = yield* verify(verifier, catalog, own, ({ agent }) =>
+      err.say(`[${++done}/${own.length}] ${printable(agent)}`),
     )
     const gap = Object.keys(verifications).length > 0 ? "\n" : ""
     if (options.format === "text") out.say(gap + verificationText(verifier.title, verification, out))
-    verifications[host.name] = verification
+    verifications[name] = verification
   }
   const results = Object.values(verifications)
   if (results.length === 0)
     return yield* Effect.fail(new CannotRunError("none of the policy's hosts is installed."))
-  if (options.format === "json") out.say(asJson(listed?.length ? verifications : results[0]))
+  if (options.format === "json") out.say(asJson(isByHost ? verifications : results[0]))
   return results.every(({ agents }) => agents.every(agrees)) ? 0 : 1
 })

@@ -29,6 +29,10 @@ export interface AgentOverview {
   readonly tools: readonly Holding[]
   /** Present if the proxy starts its servers in a sandbox. */
   readonly servers?: string | undefined
+  /** Where the project's files hold it, as each host says. With none, only code that is given its grant does. */
+  readonly enforcedIn: readonly string[]
+  /** It holds a tool that starts agents, and declares no `subagents`. What it starts holds no more than it. */
+  readonly startsAny?: true
   /** What other agents add to that. Each path ends with the one that has the tools. */
   readonly reached: readonly (DelegationPath & { readonly tools: readonly string[] })[]
 }
@@ -60,6 +64,7 @@ export interface Overview {
 export function overviewOf(
   { catalog, data, grants }: CompiledPolicy,
   only: string | undefined,
+  placesOf: (agent: string) => readonly string[],
 ): Effect.Effect<Overview, CannotRunError> {
   const names = only === undefined ? sorted(Object.keys(grants)) : [only]
   if (names.length > MOST_AGENTS) return tooLarge(MOST_AGENTS, "agents")
@@ -67,7 +72,7 @@ export function overviewOf(
   const agents: AgentOverview[] = []
   let reached = 0
   for (const name of names) {
-    const agent = agentOverview(survey, grants[name] as CompiledGrant)
+    const agent = agentOverview(survey, grants[name] as CompiledGrant, placesOf(name))
     agents.push(agent)
     for (const { tools } of agent.reached) reached += tools.length
     if (only === undefined && reached > MOST_REACHED)
@@ -99,7 +104,8 @@ function tooLarge(most: number, what: string): Effect.Effect<never, CannotRunErr
   return Effect.fail(new CannotRunError(`${message} Name one agent: toolcrib show <agent>.`))
 }
 
-function agentOverview(survey: Survey, grant: CompiledGrant): AgentOverview {
+function agentOverview(survey: Survey, grant: CompiledGrant, enforcedIn: readonly string[]): AgentOverview {
+  const starts = survey.of(grant).ceiling.some(({ tool }) => grant.catalog.toolAt(tool).does.starts)
   const reached = survey.routes(grant).all.filter(({ path }) => path.through.length > 0)
   return {
     name: grant.name,
@@ -111,6 +117,8 @@ function agentOverview(survey: Survey, grant: CompiledGrant): AgentOverview {
       unconfined: unconfinedShell(grant, grant.catalog.toolAt(tool)),
     })),
     servers: describeServerSandbox(grant),
+    enforcedIn,
+    ...(starts && !grant.agent.data.subagents && { startsAny: true }),
     reached: Array.from(
       groupBy(reached, ({ path }) => path),
       ([path, routes]) => ({ ...path, tools: routes.map(({ access }) => access.tool) }),

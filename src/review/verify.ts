@@ -22,6 +22,10 @@ export interface Shown {
 export interface Verifier {
   readonly title: string
   readonly version: string
+  /** The only agents that it can run, if it cannot run all. */
+  readonly agents?: readonly string[]
+  /** Its sessions share a folder. */
+  readonly oneAtATime?: boolean
   /** A session with no grant, and every built-in that the host is known to have. */
   readonly withoutGrant: Effect.Effect<Shown & { readonly builtIns: readonly string[] }, ToolcribError>
   /** A session of a grant, with each subagent that it tried to start. May fail with an `UnenforceableError`. */
@@ -98,7 +102,7 @@ export const verify = Effect.fnUntraced(function* (
     )
 
   const { shown, schemaBytes, builtIns } = yield* verifier.withoutGrant
-  const concurrency = Math.min(availableParallelism(), MOST_AT_ONCE)
+  const concurrency = verifier.oneAtATime ? 1 : Math.min(availableParallelism(), MOST_AT_ONCE)
   return {
     sdk: verifier.version,
     withoutGrant: { shown: shown.length, schemaBytes },

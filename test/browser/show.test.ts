@@ -132,3 +132,27 @@ test("names that look like markup are shown as they are", async () => {
   expect(await page.locator("#matrix thead th").allTextContents()).toContain(ODD_AGENT)
   expect(await page.locator("svg text").allTextContents()).toContain(ODD_AGENT)
 })
+
+test.each([true, false])(
+  "50 agents with 8 tools need no sideways scrolling, with scripts: %s",
+  async (javaScriptEnabled) => {
+    const agents = Array.from({ length: 50 }, (_, at) => {
+      const more = at === 0 ? '"Agent"' : '"Bash", "Edit", "Glob", "Grep", "WebFetch", "Write"'
+      return `"incident-responder-${10 + at}": { role: r("Read", ${more}) }`
+    })
+    const page = await open(config({ agents }), { javaScriptEnabled })
+    const rows = await matrixOf(page)
+    expect([rows.length, ...rows.slice(0, 2)]).toEqual([
+      51,
+      "Agent Agent Bash Edit Glob Grep Read WebFetch Write",
+      "incident-responder-10 ● - - - - ● - -",
+    ])
+    expect(await page.$eval("html", (html) => html.scrollWidth <= html.clientWidth)).toBe(true)
+    expect(await page.locator("svg title").allTextContents()).toEqual([
+      "incident-responder-10 starts (any other agent)",
+    ])
+    if (!javaScriptEnabled) return
+    await page.getByLabel("Filter agents").fill("-10")
+    expect(await matrixOf(page)).toEqual(["Agent Agent Read", "incident-responder-10 ● ●"])
+  },
+)

@@ -146,6 +146,7 @@ test("without main, the person's session is as it was, and what an agent starts 
 
 test.each([
   ["--agent", "", ["--agent", "boss"], (child) => child],
+  ["--agent, with no transcript", "", ["--agent", "boss", "--no-session-persistence"], (child) => child],
   ["main, with no transcript", 'main: "boss",', ["--no-session-persistence"], (child) => child],
   ["a subagent, with no transcript", "", ["--no-session-persistence"], (child) => start("boss", [child])],
 ])("a file that the policy does not know stays within its caller: %s", async (_, main, args, from) => {
@@ -157,7 +158,7 @@ test.each([
   ])
 })
 
-const SANDBOXED = `main: "a", agents: { a: { role: r("Bash", "Read", "WebFetch"), files: { write: ["src/**"] } } }`
+const SANDBOXED = `main: "a", agents: { a: { role: r("Bash", "Read", "Monitor"), files: { write: ["src/**"] } } }`
 
 test("the person's denials and ask rules win, also for a sandboxed command", async () => {
   const user = await heldProject(SANDBOXED, FILES)
@@ -171,11 +172,18 @@ test("the person's denials and ask rules win, also for a sandboxed command", asy
         read("src/a"),
       ],
       { tool: "Bash", input: { command: "echo > src/later", run_in_background: true } },
-      bash("while ! test -e src/later; do sleep 0.1; done"),
+      {
+        tool: "Monitor",
+        input: { command: "echo > seen; echo > src/seen", description: "d", timeout_ms: 9000 },
+      },
+      bash("until test -e src/later -a -e src/seen; do sleep 0.1; done"),
     ],
     ASKING,
   )
-  expect(made(user, "src/denied", "src/asked", "src/ok", "out", "src/later")).toEqual(["src/ok", "src/later"])
+  expect(made(user, "src/denied", "src/asked", "src/ok", "out", "seen", "src/later")).toEqual([
+    "src/ok",
+    "src/later",
+  ])
   expect([calls[3].ran, request.includes("CANARY")]).toEqual([false, false])
 })
 
@@ -184,6 +192,13 @@ test("a tool without bounds follows the person's settings", async () => {
   user.userSettings({ permissions: { allow: ["Bash(touch allowed)"] } })
   await user.claude([bash("touch allowed"), bash("touch other")], ASKING)
   expect(made(user, "allowed", "other")).toEqual(["allowed"])
+})
+
+test("in zsh too, a sandboxed command runs", async ({ skip }) => {
+  skip(!existsSync("/usr/bin/zsh"))
+  const user = await heldProject(SANDBOXED, FILES)
+  await user.claude([bash("echo > src/ok; echo > out")], { env: { SHELL: "/usr/bin/zsh" } })
+  expect(made(user, "src/ok", "out")).toEqual(["src/ok"])
 })
 
 test("another hook that rewrites a command cannot take its sandbox off", async () => {

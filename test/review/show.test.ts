@@ -65,6 +65,7 @@ test("JSON has each agent's tools, and the paths to those of others", async () =
         { tool: "Agent", held: true, confirm: false, limits: ['starts "implementer", "reviewer"'] },
         { tool: "Read", held: true, confirm: false, limits: [] },
       ],
+      enforcedIn: [],
       reached: [
         { through: ["implementer"], tools: ["Bash", "Edit", "github.createPullRequest"] },
         { through: ["reviewer"], tools: ["Grep"] },
@@ -159,4 +160,16 @@ test("a subagent that the limit on Agent refuses is not started", async () => {
   const { stdout } = await project({ "toolcrib.config.ts": config({ agents }) }).toolcrib(["show", "a"])
   expect(stdout).toContain('"a" starts "b"')
   expect(stdout).not.toMatch(/"c"|Bash/)
+})
+
+test("each agent's place is said, limits that reach no host are marked, and a bare Agent starts others", async () => {
+  const agents = `a: { role: r(), subagents: ["b"] }, b: { role: r("Agent") }, c: { role: r("Read"), files: {} }`
+  const { stdout } = await show(config({ agents, more: 'main: "a", hosts: ["claude"]' }))
+  expect(stdout.replace(/\s+/g, " ")).toContain(
+    [
+      '- "b" can start any other agent, which then holds no more than its caller Enforced by',
+      '- claude, as the main agent: "a" - claude, as a subagent: "b"',
+      '- only your own code and toolcrib run, so the limits reach no host: "c"',
+    ].join(" "),
+  )
 })

@@ -2,6 +2,7 @@ import { existsSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
 import { expect, test } from "vitest"
+import { heldProject } from "../support/claude-command.js"
 import { project, REPOSITORY } from "../support/project.js"
 import { config, TEAM } from "./policies.js"
 
@@ -129,4 +130,23 @@ test.each([
   const { code, stdout, stderr } = await make().toolcrib(["verify", ...args])
   expect([code, stdout, stderr]).toEqual([2, "", expect.stringContaining(message)])
   expect(stderr).not.toMatch(/^\s+at /m)
+})
+
+test("the project's files are run on the installed command, which needs no SDK", async () => {
+  const user = await heldProject(`main: "a", agents: {
+    a: { role: r("Bash", "Grep", "notes.read_note"), files: {}, subagents: ["b"] }, b: { role: r("Read") }, c: { role: r() } }`)
+  const verify = (...args) =>
+    user.scripted([], (_, { PATH }) => user.toolcrib(["verify", ...args], { env: { PATH } }))
+  const { code, stdout, stderr } = await verify("--format", "json")
+  expect([code, stderr]).toEqual([0, expect.stringContaining("Skipped claude-sdk")])
+  expect(JSON.parse(stdout).claude.agents).toMatchObject([
+    { agent: "a", shown: 3, shell: "sandboxed", subagents: [{ agent: "b", shown: 1 }] },
+    { agent: "b", shown: 1 },
+  ])
+
+  user.write({ ".claude/settings.local.json": '{ "disableAllHooks": true }' })
+  expect(await verify("b")).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/hook\s+did\s+not\s+run/),
+  })
 })

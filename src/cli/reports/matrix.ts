@@ -5,6 +5,8 @@ import { groupBy } from "../../runtime/lists.js"
 import { quote, quoteAll } from "../../runtime/text.js"
 import { count } from "../output.js"
 
+const MOST_NAMED = 8
+
 /** A tool of the agent's own, or else the path to an agent that has it. */
 export type Cell = Holding | DelegationPath
 
@@ -78,11 +80,39 @@ export function unconfinedShells({ agents }: Overview): readonly string[] {
   })
 }
 
-export function linkSentences({ links }: Overview): readonly string[] {
-  return Array.from(
-    groupBy(links, ({ from, by }) => `${quote(from)} ${by === "subagents" ? "starts" : "reaches"}`),
+export function linkSentences(overview: Overview): readonly string[] {
+  const declared = Array.from(
+    groupBy(overview.links, ({ from, by }) => `${quote(from)} ${by === "subagents" ? "starts" : "reaches"}`),
     ([start, group]) => `${start} ${quoteAll(group.map(({ to }) => to))}`,
   )
+  return [...declared, ...startsAnySentences(overview)]
+}
+
+export function startsAnySentences({ agents }: Overview): readonly string[] {
+  const names = agents.filter(({ startsAny }) => startsAny).map(({ name }) => name)
+  return names.length > 0
+    ? [`${quoteAll(names)} can start any other agent, which then holds no more than its caller`]
+    : []
+}
+
+/** Each place where agents are enforced, with their names. */
+export function placeSentences({ agents }: Overview): readonly string[] {
+  const places = agents.flatMap(({ name, enforcedIn, tools }) => {
+    const isLimited = tools.some((holding) => holding.confirm || holding.limits.length > 0)
+    const nowhere = `only your own code and toolcrib run${isLimited ? ", so the limits reach no host" : ""}`
+    return (enforcedIn.length > 0 ? enforcedIn : [nowhere]).map((place) => ({ place, name }))
+  })
+  const groups = [...groupBy(places, ({ place }) => place)]
+  // A large majority goes unnamed, if each agent has one place.
+  const rest =
+    places.length === agents.length &&
+    groups.find(([, { length }]) => length > Math.max(MOST_NAMED, agents.length / 2))
+  return [
+    ...groups
+      .filter((each) => each !== rest)
+      .map(([place, group]) => `${place}: ${quoteAll(group.map(({ name }) => name))}`),
+    ...(rest ? [`${rest[0]}: ${groups.length > 1 ? "the other" : "all"} ${rest[1].length} agents`] : []),
+  ]
 }
 
 export function summaryOf({ agents, tools, requiredApps, mode }: Overview): string {

@@ -19,6 +19,7 @@ aside { flex: 1 1 340px; min-width: 0; overflow-x: auto }
 .controls { margin: 10px 0 }
 input[type=search] { padding: 5px 8px; border: 1px solid var(--line); border-radius: 5px; font: inherit }
 #matrix th, #limits th, text { font: 13px ui-monospace, monospace }
+#limits th, #limits td { vertical-align: baseline } #limits span { white-space: nowrap }
 #matrix thead th { position: sticky; top: 0; z-index: 1; background: var(--page); vertical-align: bottom }
 #matrix thead th + th { padding: 6px 0 }
 #matrix thead span { display: block; margin: auto; writing-mode: vertical-rl; rotate: 180deg; white-space: nowrap }
@@ -66,23 +67,24 @@ pre { padding: 10px; overflow-x: auto; background: var(--shade); font: 13px/1.4 
 
 /** Only the filter needs it. The page is whole without. */
 export const SCRIPT = `
-const [tools, agents, unused, status, matrix] =
-  ["tools", "agents", "unused", "status", "matrix"].map((id) => document.getElementById(id))
-const heads = [...matrix.tHead.rows[0].cells]
+const [tools, agents, unused, status, matrix, columns] =
+  ["tools", "agents", "unused", "status", "matrix", "columns"].map((id) => document.getElementById(id))
 const rows = [...matrix.tBodies[0].rows]
-const columns = document.head.appendChild(document.createElement("style"))
+const byAgent = matrix.className === "by-agent"
+const heads = [[...matrix.tHead.rows[0].cells].slice(1), rows.map((row) => row.cells[0])]
+const [toolHeads, agentHeads] = byAgent ? heads : heads.reverse()
+const has = (agent, tool) => rows[byAgent ? agent : tool].cells[(byAgent ? tool : agent) + 1].firstChild
 const matches = (cell, input) => cell.textContent.toLowerCase().includes(input.value.trim().toLowerCase())
 
 function filter() {
-  const shown = heads.map((head, at) => at > 0 && matches(head, agents))
-  columns.textContent = shown
-    .map((on, at) => (on || at === 0 ? "" : "#matrix tr > :nth-child(" + (at + 1) + ") { display: none }"))
+  const agentsOn = agentHeads.map((head) => matches(head, agents))
+  const isUsed = (tool) => agentsOn.some((on, agent) => on && has(agent, tool))
+  const toolsOn = toolHeads.map((head, tool) => matches(head, tools) && (unused.checked || isUsed(tool)))
+  columns.textContent = (byAgent ? toolsOn : agentsOn)
+    .map((on, at) => (on ? "" : "#matrix tr > :nth-child(" + (at + 2) + ") { display: none }"))
     .join("")
-  for (const row of rows) {
-    const used = () => [...row.cells].some((cell, at) => shown[at] && cell.firstChild)
-    row.hidden = !(matches(row.cells[0], tools) && (unused.checked || used()))
-  }
-  status.textContent = rows.filter((row) => !row.hidden).length + " of " + rows.length + " tools"
+  for (const [at, row] of rows.entries()) row.hidden = !(byAgent ? agentsOn : toolsOn)[at]
+  status.textContent = toolsOn.filter(Boolean).length + " of " + toolsOn.length + " tools"
 }
 addEventListener("input", filter)
 addEventListener("pageshow", filter)

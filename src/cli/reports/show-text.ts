@@ -10,6 +10,7 @@ import {
   isUsed,
   linkSentences,
   MARKS,
+  placeSentences,
   type Row,
   rowsOf,
   signsOf,
@@ -40,6 +41,7 @@ export function overviewText(overview: Overview, out: Output): string {
     ...pagesOf(names, out).flatMap((columns) => page(columns, rows, out)),
     ...section(out, "Unconfined shells", unconfinedShells(overview)),
     ...section(out, "Who reaches whom", linkSentences(overview)),
+    ...section(out, "Enforced by", placeSentences(overview)),
     ...section(out, `Granted to nobody (${unused.length})`, [unused.join(", ")].filter(Boolean), "  "),
   ].join("\n\n")
 }
@@ -65,6 +67,7 @@ export function agentText(overview: Overview, out: Output): string {
       reached.map((path) => `${describePath(path)}: ${path.tools.join(", ")}`),
     ),
     ...section(out, "Who reaches whom", linkSentences(overview)),
+    ...section(out, "Enforced by", placeSentences(overview)),
     ...section(out, "A session needs a connection to", overview.requiredApps),
   ].join("\n\n")
 }

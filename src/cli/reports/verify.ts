@@ -44,7 +44,7 @@ export function verificationText(
     ),
     out.hanging(
       "",
-      unregisteredBuiltIns.length > 0 ? lacking : "The registry has every built-in of this SDK.",
+      unregisteredBuiltIns.length > 0 ? lacking : "The registry has every built-in of this version.",
     ),
     `${title} ${printable(String(sdk))}: ${agents.length - differing} of ${count(agents.length, "agent")} as granted.`,
   ].join("\n\n")

@@ -11,6 +11,7 @@ import { protectionRules } from "./path-rules.js"
 import { settingsFor } from "./settings.js"
 import { isMcp, Team } from "./team.js"
 
+/** What `claudeArgs` must know of the process that it gives flags for. */
 export interface ArgsOptions {
   /** Where Claude is started, and so where `files` and `paths` start from. The process's working directory by default. */
   readonly cwd?: string | undefined

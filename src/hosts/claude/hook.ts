@@ -16,7 +16,7 @@ import { BEYOND_PLANNING } from "./approvals.js"
 import { answer, type CallAt, escapeRefusal, isGoverned, serverRefusal } from "./calls.js"
 import { historyOf, noteFork } from "./command/forks.js"
 import { inPolicyTerms } from "./command/judged-input.js"
-import { type Caller, callerOf } from "./command/lineage.js"
+import { type Caller, callerOf, noteMainThread } from "./command/lineage.js"
 import type { Notes } from "./command/notes.js"
 import { Tickets } from "./command/tickets.js"
 import { hasSucceeded, sandboxNote } from "./outcome.js"
@@ -188,6 +188,8 @@ async function beforeCall(hook: PreToolUseHookInput, session: Session): Promise<
     refusal: attempt.refusal ?? refusalOf(hook, session),
   })
   if (verdict === "deny") return { refusal: reason }
+  if (hook.agent_id === undefined && STARTING.includes(hook.tool_name))
+    noteMainThread(hook, gate, attempt.agent)
 
   const given = hook.tool_input as Readonly<Record<string, unknown>>
   const input = changes && !attempt.isTranslated ? { ...given, ...changes } : undefined

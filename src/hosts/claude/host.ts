@@ -9,6 +9,7 @@ const projectFiles = Effect.promise(() => import("./project/project-files.js"))
 const launch = Effect.promise(() => import("./launch.js"))
 const firstConfig = Effect.promise(() => import("./adopt/first-config.js"))
 const verifier = Effect.promise(() => import("./probe/verifier.js"))
+const commandVerifier = Effect.promise(() => import("./probe/command-verifier.js"))
 
 export const claude: Host = {
   name: "claude",
@@ -28,4 +29,5 @@ export const claude: Host = {
   },
   firstConfig: (folder) => Effect.flatMap(firstConfig, (module) => module.firstConfig(folder)),
   verifier: (project) => Effect.flatMap(verifier, (module) => module.verifier(project)),
+  commandVerifier: (project) => Effect.flatMap(commandVerifier, (module) => module.commandVerifier(project)),
 }

@@ -27,7 +27,7 @@ const LONGEST_MS = 120_000
 /** A sandbox does not pass this variable on. The word is in two parts, as some hosts repeat the command. */
 const TRIAL = `printenv ${AGENT_VARIABLE} || printf %s%s sand boxed`
 /** An MCP server that lists the tools named by its arguments. */
-const STAND_IN = `require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
+export const STAND_IN = `require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
   const { id, method, params } = JSON.parse(line)
   const tools = process.argv.slice(2).map((name) => ({ name, description: name, inputSchema: { type: "object", properties: {} } }))
   const hello = { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "stand-in", version: "1" } }
@@ -166,7 +166,7 @@ export const verifierOf = Effect.fnUntraced(function* (
   }
 })
 
-function output(launch: Launch, cwd: string, env: Env): Promise<{ stdout: string; stderr: string }> {
+export function output(launch: Launch, cwd: string, env: Env): Promise<{ stdout: string; stderr: string }> {
   const options = { cwd, env: { ...env, ...launch.env }, timeout: LONGEST_MS, maxBuffer: 2 ** 26 }
   return new Promise((resolve, reject) =>
     execFile(launch.command, launch.args, options, (error, stdout, stderr) =>

@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSy
 import { dirname, join } from "node:path"
 import type { BaseHookInput } from "@anthropic-ai/claude-agent-sdk"
 import { LEDGERS_FOLDER } from "../../../sinks/project-log.js"
-import { firstEntries } from "./transcript.js"
+import { firstMessage } from "./transcript.js"
 
 /** Claude writes a transcript a moment after it changes. */
 const PATIENCE_MS = 2000
@@ -22,7 +22,7 @@ export function noteFork(root: string, { session_id }: BaseHookInput): void {
 export async function historyOf(root: string, hook: BaseHookInput): Promise<string | undefined> {
   const { session_id, transcript_path } = hook
   if (!existsSync(markOf(root, session_id))) return session_id
-  for (const end = Date.now() + PATIENCE_MS; !firstEntries(transcript_path).at(-1)?.uuid; ) {
+  for (const end = Date.now() + PATIENCE_MS; !firstMessage(transcript_path); ) {
     if (Date.now() > end) return undefined
     await new Promise((resolve) => setTimeout(resolve, 20))
   }
@@ -36,7 +36,7 @@ function ledgerOf(root: string, transcripts: string, session: string, seen: Set<
   const known = existsSync(markOf(root, session)) ? readFileSync(markOf(root, session), "utf8") : session
   if (known) return known
   const transcriptOf = (id: string): string => join(transcripts, `${id}.jsonl`)
-  const { uuid, timestamp } = firstEntries(transcriptOf(session)).at(-1) ?? {}
+  const { uuid, timestamp } = firstMessage(transcriptOf(session)) ?? {}
   // A parent with no history has none to hand down, unless it is a fork too.
   for (const name of readdirSync(join(root, LEDGERS_FOLDER))) {
     const [, other = session] = /^(.*)\.(?:json|fork)$/.exec(name) ?? []

@@ -1,13 +1,13 @@
 // Claude does not tell a hook who started a subagent, but 2.1.358 writes it in a file beside the transcript.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs"
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import type { BaseHookInput } from "@anthropic-ai/claude-agent-sdk"
 import type { CompiledGrant } from "../../../runtime/compiled-grant.js"
+import { LEDGERS_FOLDER } from "../../../sinks/project-log.js"
 import type { Gate } from "../../coding/gate.js"
 import { canStartUndeclared } from "../calls.js"
 import { agentOfType, type Notes } from "./notes.js"
-import { firstEntries } from "./transcript.js"
 
 interface Start {
   readonly agentType?: string
@@ -28,16 +28,16 @@ export function callerOf(hook: BaseHookInput, gate: Gate, notes: Notes): Caller 
   if (hook.agent_id === undefined) return { bounds: named(agentOfType(notes, hook.agent_type) ?? gate.main) }
 
   const folder = join(hook.transcript_path.replace(/\.jsonl$/, ""), "subagents")
-  const main = named(gate.main)
+  const main = named(mainThreadOf(hook, gate))
   /** A child has its own grant if its caller declares it, and else no more than its caller. */
   const below = (callers: readonly CompiledGrant[], type: unknown): CompiledGrant[] => {
     const own = ofType(type)
-    return [
-      ...new Set([...own, ...callers.filter(({ subagents }) => !own[0] || !(own[0].name in subagents))]),
-    ]
+    const declares = (caller: CompiledGrant): boolean =>
+      caller.can("Agent") && own.some(({ name }) => name in caller.subagents)
+    return [...new Set([...own, ...callers.filter((caller) => !declares(caller))])]
   }
   const traced = (id: string | undefined): readonly CompiledGrant[] | undefined => {
-    if (id === undefined) return named(agentOfType(notes, sessionAgent(hook.transcript_path)) ?? gate.main)
+    if (id === undefined) return main
     const start = startIn(join(folder, `agent-${id}.meta.json`))
     const callers = start && traced(start.parentAgentId)
     return callers && below(callers, id === hook.agent_id ? hook.agent_type : start.agentType)
@@ -65,8 +65,16 @@ function startIn(file: string): Start | undefined {
   }
 }
 
-/** The agent that the person named with `--agent`. */
-function sessionAgent(transcript: string): unknown {
-  for (const entry of firstEntries(transcript)) if (entry.type === "agent-setting") return entry.agentSetting
-  return undefined
+const markOf = ({ root }: Gate, { session_id }: BaseHookInput): string =>
+  join(root, LEDGERS_FOLDER, `${session_id}.agent`)
+
+/** For when the main thread starts a child. Its calls do not say which agent the person named with `--agent`. */
+export function noteMainThread(hook: BaseHookInput, gate: Gate, agent: string): void {
+  if (mainThreadOf(hook, gate) === agent) return
+  mkdirSync(join(gate.root, LEDGERS_FOLDER), { recursive: true, mode: 0o700 })
+  writeFileSync(markOf(gate, hook), agent)
+}
+
+function mainThreadOf(hook: BaseHookInput, gate: Gate): string | undefined {
+  return existsSync(markOf(gate, hook)) ? readFileSync(markOf(gate, hook), "utf8") : gate.main
 }

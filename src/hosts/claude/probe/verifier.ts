@@ -8,21 +8,18 @@ import { compiled, type Project } from "../../../project/config.js"
 import { attempt } from "../../../project/files.js"
 import { Io } from "../../../project/io.js"
 import { CannotRunError } from "../../../project/project-error.js"
-import type { Shell, Verifier } from "../../../review/verify.js"
-import type { Catalog } from "../../../runtime/catalog.js"
+import type { Verifier } from "../../../review/verify.js"
 import type { CompiledGrant } from "../../../runtime/compiled-grant.js"
 import { ToolcribError } from "../../../runtime/errors.js"
-import { groupBy } from "../../../runtime/lists.js"
 import { claudeOptions } from "../options.js"
 import { SDK } from "../sdk-version.js"
 import { isMcp } from "../team.js"
 import { probeWith, type Sdk } from "./probe.js"
 import type { ProbeCall, ProbeResult } from "./probe-types.js"
+import { serversOf, shellTrial, startCall } from "./trials.js"
 
 /** Claude 2.1.358 offers these only to a session that has `canUseTool`. */
 const NEED_APPROVER = ["AskUserQuestion", "EnterPlanMode", "ExitPlanMode"]
-/** Claude sets this variable for every command, and a policy has no reason to pass it on. */
-const TRIAL = { tool: "Bash", input: { command: "printenv CLAUDE_CODE_SESSION_ID || echo sandboxed" } }
 
 /** Runs the Claude Agent SDK that a module beside the config would import, or else one in the working directory. */
 export const verifier = Effect.fnUntraced(function* ({
@@ -63,16 +60,14 @@ export const verifier = Effect.fnUntraced(function* ({
     ),
     run(grant) {
       const children = grant.can("Agent") ? Object.values(grant.subagents) : []
-      const sandboxed = grant.restrictionsOn("Bash").some(({ confine }) => confine)
-      const tries = sandboxed && grant.decide(TRIAL.tool, TRIAL.input).verdict === "allow"
-      const shellOf = ({ calls }: ProbeResult): Shell => {
-        if (!tries) return sandboxed ? "untried" : "unconfined"
-        return calls.at(-1)?.result.trim() === "sandboxed" ? "sandboxed" : "failed"
-      }
-      return probe(() => optionsFor(grant), [...children.map(startCall), ...(tries ? [TRIAL] : [])]).pipe(
+      const trial = shellTrial(grant)
+      return probe(
+        () => optionsFor(grant),
+        [...children.map(({ name }) => startCall(name)), ...trial.calls],
+      ).pipe(
         Effect.map((own) => ({
           ...own,
-          shell: grant.can("Bash") ? shellOf(own) : undefined,
+          shell: trial.shellOf(own),
           subagents: children.map((child, at) => [child, own.calls[at]?.child]),
         })),
       )
@@ -90,18 +85,4 @@ function optionsFor(grant: CompiledGrant): Options {
   })
   // Beside an approver the SDK warns about tools approved in advance, which have no bearing on what is shown.
   return { ...options, allowedTools: [] }
-}
-
-function serversOf({ tools }: Catalog): Record<string, string[]> {
-  const byServer = [...groupBy(tools, (tool) => tool.source.server)]
-  return Object.fromEntries(
-    byServer.flatMap(([server, own]) =>
-      server === undefined ? [] : [[server, own.map(({ id }) => id.slice(server.length + 1))]],
-    ),
-  )
-}
-
-function startCall({ name }: CompiledGrant): ProbeCall {
-  const input = { description: "Verify", subagent_type: name, run_in_background: false }
-  return { tool: "Agent", input, child: [] }
 }
