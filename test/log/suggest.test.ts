@@ -33,7 +33,7 @@ test("an agent that held everything gets narrow lists that cover what it did, an
     "dev: {
       role: tools.role(["Bash", "Glob", "Grep", "Read", "Write"]),
       files: {
-        read: ["README.md", "app/**", "docs/**", "src/**", "test/**"],
+        read: ["README.md", "app/[id]/page.tsx", "docs/**", "src/**", "test/**"],
         write: ["CHANGELOG.md", "src/ui/**"],
       },
       sandbox: "external",
@@ -241,6 +241,47 @@ test("a path is covered where it leads, and one outside the project is marked", 
   expect(marked(await user.apply())).toEqual([join(user.root, "../x"), join(user.root, "../y")])
   expect(await user.call(task)).toEqual(allowed(task))
 })
+
+test("a name with glob characters gets an entry for itself alone, or a note", async () => {
+  const user = logged(EVERYTHING)
+  const task = [write("app/[id]/page.tsx"), ...["[x].md", "[.]env", "app/[[...all]]/a.ts"].map(read)]
+  await user.call([...task, read("a*.md"), read("src/{a}/b.ts")], observe)
+  const code = await user.apply()
+  expect(code).toContain('write: ["app/[id]/page.tsx"]')
+  expect(code.match(/Left out .*: no narrow glob/g)).toHaveLength(2)
+  expect(await user.call(task)).toEqual(allowed(task))
+  const other = [write("app/page.tsx"), ...[".env", "x.md", "ab.md", "src/b.ts", "app/a.ts"].map(read)]
+  expect(await user.call(other)).toEqual(denied(other))
+})
+
+const FILES = { read: ["data/**"], write: ["out/**"], except: ["**/.env"] }
+const DOMAINS = { domains: ["api.example.com"] }
+const lookUp = ["shop.lookUp", {}]
+
+test.each([
+  [{ files: FILES, sandbox: DOMAINS }, [lookUp]],
+  [{ files: FILES, sandbox: DOMAINS }, [lookUp, read("data/a")]],
+  [{ files: FILES }, [lookUp]],
+  [{ sandbox: DOMAINS }, [lookUp, read("data/a")]],
+])("a local server stays in its sandbox, given %j and the calls %j", async (fields, calls) => {
+  const user = logged(
+    `dev: { role: tools.role(["shop.lookUp", "Write", "Read"]), ...${JSON.stringify(fields)} }`,
+  )
+  await user.call(calls)
+  await user.apply()
+  const { tools, agent } = (await user.grants()).dev
+  expect(tools).toEqual(["Read", "shop.lookUp"])
+  expect({ files: agent.data.files, sandbox: agent.data.sandbox }).toEqual(fields)
+})
+
+test.each(["", `files: ${JSON.stringify(FILES)}, sandbox: "external"`])(
+  "a local server that is unconfined today stays so, given %j",
+  async (fields) => {
+    const user = logged(`dev: { role: tools.role(["shop.lookUp", "Read"]), ${fields} }`)
+    await user.call([lookUp, read("data/a")], observe)
+    expect(await user.apply()).toMatch(/read: \["data\/a"\].*sandbox: "external"/s)
+  },
+)
 
 test("files is left out where a tool would void it, and the rest is still suggested", async () => {
   const user = logged(EVERYTHING)

@@ -10,14 +10,21 @@ import { type Crowding, type Prefix, PrefixTree } from "./prefix-tree.js"
 import type { Site } from "./site.js"
 
 /** A name that a glob would read as something else. */
-const NOT_PLAIN = /[*?[\]{}\\\p{C}]|[@+!]\(|^[!~]|^\s|\s$/u
+const NOT_PLAIN = /[*?{}\\\p{C}]|[@+!]\(|^[!~]|^\s|\s$/u
+
+/** A route's folder, such as "[id]". Read as a class, it adds only names of one character. */
+const ROUTE = /^\[(\.{3})?\w+\]$/
+
+const UNSPELT = "no narrow glob matches its name"
 
 /** Two files of a folder, or four entries of any kind, stand for all of it. */
 const isCrowded: Crowding = (_, children) =>
   children.size >= 4 || [...children.values()].filter(({ isEntry, isOpen }) => isEntry && !isOpen).length >= 2
 
 function globOf({ parts, isOpen }: Prefix): string {
-  return (isOpen ? [...parts, "**"] : parts).join("/")
+  // Brackets are a class too, so "[.]env" would allow ".env".
+  const names = parts.map((name) => (ROUTE.test(name) ? name : name.replaceAll("[", "[[]")))
+  return (isOpen ? [...names, "**"] : names).join("/")
 }
 
 /** From the project's folder, or else from the top, whose name is empty. */
@@ -74,37 +81,37 @@ export class PathDraft {
   }
 
   #place(
-    exact: Prefix,
+    prefix: Prefix,
     isInside: boolean,
     matching: readonly string[],
     refused: boolean,
   ): string | undefined {
-    const odd = exact.parts.findIndex((name) => NOT_PLAIN.test(name))
-    const prefix = odd < 0 ? exact : { parts: exact.parts.slice(0, odd), isOpen: true }
     const { parts } = prefix
     // No entry grows to the whole project, to a folder outside it, or to one that would lift a protection.
-    let floor = isInside ? 1 : exact.parts.length
+    let floor = isInside ? 1 : parts.length
     while (
       this.writes &&
       floor <= parts.length &&
       this.site.isOwnFile(parts.slice(0, floor).join("/") || "/")
     )
       floor++
-    if (this.writes && floor > 1 && isInside) floor = exact.parts.length
-    const isSpelt = odd < 0 || parts.length >= floor
+    if (this.writes && floor > 1 && isInside) floor = parts.length
+    const isSpelt = !parts.some((name) => NOT_PLAIN.test(name))
 
-    const usable = exact.isOpen ? matching.filter((glob) => splitGlob(glob).pattern === "**") : matching
+    const usable = prefix.isOpen ? matching.filter((glob) => splitGlob(glob).pattern === "**") : matching
     if (refused || usable.length === 0) {
-      if (!isSpelt) return "no narrow glob matches its name"
+      if (!isSpelt) return UNSPELT
       return this.#refused.add(prefix, floor) ? undefined : FULL
     }
+    // A present glob stays for such a name, unless that would keep a whole folder for one file.
+    if (!isSpelt && usable.every((glob) => splitGlob(glob).pattern === "**")) return UNSPELT
     const within = usable.find(
-      (glob) => splitGlob(glob).pattern === "**" && globCovers(glob, globOf(prefix), "allow"),
+      (glob) => isSpelt && splitGlob(glob).pattern === "**" && globCovers(glob, globOf(prefix), "allow"),
     )
     const depth = (within ?? "").split("/").length - 1
-    if (within && isSpelt && this.#passed.add(prefix, Math.max(floor, depth))) return undefined
-    this.#kept.add(within ?? (usable[0] as string))
-    return within && isSpelt ? `${FULL}, so ${within} stays` : undefined
+    if (within && this.#passed.add(prefix, Math.max(floor, depth))) return undefined
+    this.#kept.add(within ?? usable.find((glob) => splitGlob(glob).pattern !== "**") ?? (usable[0] as string))
+    return within ? `${FULL}, so ${within} stays` : undefined
   }
 
   /** One list for several tools. With `keeps`, every present glob stays. */

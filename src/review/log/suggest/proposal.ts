@@ -1,6 +1,7 @@
 // An agent as a suggestion has it: its fields as plain data, in which roles and drafted lists carry their marks.
 
 import type { AgentSpec, Policy } from "../../../dsl/policy.js"
+import { declaredBy } from "../../../registry/does.js"
 import { indexOf } from "../../../registry/registry-data.js"
 import { roleOf } from "../../../registry/role.js"
 import { isRecord } from "../../../runtime/lists.js"
@@ -47,10 +48,11 @@ export function propose(
   policy: Policy,
   spec: AgentSpec,
   evidence: ReadonlyMap<string, Evidence>,
-  { tools, subagents, addsFiles }: Choice,
+  { tools: called, subagents, addsFiles }: Choice,
 ): Proposal {
   const index = indexOf(policy.registry)
   const notes: string[] = []
+  const tools = [...called, ...keptForFiles(policy, spec, called, notes)]
   const ids = [...new Set([...tools.map(({ value }) => value), ...(subagents?.length ? index.starters : [])])]
   const used = ids.flatMap((id) => evidence.get(id) ?? [])
   const isOptional = ({ value }: Entry): boolean =>
@@ -109,21 +111,51 @@ function withoutEmpty(byTool: Record<string, object>): object | undefined {
   return entries.length > 0 ? Object.fromEntries(entries) : undefined
 }
 
-/** `files` and `sandbox`. The log shows a command's line, and not the files that the command touches. */
+function isConfined({ files, sandbox }: AgentSpec): boolean {
+  return sandbox !== "external" && (files ?? sandbox) !== undefined
+}
+
+/** `files` must stay to bound a local server, and compiles only beside a tool that it binds. */
+function keptForFiles(policy: Policy, spec: AgentSpec, called: readonly Entry[], notes: string[]): Entry[] {
+  const index = indexOf(policy.registry)
+  const local = (ids: readonly string[]) =>
+    ids.flatMap((id) => index.tools.get(id) ?? []).filter(({ source }) => source.local)
+  const boundAmong = (tools: ReturnType<typeof local>) =>
+    (["reads", "searches", "writes", "shell"] as const).flatMap((use) =>
+      tools.filter((tool) => declaredBy(tool)[use]),
+    )
+  const kept = local(called.map(({ value }) => value))
+  const hasServer = kept.some(({ source }) => source.server !== undefined)
+  if (!spec.files || !isConfined(spec) || !hasServer || boundAmong(kept).length > 0) return []
+  const [bound] = boundAmong(local([...spec.role.tools, ...(spec.mayEnable?.tools ?? [])]))
+  if (!bound) return []
+  notes.push(`${quote(bound.id)} is unused, and stays since files must bind a tool.`)
+  return [{ value: bound.id, refused: false }]
+}
+
+/** `files` and `sandbox`. The log does not show the files that a command or a local server touches. */
 function confinement(
   spec: AgentSpec,
   used: readonly Evidence[],
   addsFiles: boolean,
   notes: string[],
 ): { readonly files: object | undefined; readonly sandbox: unknown } {
-  const shells = used.filter(({ tool }) => tool.does.shell && tool.source.local !== false)
-  const isConfined = spec.sandbox !== "external" && (spec.files ?? spec.sandbox) !== undefined
-  const isSandboxed = isConfined && shells.some(({ hasRun }) => hasRun)
-  const sandbox = shells.length > 0 ? spec.sandbox : undefined
+  const programs = used.filter(
+    ({ tool: { does, source } }) => (does.shell ?? source.server) !== undefined && source.local !== false,
+  )
+  const shells = programs.filter(({ tool }) => tool.does.shell)
+  const what =
+    shells.length === 0
+      ? "servers"
+      : programs.some(({ tool }) => tool.source.server)
+        ? "commands and servers"
+        : "commands"
+  const isSandboxed = isConfined(spec) && programs.some(({ hasRun }) => hasRun)
+  const sandbox = programs.length > 0 ? spec.sandbox : undefined
   const accesses = ACCESSES.filter((access) => used.some(({ paths }) => paths[access]))
   const unlogged = accesses.filter((access) => used.some(({ unloggedPaths }) => unloggedPaths.has(access)))
   const hasFiles = spec.files
-    ? shells.length + accesses.length > 0
+    ? (isConfined(spec) ? programs : shells).length + accesses.length > 0
     : addsFiles && !isSandboxed && accesses.length > unlogged.length
   for (const access of unlogged)
     notes.push(`The log lacks some paths that it would ${access}, so files.${access} is not narrowed.`)
@@ -137,14 +169,17 @@ function confinement(
     )
   }
   if (isSandboxed)
-    notes.push("files also binds its commands, and the log lacks what they touch, so it is not narrowed.")
+    notes.push(`files also binds its ${what}, and the log lacks what they touch, so it is not narrowed.`)
   else if (
-    !isConfined &&
+    !isConfined(spec) &&
     !spec.sandbox &&
-    shells.some(({ tool }) => spec.role.has(tool.id) || spec.mayEnable?.has(tool.id))
+    // A server that it holds must not take a shell that it was refused out of the sandbox.
+    (shells.length > 0 ? shells : programs).some(
+      ({ tool }) => spec.role.has(tool.id) || spec.mayEnable?.has(tool.id),
+    )
   ) {
     notes.push(
-      'Its commands run unconfined, as they do today. Remove sandbox: "external" to hold them to files.',
+      `Its ${what} run unconfined, as they do today. Remove sandbox: "external" to hold them to files.`,
     )
     return { files, sandbox: "external" }
   }
