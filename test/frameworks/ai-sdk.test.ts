@@ -9,9 +9,11 @@ import {
   toolSearch,
   validateUIMessages,
 } from "ai"
-import { mcpServer, oneOf, paths, toolset } from "toolcrib"
+import { definePolicy, mcpServer, oneOf, paths, registry, toolset } from "toolcrib"
 import { rewrite } from "toolcrib/advertise"
 import { aiSdkTools, guardCallbacks } from "toolcrib/ai-sdk"
+import { compilePolicy } from "toolcrib/hierarchy"
+import { memoryLedger } from "toolcrib/runtime"
 import { expect, test, vi } from "vitest"
 import { agents, only, soleAgent } from "../advertise/policy.js"
 import { aiSdkProvider, IS_AI_6, input as inputSchema, spiedGuard } from "./hosts.js"
@@ -562,4 +564,25 @@ since7("with guardCallbacks, the guard sees a call that toolApproval denies", as
   const { settings } = await setUp(guard, [[["write"]]])
   await generateText({ ...settings, ...guardCallbacks(settings.tools), toolApproval: () => "denied" })
   expect(seen().admitted).toEqual(["write not-approved"])
+})
+
+test("a counted tool without execute is asked about through approve, and a declined call is not counted", async () => {
+  const known = registry([toolset({ write: { args: ["path"] } })])
+  const rules = [{ atMost: 1, of: known.all }]
+  const { a } = compilePolicy(
+    definePolicy({ registry: known, agents: { a: { role: known.all, confirm: known.all } }, rules }),
+  )
+  const [codes, answers] = [[], [false, true]]
+  const options = {
+    ledger: memoryLedger(),
+    approve: () => answers.shift(),
+    onDecision: ({ code }) => codes.push(code),
+  }
+  await expect(setUp(a, [], { execute: undefined, needsApproval: true }, options)).rejects.toMatchObject({
+    _tag: "UnenforceableError",
+    field: "needsApproval",
+  })
+  const { settings } = await setUp(a, [[["write"]], [["write"]]], { execute: undefined }, options)
+  await generateText({ ...settings, ...guardCallbacks(settings.tools) })
+  expect(codes).toEqual(["not-approved", "approved"])
 })

@@ -19,7 +19,7 @@ import {
 } from "@openai/agents"
 import { SandboxAgent } from "@openai/agents/sandbox"
 import { UnixLocalSandboxClient } from "@openai/agents/sandbox/local"
-import { definePolicy, mcpServer, registry, toolset } from "toolcrib"
+import { definePolicy, mcpServer, oneOf, registry, toolset } from "toolcrib"
 import { compilePolicy } from "toolcrib/hierarchy"
 import { mcpTools, openaiAgentsTools, restoreRun, toolErrorFormatter } from "toolcrib/openai-agents"
 import { guard, memoryLedger } from "toolcrib/runtime"
@@ -300,6 +300,11 @@ test.each([
     agents.lead.narrow({ disallowedTools: ["Agent"] }),
     held(agents.worker),
   ],
+  [
+    "an agent that only observes",
+    agents.lead,
+    new Agent({ name: "next", tools: openaiAgentsTools(agents.reader, { mode: "observe" }) }),
+  ],
   ["its own wider self", only("read"), held(agents.all)],
 ])("a handoff to %s is an error", async (_, grant, target) => {
   const { provider, run } = await handingOff(grant, target)
@@ -577,3 +582,26 @@ test("a call that the tool's own guardrail rejects is reported", async () => {
   await run()
   expect([seen().admitted, execute.mock.calls]).toEqual([["write unavailable"], []])
 })
+
+test.each([{}, { write: { path: oneOf(["a"]) } }])(
+  "a call that fails the tool's schema is refused for that, and spends no budget (limits: %j)",
+  async (limits) => {
+    const known = registry([toolset({ write: { args: ["path"] } })])
+    const rules = [{ atMost: 1, of: known.all }]
+    const { a } = compilePolicy(
+      definePolicy({ registry: known, agents: { a: { role: known.all, limits } }, rules }),
+    )
+    const [events, execute] = [[], vi.fn(() => "written")]
+    const tools = openaiAgentsTools(a, {
+      tools: { write: make("write", { execute, parameters: z.object({ path: z.string() }) }) },
+      ledger: memoryLedger(),
+      onDecision: (event) => events.push(event),
+    })
+    await (await setUp({ tools }, [[["write", { path: 7 }]], [["write", { path: "a" }]]])).run()
+    expect(events).toMatchObject([
+      { code: "unavailable", reason: 'The input of "write" is invalid.' },
+      { code: "granted" },
+    ])
+    expect(execute).toHaveBeenCalledTimes(1)
+  },
+)

@@ -3,6 +3,7 @@ import { FRAMEWORK_SEARCH } from "../../advertise/dependencies.js"
 import { withFields } from "../../advertise/edits.js"
 import type { Decision } from "../../runtime/grant.js"
 import type { HostCall } from "../../runtime/guard.js"
+import { quote } from "../../runtime/text.js"
 import type { Adapter } from "../frameworks/adapter.js"
 import type { GivenTool } from "../frameworks/given-tools.js"
 import { isMcpError } from "../frameworks/outcomes.js"
@@ -57,6 +58,16 @@ export function guardedTool(
   // The application runs a tool that has no `execute`, and the SDK replaces that of `toolSearch()`. So validation is
   // the last chance to refuse their calls.
   if (!execute || FRAMEWORK_SEARCH in tool) {
+    // Validation comes before the SDK asks anyone, and the application may run the call without a word to the SDK.
+    if (
+      needsApproval &&
+      !adapter.observes &&
+      adapter.mayHave(id, ({ history }) => history?.records === "calls")
+    )
+      throw adapter.unenforceable(
+        "needsApproval",
+        `a rule would count each call of ${quote(id)} before anyone is asked. Give the tool an \`execute\`, or use \`confirm\` with \`approve\` in its place.`,
+      )
     guarded.inputSchema = checkedSchema(tool, shownSchema, async (input) => {
       const call = callOf(input)
       const decision = await adapter.admit(call)

@@ -6,6 +6,7 @@ import { deny } from "../../runtime/judge.js"
 import { quote } from "../../runtime/text.js"
 import type { Adapter } from "../frameworks/adapter.js"
 import { declined, notAvailable } from "../frameworks/outcomes.js"
+import type { RefusedCallError } from "../frameworks/refused-call.js"
 import { runOf } from "./restore.js"
 import { isHostedMcp } from "./tool-ids.js"
 
@@ -40,11 +41,13 @@ export const toolErrorFormatter: ToolErrorFormatter = async ({ kind, toolName, c
   if (kind === "approval_rejected") await reportRejection(audit, runContext, toolName, callId)
   if (kind !== "tool_not_found") return undefined
   const tool = audit.ids.get(toolName) ?? toolName
-  // The SDK does not tell the input, and limits would refuse the call for the lack of it.
-  const isHeld = audit.adapter.guard.grant().can(tool)
-  const why = notAvailable(toolName)
-  const error = await audit.adapter.refuse({ tool }, isHeld ? deny("unavailable", why) : why)
+  const error = await refuseUnseen(audit.adapter, tool, notAvailable(toolName))
   return error.code === "not-granted" ? error.message : undefined
+}
+
+/** For a call whose input the SDK does not tell. Limits would refuse it for the lack of that, which is not the cause. */
+export function refuseUnseen(adapter: Adapter, tool: string, why: string): Promise<RefusedCallError> {
+  return adapter.refuse({ tool }, adapter.guard.grant().can(tool) ? deny("unavailable", why) : why)
 }
 
 async function reportRejection(
@@ -156,7 +159,10 @@ function checkHandoff(target: Agent, adapter: Adapter): void {
   const refuse = (why: string): never => {
     throw adapter.unenforceable("handoffs", `${quote(target.name)} ${why}`)
   }
-  const grants = auditsOf(target).map(({ adapter }) => adapter.guard.grant())
+  const adapters = auditsOf(target).map((audit) => audit.adapter)
+  if (adapters.some(({ observes }) => observes))
+    refuse("only observes, so nothing holds it to its grant. Give both agents the same `mode`.")
+  const grants = adapters.map(({ guard }) => guard.grant())
   if (grants.length === 0) refuse("is held to no grant. Give it its tools through openaiAgentsTools.")
   for (const theirs of grants) {
     const { name } = theirs

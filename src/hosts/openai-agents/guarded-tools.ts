@@ -6,14 +6,17 @@ import type { HostCall } from "../../runtime/guard.js"
 import { quote } from "../../runtime/text.js"
 import type { Adapter } from "../frameworks/adapter.js"
 import type { GivenTool } from "../frameworks/given-tools.js"
-import { parsed } from "../frameworks/outcomes.js"
-import { currentAgent, isGuarded, markGuarded, neverEnabled } from "./audit.js"
+import { invalidInput, parsed } from "../frameworks/outcomes.js"
+import { currentAgent, isGuarded, markGuarded, neverEnabled, refuseUnseen } from "./audit.js"
 import { isRestoring } from "./restore.js"
 import { isActionSuccess, isFunctionSuccess, tellsErrors, watched } from "./success.js"
 
 // biome-ignore lint/suspicious/noExplicitAny: a tool's context is invariant, and the SDK's own types do the same.
 export type AnyTool = Tool<any>
 type CallOf = (input: unknown) => HostCall
+
+/** What @openai/agents 0.20 gives a guardrail for arguments that fail the tool's schema. No valid call has it. */
+const WITHHELD = ""
 
 /** The runs in whose current step a call has been judged. */
 export const calling = new WeakSet<object>()
@@ -105,7 +108,9 @@ export function guardFunction(
     return needed
   }
 
+  const refuseInvalid = () => refuseUnseen(adapter, id, invalidInput(id))
   const admit: sdk.ToolInputGuardrailFunction = async ({ context, agent, toolCall }) => {
+    if (toolCall.arguments === WITHHELD) return rejectContent((await refuseInvalid()).message)
     const { callId } = toolCall
     const input = parsed(toolCall.arguments)
     const earlier = asks
@@ -140,11 +145,11 @@ export function guardFunction(
     ...own,
     run: async (data) => {
       const result = await own.run(data)
-      if (result.behavior?.type === "rejectContent" || result.behavior?.type === "throwException")
-        await adapter.refuse(
-          callOf(parsed(data.toolCall.arguments)),
-          `Guardrail ${quote(own.name)} refused this call.`,
-        )
+      if (result.behavior?.type !== "rejectContent" && result.behavior?.type !== "throwException")
+        return result
+      const json = data.toolCall.arguments
+      if (json === WITHHELD) await refuseInvalid()
+      else await adapter.refuse(callOf(parsed(json)), `Guardrail ${quote(own.name)} refused this call.`)
       return result
     },
   })
