@@ -16,23 +16,32 @@ export interface Chat {
   readonly messages: readonly ModelMessage[]
 }
 
+type Append = (chat: Chat, added: readonly ModelMessage[]) => Promise<Chat>
+
 /** Runs until the model is done or a person must answer. It needs only what is stored, so any process can do it. */
-export async function continueChat(chat: Chat, levels: unknown[], servers: TenantServers) {
+export async function continueChat(chat: Chat, levels: unknown[], servers: TenantServers, append: Append) {
   const session = restoreSession(agents, chat.session, { levels, servers: servers.names })
   const guarded = guard(session, {
     ledger: postgresLedger(postgres, chat.id),
     onDecision: ({ tool, verdict, code }) => console.log(`${chat.id} ${tool} ${verdict} ${code}`),
   })
   const tools = aiSdkTools(guarded, { tools: supportTools, servers: servers.tools })
+  let stored = chat
+  const store = async (responses: readonly ModelMessage[]): Promise<undefined> => {
+    stored = await append(stored, responses.slice(stored.messages.length - chat.messages.length))
+  }
   const { text, responseMessages } = await generateText({
     model: process.env.MODEL ?? scriptedModel(),
     instructions: `You are the support agent of tenant ${chat.tenant}.`,
     messages: [...chat.messages],
     tools,
     ...guardCallbacks(tools),
+    // A request to the model may fail, and the results of the calls that have run must outlive it.
+    prepareStep: ({ responseMessages }) => store(responseMessages),
     stopWhen: stepCountIs(10),
   })
-  return { text, added: responseMessages }
+  await store(responseMessages)
+  return { text, waiting: waitingIn(stored.messages) }
 }
 
 /** The calls that wait for a person. */

@@ -22,7 +22,7 @@ interface Tenant {
   readonly servers: Record<string, string>
 }
 
-const Servers = z.record(z.string().regex(/^tenant_[\w-]+$/), z.url({ protocol: /^https?$/ }))
+const Servers = z.record(z.string(), z.url({ protocol: /^https?$/ }))
 const NewSession = z.strictObject({ contacts: z.array(z.string()) })
 const Said = z.union([z.strictObject({ text: z.string() }), z.strictObject({ approve: z.array(z.string()) })])
 
@@ -36,6 +36,10 @@ export async function route(key: string, method: string, path: string, body: unk
     switch (`${method} ${resource}`) {
       case "PUT servers": {
         const urls = Servers.parse(body)
+        // Throws for a name that no session could be opened with.
+        toolRows(agents.support, {
+          servers: Object.fromEntries(Object.keys(urls).map((name) => [name, null])),
+        })
         await sql("update tenants set servers = $2 where id = $1", tenant.id, urls)
         return urls
       }
@@ -63,8 +67,7 @@ export async function route(key: string, method: string, path: string, body: unk
         if (!stored) throw new Refused(404, "no such session")
         // Stored before the run, so that an approval which is sent twice runs its call once.
         const chat = await append(stored, [messageOf(Said.parse(body), stored)])
-        const { text, added } = await continueChat(chat, levels, servers)
-        return { text, waiting: waitingIn((await append(chat, added)).messages) }
+        return continueChat(chat, levels, servers, append)
       }
       default:
         throw new Refused(404, "no such route")
