@@ -1,5 +1,6 @@
 import { expect, test } from "vitest"
-import { AGENT, agentFile, lintOf, mcpJson, SETTINGS, synced } from "./support.js"
+import { project } from "../support/project.js"
+import { AGENT, agentFile, config, governed, lintOf, mcpJson, SETTINGS, synced } from "./support.js"
 
 const SERVERS = {
   ".mcp.json": mcpJson("github", "notion", "db1", "Google Sheets", "a__b"),
@@ -33,6 +34,8 @@ const WRONG = [
   ["tools:\n  # not Raed\n  - Grep\n  - Raed", '7:5 error unknown tool "Raed"', '"Read"'],
   ["x: a: b\ntools:\n\t- Read\n\t- LS", '7:4 error retired tool "LS"', "Glob"],
   ["x: a: b\ntools: mcp__notes__*, LS", '5:23 error retired tool "LS"', "Glob"],
+  ["tools: Read, DesignSync", '4:14 warning "DesignSync" is a built-in that is newer', "Remove it"],
+  ["tools: MultiEdt", '4:8 error unknown tool "MultiEdt"', ""],
   ["tools: constructor", '4:8 error unknown tool "constructor"', ""],
   [
     "disallowedTools: bash\ntools: Edit",
@@ -192,4 +195,45 @@ test("two files with one name are an error", async () => {
 test("the scope of Agent is sound in the agent that the settings make the main one", async () => {
   const files = { [AGENT]: agentFile("tools: Agent(b)"), [SETTINGS]: '{ "agent": "a" }' }
   expect((await lintOf(files, [AGENT])).findings).toEqual([])
+})
+
+const findingsIn = async (user) =>
+  JSON.parse((await user.toolcrib(["lint", "--format", "json"])).stdout).findings.map(
+    ({ severity, message }) => `${severity} ${message}`,
+  )
+
+test.each([{}, { agent: "lead" }])("what init and generate write has no error, given %j", async (more) => {
+  const user = project({
+    ...synced("notes", ["search", "get.one"]),
+    [SETTINGS]: JSON.stringify({
+      ...more,
+      permissions: { deny: ["Read(./.env*)", "Read(./secrets/**)", "DesignSync"] },
+    }),
+    [AGENT]: agentFile("tools: Read, Grep, DesignSync, Bash(git status:*)"),
+    ".claude/agents/all.md": agentFile("model: inherit", "all"),
+    ".claude/agents/lead.md": agentFile("tools: Read, Grep, Agent", "lead"),
+  })
+  for (const command of ["init", "generate"])
+    expect(await user.toolcrib([command])).toMatchObject({ code: 0 })
+  const found = await findingsIn(user)
+  expect(found).toContainEqual(expect.stringMatching(/^warning "DesignSync"/))
+  expect(found.filter((each) => !each.startsWith('warning "DesignSync"'))).toEqual([])
+})
+
+test("Agent is a finding unless the project's hook holds that agent", async () => {
+  const policy = (more) => config(governed(["Read", "Agent"]), undefined, `hosts: ["claude"], ${more}`)
+  const user = project({ ...policy(""), [AGENT]: agentFile("tools: Read") })
+  const starters = async () => (await findingsIn(user)).filter((each) => each.includes("can start one"))
+  expect(await user.toolcrib(["generate"])).toMatchObject({ code: 0 })
+  expect(await starters()).toHaveLength(0)
+  user.write({ ".claude/agents/b.md": agentFile("tools: Agent", "b") })
+  expect(await starters()).toHaveLength(1)
+  const hooked = user.read(SETTINGS)
+  for (const settings of [{}, { ...JSON.parse(hooked), disableAllHooks: true }]) {
+    user.write({ [SETTINGS]: JSON.stringify(settings) })
+    expect(await starters()).toHaveLength(2)
+  }
+  user.write({ [SETTINGS]: hooked, ...policy('mode: "observe"') })
+  expect(await user.toolcrib(["generate"])).toMatchObject({ code: 0 })
+  expect(await starters()).toHaveLength(2)
 })

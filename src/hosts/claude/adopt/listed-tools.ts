@@ -1,7 +1,6 @@
-import { claudeCode } from "../../../registry/claude-code.js"
-import { likelyTypo } from "../../../review/likely-typo.js"
 import { serverSpelling } from "../../../runtime/names.js"
-import type { AgentFile, Entry } from "../project/agent-file.js"
+import type { AgentFile } from "../project/agent-file.js"
+import type { Entry } from "../project/front-matter.js"
 import type { ClaudeNames } from "../project/names.js"
 import { parseRule } from "../project/rule.js"
 
@@ -14,8 +13,6 @@ export interface Listed extends Entry {
   /** Why it may stand for nothing. It is kept, since that gives no tool and dropping it could take one. */
   readonly doubt?: string
 }
-
-const FORMER_NAMES = [...Object.keys(claudeCode.aliases), ...claudeCode.retired]
 
 export function listedBy(agent: AgentFile, project: ClaudeNames): readonly Listed[] {
   const names = project.with(agent.ownServers)
@@ -33,12 +30,6 @@ export function listedBy(agent: AgentFile, project: ClaudeNames): readonly Liste
       const doubt = `a tool of a server that is configured elsewhere, or a typo for one of ${meant}`
       return real.kind === "mcp" ? { ...listed, server: real.server, tool: real.tool, doubt } : []
     }
-    return meaning.foreign && /^[A-Z][A-Za-z\d]*$/.test(rule.tool) && !likelyTypo(rule.tool, FORMER_NAMES)
-      ? {
-          ...listed,
-          tool: rule.tool,
-          doubt: "a built-in that is newer than toolcrib's list, or no tool at all",
-        }
-      : []
+    return meaning.doubt ? { ...listed, tool: rule.tool, doubt: meaning.doubt } : []
   })
 }

@@ -8,14 +8,21 @@ import { entriesUnder } from "../project/front-matter.js"
 import type { ClaudeNames, Meaning } from "../project/names.js"
 import { parseRule } from "../project/rule.js"
 import { addEntries, beforeComment, judgeListShape, judgeSplit, lintKeys } from "./fields.js"
-import { isSpare, type Report, type Verdict } from "./report.js"
+import { doubtful, isSpare, type Report, type Verdict } from "./report.js"
+
+/** What the project's settings make of an agent. */
+interface Standing {
+  /** It is the session's own agent. */
+  readonly isMain?: boolean
+  /** toolcrib's hook holds it, and the agents that it starts. */
+  readonly isHeld?: boolean
+}
 
 /** One of an agent's two lists. */
-interface List {
+interface List extends Standing {
   readonly agent: AgentFile
   readonly key: "tools" | "disallowedTools"
   readonly listed: ReadonlySet<string>
-  readonly isMain: boolean
 }
 
 /** The keys that Claude reads, with what people write for them. Any other key is none of lint's business. */
@@ -26,15 +33,19 @@ const keyMeantBy = keysMeant({
   mcpServers: [],
 })
 
-/** `isMain` if the project's settings make it the session's own agent. */
-export function lintAgent(report: Report, agent: AgentFile, project: ClaudeNames, isMain = false): void {
+export function lintAgent(
+  report: Report,
+  agent: AgentFile,
+  project: ClaudeNames,
+  standing: Standing = {},
+): void {
   const names = project.with(agent.ownServers)
   lintFrontMatter(report, agent, names)
   for (const key of ["tools", "disallowedTools"] as const) {
     report.add(agent.at(key), judgeListShape(key, agent.values[key]))
     const entries = beforeComment(agent[key] ?? [])
     const listed = new Set(entries.map(({ text }) => text))
-    const list = { agent, key, listed, isMain }
+    const list = { agent, key, listed, ...standing }
     const verdicts = entries.map(({ text }) =>
       judgeEntry(list, text, (name) => report.meaningOf(names, name)),
     )
@@ -109,7 +120,7 @@ function lintFrontMatter(report: Report, agent: AgentFile, names: ClaudeNames): 
 }
 
 function judgeEntry(
-  { agent, key, listed, isMain }: List,
+  { agent, key, listed, isMain, isHeld }: List,
   text: string,
   meaningOf: (name: string) => Meaning,
 ): Verdict | undefined {
@@ -131,6 +142,7 @@ function judgeEntry(
 
   const meaning = meaningOf(rule.tool)
   if (meaning.kind === "nothing") {
+    if (meaning.doubt) return doubtful(rule.tool, meaning.doubt)
     const effect = key === "tools" ? "which Claude drops" : "so nothing is taken away"
     // With a scope, the right name would stand for all of the tool. Agent would bring every other with it.
     const { meant } = meaning
@@ -147,7 +159,7 @@ function judgeEntry(
   }
   const isAgent = meaning.kind === "builtIn" && meaning.id === "Agent"
   if (key === "tools" && isAgent && !agent.hasEveryTool) {
-    if (isMain && rule.scope) return undefined
+    if (isHeld || (isMain && rule.scope)) return undefined
     const scope = rule.scope ? `the scope of ${quote(text)} binds only a main agent. As a subagent, ` : ""
     const message = `${scope}this agent can start one that has every tool`
     return warning(message, `Remove ${rule.tool} if the list is meant as a limit.`)

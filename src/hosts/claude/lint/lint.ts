@@ -19,6 +19,7 @@ import {
 } from "../project/folder.js"
 import { ClaudeNames } from "../project/names.js"
 import { lintAgent } from "./agent.js"
+import { heldAgents } from "./held-agents.js"
 import { Layers } from "./layers.js"
 import { Report } from "./report.js"
 import { lintSettings } from "./settings.js"
@@ -62,10 +63,11 @@ export const lintFiles = Effect.fnUntraced(function* (
     const kinds = groupBy(own, kindOf)
     const shared = yield* layers.inFolder(join(root, CLAUDE_FOLDER))
     const main: unknown = shared.findLast((layer) => layer.at("agent"))?.at("agent")?.value
+    const held = yield* heldAgents(root, shared)
     for (const read of yield* Effect.forEach(kinds.get("agents") ?? [], readAgentFile, { concurrency: 16 })) {
       if (read instanceof AgentFile) {
         loaded.set(read.file, read)
-        lintAgent(report, read, names, read.name === main)
+        lintAgent(report, read, names, { isMain: read.name === main, isHeld: held.includes(read.name) })
       } else report.findings.push(read)
     }
     const skills = [...(kinds.get("skills") ?? []), ...(kinds.get("commands") ?? [])]

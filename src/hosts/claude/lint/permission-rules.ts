@@ -6,7 +6,7 @@ import type { ClaudeNames, Meaning, Nothing } from "../project/names.js"
 import { parseRule, type Rule, splitMcpName, splitRules } from "../project/rule.js"
 import { judgeCommand } from "./command-rules.js"
 import { judgePath, pathRuleOf } from "./path-rules.js"
-import { dead, isSpare, type Report, skipped, use, type Verdict } from "./report.js"
+import { dead, doubtful, isSpare, type Report, skipped, use, type Verdict } from "./report.js"
 
 export const RULE_LISTS = ["allow", "ask", "deny"] as const
 export type RuleList = (typeof RULE_LISTS)[number]
@@ -109,6 +109,7 @@ export class RuleJudge {
   }
 
   #judgeUnknown(text: string, { tool }: Rule, meaning: Nothing): Verdict {
+    if (meaning.doubt) return doubtful(tool, meaning.doubt)
     const command = `Bash(${text.endsWith("*") ? text : `${text} *`})`
     const hint =
       meaning.foreign && PROGRAM.test(text) ? `For the command, write ${quote(command)}.` : meaning.hint

@@ -1,5 +1,5 @@
 import type { Position, Unplaced } from "../../../project/project-error.js"
-import { type Edit, error, type LintFinding, type LintReport } from "../../../review/lint.js"
+import { type Edit, error, type LintFinding, type LintReport, warning } from "../../../review/lint.js"
 import { quote } from "../../../runtime/text.js"
 import type { ClaudeNames, Meaning, Nothing } from "../project/names.js"
 
@@ -37,6 +37,10 @@ export class Report implements LintReport {
 
 export function wrongKey(key: string, hint: string, effect = ", which Claude ignores"): Unplaced {
   return error(`wrong key ${quote(key)}${effect}`, hint)
+}
+
+export function doubtful(name: string, doubt: string): Unplaced {
+  return warning(`${quote(name)} is ${doubt}`, "Remove it, unless your Claude Code has such a tool.")
 }
 
 export function repeatedKey(key: string): Unplaced {

@@ -4,18 +4,11 @@ import { type Locate, positionsIn } from "../../../project/positions.js"
 import type { CannotRunError, Finding, Position } from "../../../project/project-error.js"
 import { isRecord } from "../../../runtime/lists.js"
 import { quote } from "../../../runtime/text.js"
-import { type Field, type FrontMatter, readFrontMatter } from "./front-matter.js"
+import { type Entry, entriesUnder, type Field, type FrontMatter, readFrontMatter } from "./front-matter.js"
 import { hasBrokenGuard } from "./hook-shape.js"
 import type { Fault } from "./loose-yaml.js"
-import { splitRules } from "./rule.js"
 
 const LARGEST_AGENT_FILE = 1024 * 1024
-
-/** One entry of `tools` or `disallowedTools`. */
-export interface Entry {
-  readonly text: string
-  readonly offset: number
-}
 
 /** A file that Claude loads as an agent. */
 export class AgentFile {
@@ -33,8 +26,8 @@ export class AgentFile {
   ) {
     this.values = frontMatter.values
     this.name = this.values.name as string
-    this.tools = "tools" in this.values ? this.#entries("tools") : undefined
-    const denied = this.#entries("disallowedTools")
+    this.tools = "tools" in this.values ? entriesUnder("tools", text, frontMatter) : undefined
+    const denied = entriesUnder("disallowedTools", text, frontMatter)
     // To Claude a list with "*" is no list at all, for either key.
     this.disallowedTools = denied.some(isStar) ? denied.filter(isStar) : denied
   }
@@ -68,23 +61,6 @@ export class AgentFile {
 
   at(key: string): Position {
     return this.locate(this.field(key)?.keyStart ?? 0)
-  }
-
-  #entries(key: string): readonly Entry[] {
-    const field = this.field(key)
-    const values = [this.values[key]].flat()
-    const items = field?.list?.items.length === values.length ? field.list.items : undefined
-    return values.flatMap((value, at) => {
-      const { start = 0, end = 0 } = items?.[at] ?? field ?? {}
-      let rest = items || at === 0 ? this.text.slice(start, end) : ""
-      return splitRules(typeof value === "string" ? value : "").map((text) => {
-        // An entry that YAML folded or unescaped is not in the file as it stands here.
-        const found = rest.indexOf(text)
-        const offset = found < 0 ? start : end - rest.length + found
-        rest = found < 0 ? "" : rest.slice(found + text.length)
-        return { text, offset }
-      })
-    })
   }
 }
 

@@ -30,12 +30,15 @@ export interface Nothing {
   readonly meant?: string
   /** It is like no tool's name. */
   readonly foreign?: boolean
+  /** Why it may be a tool all the same: it is spelt as a built-in is, and is no typo for one. */
+  readonly doubt?: string
   /** A built-in that is gone, and the one that does its work, if any. */
   readonly retired?: { readonly successor: string | undefined }
 }
 
 const MCP = serverSpelling("")
 const BUILT_INS = Object.keys(claudeCode.tools)
+const FORMER_NAMES = [...Object.keys(claudeCode.aliases), ...claudeCode.retired]
 
 /** Claude accepts these in a rule, though no registry lists them. */
 const UNLISTED = ["StructuredOutput", "Cd"]
@@ -113,7 +116,12 @@ export class ClaudeNames {
     }
     const near = this.#unprefixed(name) ?? likelyTypo(name, BUILT_INS, SHORTEST)
     const hint = "Remove it. A command is run by Bash, and an MCP tool is written mcp__server__tool."
-    return { ...nothing(`unknown tool ${quote(name)}`, near ? didYouMean(near) : hint), foreign: !near }
+    const mayBeNewer = !near && /^[A-Z][A-Za-z\d]*$/.test(name) && !likelyTypo(name, FORMER_NAMES)
+    return {
+      ...nothing(`unknown tool ${quote(name)}`, near ? didYouMean(near) : hint),
+      foreign: !near,
+      ...(mayBeNewer && { doubt: "a built-in that is newer than toolcrib's list, or no tool at all" }),
+    }
   }
 
   /** Claude's spelling of an MCP tool that was written by its id, or without its server. */
