@@ -39,12 +39,12 @@ const inspect = Effect.fnUntraced(function* ({ config }: GlobalOptions) {
   const { agents, registry, mode } = project.policy
   if (mode === "observe") (yield* stdout).say(OBSERVING_NOTICE)
   const summary = `${count(Object.keys(agents).length, "agent")}, ${count(registry.all.size, "tool")}`
-  return { stale, summary }
+  return { project, stale, summary }
 })
 
 export const generateCommand = Effect.fnUntraced(function* (options: GlobalOptions) {
   const out = yield* stdout
-  const { stale, summary } = yield* inspect(options)
+  const { project, stale, summary } = yield* inspect(options)
   // All texts are made before any is written.
   const made = yield* Effect.forEach(stale, ({ file, text }) =>
     Effect.map(text, (own) => ({ file, text: own })),
@@ -55,6 +55,9 @@ export const generateCommand = Effect.fnUntraced(function* (options: GlobalOptio
     ([verb, files]) => `${verb} ${files.map(({ file }) => out.path(file)).join(", ")}`,
   )
   out.say(`${lists.join(". ") || "Up to date"} (${summary}).`)
+  const changed = made.length > 0 ? HOSTS.filter(({ name }) => project.data.hosts?.includes(name)) : []
+  for (const notice of changed.flatMap((host) => host.notice?.(project) ?? []))
+    out.say(out.hanging("", notice))
   return 0 as const
 })
 

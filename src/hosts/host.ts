@@ -27,6 +27,8 @@ export interface Host {
    * host's name, as in "claude, as a subagent". Without this, a host that the policy names holds `main`.
    */
   placeOf?(project: Project, agent: string): string | undefined
+  /** What `generate` says of it after a change, if the policy's `hosts` name it: the tools that it cannot hide, say. */
+  notice?(project: Project): string | undefined
   /** How `toolcrib run` starts it. */
   launch?(launching: Launching): Effect.Effect<Launch, OutputError | UnenforceableError>
   /** The files and folders that `generate --watch` follows for it, given the config's folder. */
