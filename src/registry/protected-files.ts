@@ -10,6 +10,7 @@ const ANYWHERE = [
   ...[".claude", ".claude.json", ".codex", ".copilot", ".cursor", ".gemini", ".opencode"],
   ...["opencode.json", "opencode.jsonc", ".config/opencode"],
   ...[".github/agents", ".github/copilot", ".github/hooks", ".github/mcp.json", ".vscode/mcp.json"],
+  ...[".github/extensions", ".github/lsp.json"],
 ]
 
 const EXCEPT = [".claude/plans/*.md", ".claude/projects/*/memory/*.md"]
