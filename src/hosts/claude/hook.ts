@@ -12,6 +12,7 @@ import type { Restriction } from "../../runtime/restriction.js"
 import { quote } from "../../runtime/text.js"
 import { type Answer, hookOf } from "../coding/command-hook.js"
 import type { Attempt, Gate } from "../coding/gate.js"
+import { takeReceipt } from "../copilot/receipts.js"
 import { BEYOND_PLANNING } from "./approvals.js"
 import { answer, type CallAt, escapeRefusal, isGoverned, serverRefusal } from "./calls.js"
 import { historyOf, noteFork } from "./command/forks.js"
@@ -36,7 +37,7 @@ async function answerEvent(given: Readonly<Record<string, unknown>>, gate: Gate)
   if (guest)
     return /^(post|session|subagent)/i.test(String(given.hook_event_name))
       ? undefined
-      : answerGuest(guest, gate)
+      : answerGuest(guest, given, gate)
   if (
     !["session_id", "transcript_path", "cwd"].every((key) => typeof given[key] === "string") ||
     /[\\/]/.test(`${given.session_id}${given.agent_id}`)
@@ -110,15 +111,20 @@ function guestOf(given: Readonly<Record<string, unknown>>): "Copilot" | "Cursor"
   return process.env.COPILOT_PROJECT_DIR && !("context_window" in given) ? "Copilot" : undefined
 }
 
-function answerGuest(guest: string, gate: Gate): Answer {
-  if (gate.observes || (guest === "Copilot" && gate.policy.data.hosts?.includes("copilot"))) return undefined
-  const advice =
-    guest === "Copilot"
+function answerGuest(guest: string, given: Readonly<Record<string, unknown>>, gate: Gate): Answer {
+  if (gate.observes) return undefined
+  const hasOwnHook = guest === "Copilot" && gate.policy.data.hosts?.includes("copilot")
+  const isOwnSession = gate.main === undefined && given.agent_id === undefined
+  if (hasOwnHook && (isOwnSession || takeReceipt(gate.root, given.session_id))) return undefined
+  const advice = hasOwnHook
+    ? "Its own hook did not run. Run toolcrib generate, and see that Copilot's settings do not disable it."
+    : guest === "Copilot"
       ? 'Add "copilot" to hosts in the policy, and run toolcrib generate.'
       : "Use claude, or turn off Cursor's loading of Claude Code's hooks."
-  return {
-    refusal: `This project is held to a toolcrib policy, and ${guest} has run its hook for Claude Code, which cannot judge ${guest}'s calls. ${advice}`,
-  }
+  const refusal = `This project is held to a toolcrib policy, and ${guest} has run its hook for Claude Code, which cannot judge ${guest}'s calls. ${advice}`
+  // Copilot drops stderr.
+  const output = { permissionDecision: "deny", permissionDecisionReason: refusal }
+  return { refusal, ...(guest === "Copilot" && { output }) }
 }
 
 function restrictionsOf(tool: string, bounds: readonly CompiledGrant[]): readonly Restriction[] {

@@ -11,8 +11,9 @@ import { Gate } from "./gate.js"
 export const DEADLINE_MS = 8000
 const LARGEST_INPUT = 64 * 1024 * 1024
 
-/** A refusal's reason, or what to print as JSON. With nothing, the host goes on as it would. */
-export type Answer = { readonly refusal: string } | { readonly output: object } | undefined
+/** A refusal's reason, what to print as JSON, or both. With nothing, the host goes on as it would. */
+export type Answer =
+  { readonly refusal: string; readonly output?: object } | { readonly output: object } | undefined
 
 /** Translates between one host and the gate. */
 export type Dialect = (
@@ -38,8 +39,8 @@ export function hookOf(
         runInThisContext("toolcribAnswer()", { timeout: DEADLINE_MS })
     answered
       .then((given) => {
+        if (given?.output) writeAll(1, JSON.stringify(given.output))
         if (given && "refusal" in given) refuse(given.refusal)
-        if (given) writeAll(1, JSON.stringify(given.output))
         process.exit(0)
       })
       .catch(failed)

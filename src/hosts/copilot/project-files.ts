@@ -1,0 +1,48 @@
+import { dirname } from "node:path"
+import * as Effect from "effect/Effect"
+import type { OutputError } from "../../codegen/outputs.js"
+import { compiled, type Project } from "../../project/config.js"
+import { ProjectError } from "../../project/project-error.js"
+import type { HostFiles } from "../coding/project-files.js"
+import { enforcing } from "../coding/unenforceable.js"
+import { agentFile, type Definition, definitionsOf, toolsOf, typesOf } from "./agents.js"
+import type { Notes } from "./hook.js"
+import { hookFile } from "./hook-file.js"
+import { refuseLifts, topOf } from "./lifts.js"
+import { isSubagent, placeOf } from "./places.js"
+
+/** What holds `copilot`, started in the project with no flags, to the policy. */
+export const projectFiles = Effect.fnUntraced(function* (
+  project: Project,
+): Effect.fn.Return<HostFiles, OutputError> {
+  const { config, data } = project
+  const root = dirname(config)
+  if (topOf(root) !== root) {
+    const message = "copilot reads hooks only at the top of the git repository, and this config is below it"
+    const hint =
+      'Move the config there. Or take "copilot" out of hosts, and start it with toolcrib run copilot.'
+    return yield* Effect.fail(new ProjectError([{ file: config, message, hint }]))
+  }
+  const grants = Object.values(compiled(data).grants)
+  if (data.mode !== "observe") {
+    yield* refuseLifts(root)
+    yield* enforcing(project, () => grants.filter(({ name }) => placeOf(project, name)).forEach(toolsOf))
+  }
+  const definitions = yield* definitionsOf(project)
+  const agents = yield* enforcing(project, () =>
+    grants
+      .filter(({ name }) => isSubagent(data, name))
+      .map((grant) => agentFile(grant, definitions.get(grant.name) as Definition)),
+  )
+  const notes: Notes = {
+    agents: typesOf(definitions),
+    leavesReceipts: data.hosts?.includes("claude") === true,
+  }
+  return {
+    files: {
+      ".github/hooks/toolcrib.json": hookFile(grants),
+      ...Object.fromEntries(agents.map(([name, text]) => [`.github/agents/${name}`, text])),
+    },
+    notes,
+  }
+})

@@ -1,0 +1,156 @@
+// Copilot's tools in the policy's terms, as of Copilot CLI 1.0.102. Which built-ins it offers depends on the model.
+
+import { existsSync, statSync } from "node:fs"
+import { resolve } from "node:path"
+import type { Catalog } from "../../runtime/catalog.js"
+import type { CompiledGrant } from "../../runtime/compiled-grant.js"
+import { isRecord } from "../../runtime/lists.js"
+import { quote } from "../../runtime/text.js"
+import { type BuiltIn, type BuiltIns, type Translation, translate, unknownCall } from "../coding/built-ins.js"
+import { McpNames } from "../coding/mcp-names.js"
+import { patchCalls, UNREADABLE_PATCH } from "../coding/patch.js"
+
+const LONGEST_NAME = 64
+
+const same = (...names: string[]) => Object.fromEntries(names.map((name) => [name, name]))
+const unnamed = (...names: string[]) => Object.fromEntries(names.map((name) => [name, null]))
+
+const grep: BuiltIn = {
+  as: ["Grep"],
+  args: {
+    paths: "path",
+    ...same(
+      "pattern",
+      "output_mode",
+      "glob",
+      "type",
+      "-i",
+      "-A",
+      "-B",
+      "-C",
+      "-n",
+      "head_limit",
+      "multiline",
+    ),
+  },
+}
+
+/** These only look at or stop what an admitted call began. Holding its tool is enough, and they use no budget. */
+export const FOLLOW_UPS: BuiltIns = {
+  read_bash: { as: ["Bash"], args: unnamed("shellId", "delay") },
+  stop_bash: { as: ["Bash"], args: unnamed("shellId") },
+  list_bash: { as: ["Bash"], args: {} },
+  read_agent: { as: ["Agent"], args: unnamed("agent_id", "wait", "timeout", "since_turn") },
+  list_agents: { as: ["Agent"], args: unnamed("include_completed", "scope") },
+}
+
+export const BUILT_INS: BuiltIns = {
+  view: {
+    as: ["Read"],
+    args: { path: "file_path", view_range: null, forceReadLargeFiles: "allow_large" },
+    calls: ranged,
+  },
+  create: { as: ["Write"], args: { path: "file_path", file_text: "content" } },
+  edit: { as: ["Edit"], args: { path: "file_path", old_str: "old_string", new_str: "new_string" } },
+  apply_patch: { as: ["Edit", "Write"], args: {} },
+  grep,
+  rg: grep,
+  glob: { as: ["Glob"], args: { pattern: "pattern", paths: "path" } },
+  bash: {
+    as: ["Bash"],
+    args: { ...same("command", "description"), ...unnamed("shellId", "mode", "detach", "initial_wait") },
+    calls: (input, { mode }) => [{ tool: "Bash", input: { ...input, ...inBackground(mode) } }],
+  },
+  task: {
+    as: ["Agent"],
+    args: {
+      ...same("description", "prompt", "name", "model"),
+      ...{ agent_type: "subagent_type", reasoning_effort: "effort", ...unnamed("context_tier", "mode") },
+    },
+    calls: (input, { mode }) => [{ tool: "Agent", input: { ...input, ...inBackground(mode) } }],
+  },
+  write_agent: { as: ["SendMessage"], args: { agent_id: "to", ...same("message", "agent_ids", "scope") } },
+  web_fetch: {
+    as: ["WebFetch"],
+    args: { url: "url", start_index: "offset", ...unnamed("max_length", "raw") },
+  },
+  web_search: { as: ["WebSearch"], args: same("query") },
+  skill: { as: ["Skill"], args: same("skill") },
+  update_todo: { as: ["TodoWrite"], args: same("todos") },
+  ask_user: { as: ["AskUserQuestion"], args: unnamed("question", "choices", "message", "requestedSchema") },
+  tool_search_tool: { as: ["ToolSearch"], args: { pattern: "query", limit: "max_results" } },
+  ...FOLLOW_UPS,
+}
+
+function inBackground(mode: unknown): object {
+  return mode == null ? {} : { run_in_background: mode !== "sync" }
+}
+
+function ranged(
+  input: object,
+  { view_range: range }: Readonly<Record<string, unknown>>,
+): Translation["calls"] {
+  const [first, last] = Array.isArray(range) ? range : []
+  const lines = { ...(first > 0 && { offset: first }), ...(last >= first && { limit: last - first + 1 }) }
+  return [{ tool: "Read", input: { ...input, ...lines } }]
+}
+
+/** For names in ASCII. Copilot writes any other in Punycode. */
+export function spell(server: string, tool: string): string {
+  return `${server}-${tool}`.replace(/[^\w-]/g, "-").slice(0, LONGEST_NAME)
+}
+
+export const mcpNames = (catalog: Catalog): McpNames => new McpNames("copilot", catalog, spell)
+
+/** One call as the policy sees it. `agentOf` gives the policy's name for one of Copilot's agent types. */
+export function callOf(
+  { catalog }: Pick<CompiledGrant, "catalog">,
+  name: string,
+  given: unknown,
+  cwd: string,
+  agentOf: (type: unknown) => string | undefined,
+): Translation {
+  if (!Object.hasOwn(BUILT_INS, name)) {
+    const served = mcpNames(catalog).find(name)
+    return served && isRecord(given)
+      ? { calls: [{ tool: served.id, input: given }] }
+      : unknownCall(name, given)
+  }
+  // An application's own tool may have a common name.
+  if (!BUILT_INS[name]?.as.some((tool) => catalog.find(tool)?.source.builtIn)) return unknownCall(name, given)
+  if (name === "apply_patch") {
+    const calls = patchCalls(given)
+    return calls.length > 0 ? { calls } : { calls: [{ tool: "Edit", input: {} }], refusal: UNREADABLE_PATCH }
+  }
+
+  const translation = translate(BUILT_INS, name, given)
+  const [call] = translation.calls
+  if (!call || translation.refusal) return translation
+  const { tool, input } = call
+  if (tool === "Agent")
+    return {
+      calls: [
+        { tool, input: { ...input, subagent_type: agentOf(input.subagent_type) ?? input.subagent_type } },
+      ],
+    }
+  // Viewing a folder lists what is in it.
+  if (tool === "Read" && isFolder(cwd, input.file_path))
+    return { calls: [{ tool: "Glob", input: { pattern: "*", path: input.file_path } }] }
+  if (tool !== "Grep" && tool !== "Glob") return translation
+
+  const paths = [input.path || []].flat()
+  // Copilot reads a path that does not exist as several, so that "src .env" searches both.
+  const missing = paths.findIndex((path) => typeof path !== "string" || !existsSync(resolve(cwd, path)))
+  return {
+    calls: (paths.length > 0 ? paths : ["."]).map((path) => ({ tool, input: { ...input, path } })),
+    ...(missing >= 0 && {
+      refusal: `${quote(paths[missing])} does not exist. Give several paths as a list.`,
+    }),
+  }
+}
+
+function isFolder(cwd: string, path: unknown): boolean {
+  return (
+    typeof path === "string" && existsSync(resolve(cwd, path)) && statSync(resolve(cwd, path)).isDirectory()
+  )
+}
