@@ -187,6 +187,19 @@ test("a hook cannot change an argument that a sum or an exemption has judged", a
   expect(effects).toEqual(["verifyCustomer", "readPage", "getOrder 100"])
 })
 
+test.each([
+  ["a hook", rewriting({ tenantId: "t2" }), "granted"],
+  [
+    "the approver",
+    { canUseTool: (name, input) => yes(name, { ...input, tenantId: "t2" }), settingSources: ["project"] },
+    "needs-approval",
+  ],
+])("a call that %s rewrites past a limit has a second event with the refusal", async (_, base, first) => {
+  const { effects, events } = await run([verify(), refund(first === "granted" ? 1 : 101)], base)
+  expect(effects).toEqual(["verifyCustomer"])
+  expect(events.slice(1)).toEqual([`support refund ${first}`, "support refund limit"])
+})
+
 test("a call that a hook lifts over confirmUnless needs approval", async () => {
   const { support } = compilePolicy(supportPolicy({ rules: [] }))
   const session = openSession(support, { context: CONTEXT }).narrow({ allowedTools: ["refund"] })

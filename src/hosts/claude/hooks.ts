@@ -20,7 +20,7 @@ import { DEFAULT_CHILD, type Definitions } from "./agents.js"
 import { BEYOND_PLANNING, hasOtherApprovers, isApprovedByHook } from "./approvals.js"
 import { answer, type CallAt, escapeRefusal, isGoverned, serverRefusal } from "./calls.js"
 import { sandboxNote } from "./outcome.js"
-import { Turns, withReporting } from "./reporting.js"
+import { type OpenCall, Turns, withReporting } from "./reporting.js"
 import { loadedPaths } from "./settings.js"
 import { type Ticket, ticketFor, withoutTicket } from "./shell-gate.js"
 import { isShellTool, type Team } from "./team.js"
@@ -104,13 +104,19 @@ export function hooksFor(
     if (hook.hook_event_name !== "PreToolUse" || !isGoverned(hook.tool_name)) return {}
     if (base.canUseTool) callers.set(hook.agent_id ?? "", hook)
     const call = callOf(hook)
+    // Before anything is awaited, since a hook that runs beside this one may refuse the call.
+    const open: OpenCall = { call, waiting: false }
+    turns.of(hook.agent_id, hook.tool_use_id).push(open)
     const ahead = admitsLate ? await guard.preview(call) : undefined
     const waiting = ahead?.verdict === "confirm"
-    turns.of(hook.agent_id, hook.tool_use_id).push({ call, waiting })
+    open.waiting = waiting && !open.ended
     const admitted = await (waiting
       ? guard.confine(call)
       : guard.admit({ ...call, runsIfApproved: !cannotAsk, cannotAsk }))
-    if (admitted.verdict === "deny") return answer("deny", admitted)
+    if (admitted.verdict === "deny") {
+      open.ended = true
+      return answer("deny", admitted)
+    }
     const decision = ticketed(hook.tool_use_id, call, admitted)
     if (waiting || decision.verdict === "confirm")
       return answer("ask", { ...decision, reason: (waiting ? ahead : decision).reason })
@@ -144,12 +150,17 @@ export function hooksFor(
       if (!own?.updatedInput || hook.hook_event_name !== "PreToolUse" || !isGoverned(hook.tool_name))
         return output
       const [before, call] = [callOf(hook), callOf({ ...hook, tool_input: own.updatedInput })]
+      const refuse = async (deniedAhead: Decision): Promise<HookJSONOutput> => {
+        const [open] = turns.matching(hook.agent_id, hook.tool_use_id, before)
+        if (open) Object.assign(open, { ended: true, waiting: false })
+        return answer("deny", await guard.admit({ ...call, deniedAhead }))
+      }
       const decision = recountRefusal(before, call) ?? (await guard.confine(call))
-      if (decision.verdict === "deny") return answer("deny", decision)
+      if (decision.verdict === "deny") return refuse(decision)
       const isChanged = !isDeepStrictEqual(own.updatedInput, hook.tool_input)
       const asks = isChanged && decision.verdict === "confirm"
       if (guard.hasApprover && (asks || (isChanged && (await mayNeedApproval(before)))))
-        return answer("deny", { reason: "A hook changed this call, so its approval does not cover it." })
+        return refuse(deny("not-approved", "A hook changed this call, so its approval does not cover it."))
       return {
         ...output,
         hookSpecificOutput: {
@@ -166,21 +177,29 @@ export function hooksFor(
       const input = team.gated && isShellTool(tool) ? withoutTicket(given) : given
       const result = await ask(tool, input, context)
       const caller = callers.get(context.agentID ?? "")
-      if (!caller || result?.behavior === "deny") return result
+      if (!caller) return result
+      const callWith = (tool_input: unknown): HostCall =>
+        callOf({ ...caller, tool_name: tool, tool_input, mcp_server: context.mcpServer })
+      const opens = turns.matching(context.agentID, context.toolUseID, callWith(input))
+      const open = opens.find(({ waiting }) => waiting) ?? opens[0]
+      if (result?.behavior === "deny") {
+        if (open) open.ended = true
+        return result
+      }
       // The grant may have shrunk meanwhile, and the input may be another.
-      const tool_input = result?.updatedInput ?? input
-      const call = callOf({ ...caller, tool_name: tool, tool_input, mcp_server: context.mcpServer })
-      const opens = turns
-        .of(context.agentID, context.toolUseID)
-        .filter((open) => open.call.tool === call.tool)
-      const open = opens.find(({ waiting }) => waiting)
+      const call = callWith(result?.updatedInput ?? input)
+      const waited = open?.waiting
       if (open) open.waiting = false
       // With `null` the caller has sent its answer by itself, and it may have been yes.
-      const decision = open
+      const decision = waited
         ? await guard.admit({ ...call, approved: result !== null, runsIfApproved: true })
         : (opens.map((each) => recountRefusal(each.call, call)).find(Boolean) ?? (await guard.confine(call)))
       if (!result) return result
-      if (decision.verdict === "deny") return { behavior: "deny", message: decision.reason }
+      if (decision.verdict === "deny") {
+        if (open) open.ended = true
+        if (!waited) await guard.admit({ ...call, deniedAhead: decision })
+        return { behavior: "deny", message: decision.reason }
+      }
       const { input: updatedInput } = ticketed(context.toolUseID, call, decision)
       return updatedInput ? { ...result, updatedInput } : result
     }

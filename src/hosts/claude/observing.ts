@@ -3,7 +3,7 @@ import type { HostCall, HostGuard } from "../../runtime/guard.js"
 import { bareDefinition } from "./agents.js"
 import { approvedInAdvance } from "./approvals.js"
 import { type CallAt, isGoverned } from "./calls.js"
-import { Turns, withReporting } from "./reporting.js"
+import { type OpenCall, Turns, withReporting } from "./reporting.js"
 import type { Team } from "./team.js"
 
 /** The caller's own options, with the granted tools approved in advance and hooks that only report. */
@@ -13,10 +13,13 @@ export function observingOptions(guard: HostGuard, team: Team, base: Options): O
   const report: HookCallback = async (hook) => {
     if (hook.hook_event_name !== "PreToolUse" || !isGoverned(hook.tool_name)) return {}
     const call = callOf(hook)
-    turns.of(hook.agent_id, hook.tool_use_id).push({ call, waiting: false })
+    const open: OpenCall = { call, waiting: false }
+    turns.of(hook.agent_id, hook.tool_use_id).push(open)
     // The guard may be one of a function, whose policy has since begun to enforce.
     const { verdict, reason } = await guard.admit({ ...call, cannotAsk: true })
-    return verdict === "allow" ? {} : { decision: "block", reason }
+    if (verdict === "allow") return {}
+    open.ended = true
+    return { decision: "block", reason }
   }
   const declared = [...team.declared.keys()].map((name) => [name, bareDefinition(name)])
   const hooks = withReporting(base.hooks, guard, turns, callOf)
