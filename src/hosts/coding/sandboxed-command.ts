@@ -1,4 +1,5 @@
 // `node hook.cjs sandbox <agent> <command>` is what a hook puts in place of a command that must run in a sandbox.
+// Any further arguments are paths that must stay unwritten.
 
 import { spawnSync } from "node:child_process"
 import { confinementOf, termsOf } from "../../limits/sandbox.js"
@@ -6,13 +7,16 @@ import { launcherFor } from "../../sandbox/confine.js"
 import { NOT_RUN } from "../../sandbox/launcher.js"
 import { Gate } from "./gate.js"
 
-export async function main(folder: string, [agent = "", command = ""]: readonly string[]): Promise<void> {
+export async function main(
+  folder: string,
+  [agent = "", command = "", ...kept]: readonly string[],
+): Promise<void> {
   try {
     const gate = new Gate(folder)
     const confinement = confinementOf(gate.grantOf(agent).agent.data, gate.policy.data.protected)
     if (!confinement) throw new Error("The command did not run, as its agent no longer has a sandbox.")
     const [program, ...args] = await launcherFor(termsOf(confinement, gate.root))
-    process.exitCode = spawnSync(program, [...args, command], { stdio: "inherit" }).status ?? NOT_RUN
+    process.exitCode = spawnSync(program, [...args, command, ...kept], { stdio: "inherit" }).status ?? NOT_RUN
   } catch (error) {
     console.error(`toolcrib: ${(error as Error).message}`)
     process.exitCode = NOT_RUN
