@@ -1,0 +1,56 @@
+// What `toolcrib run` passes on. An option that is not listed here could lift the enforcement.
+
+import { parseArgs } from "node:util"
+import { quote } from "../../runtime/text.js"
+
+const [FLAG, VALUE] = [{ type: "boolean" }, { type: "string" }] as const
+const OPTIONS = {
+  ...Object.fromEntries(
+    [
+      ...["all", "approve-for-me", "dangerously-bypass-approvals-and-sandbox", "ephemeral", "json", "last"],
+      ...["no-alt-screen", "oss", "skip-git-repo-check", "strict-config", "trust"],
+    ].map((name) => [name, FLAG]),
+  ),
+  ...Object.fromEntries(
+    ["add-dir", "color", "disable", "local-provider", "output-schema"].map((name) => [name, VALUE]),
+  ),
+  "ask-for-approval": { ...VALUE, short: "a" },
+  config: { ...VALUE, short: "c" },
+  help: { ...FLAG, short: "h" },
+  image: { ...VALUE, short: "i" },
+  model: { ...VALUE, short: "m" },
+  "output-last-message": { ...VALUE, short: "o" },
+  profile: { ...VALUE, short: "p" },
+  sandbox: { ...VALUE, short: "s" },
+  version: { ...FLAG, short: "V" },
+}
+const SETTINGS =
+  /^(model\w*|approval_policy|approvals_reviewer|sandbox_\w+|service_tier|personality|tui)\s*[.=]/
+const COMMANDS = ["exec", "e", "resume", "fork"]
+
+/** Why these arguments are refused, if they are. */
+export function refusalOf(args: readonly string[], isSandboxed: boolean): string | undefined {
+  const { tokens } = parseArgs({ args: [...args], options: OPTIONS, strict: false, tokens: true })
+  const end = tokens.findIndex(({ kind }) => kind === "option-terminator")
+  const words: string[] = []
+  for (const token of end < 0 ? tokens : tokens.slice(0, end)) {
+    if (token.kind === "positional") words.push(token.value)
+    if (token.kind !== "option") continue
+    const { name, rawName, value = "" } = token
+    const lifts =
+      !Object.hasOwn(OPTIONS, name) ||
+      value.startsWith("-") ||
+      (name === "config" && !SETTINGS.test(value)) ||
+      (name === "disable" && value.includes("hooks")) ||
+      // Codex does not tell what a profile holds, such as a hook that rewrites commands.
+      (name === "profile" && isSandboxed)
+    if (lifts) return `${quote(`${rawName} ${value}`.trim())} could lift the enforcement. Leave it out.`
+  }
+  const [first = "", second] = words
+  const other = COMMANDS.includes(first)
+    ? second === "review" && second
+    : /^[a-z][a-z-]*$/.test(first) && first
+  return other
+    ? `toolcrib holds only a session of codex, exec, resume or fork, and not ${quote(other)}. If that is a prompt, put -- before it.`
+    : undefined
+}
