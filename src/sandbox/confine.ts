@@ -53,10 +53,13 @@ function startSupervisor(domains: string): Supervisor {
     stdio: ["pipe", "pipe", "inherit"],
   })
   const port = new Promise<number>((resolve, reject) => {
+    const forget = (): unknown => supervisors.get(domains) === supervisor && supervisors.delete(domains)
     const fail = (why: unknown): void => {
-      if (supervisors.get(domains) === supervisor) supervisors.delete(domains)
+      forget()
       reject(new Error(`The command did not run, as its sandbox did not start: ${why}`))
     }
+    // "close" comes later, and a command admitted in between would be sent to a dead port.
+    child.on("exit", forget)
     child.on("error", fail).on("close", (code) => fail(`${SUPERVISOR} exited with code ${code}.`))
     child.stdout.once("data", (line) => {
       if (!Number(line)) return fail(line)

@@ -22,6 +22,7 @@ const UNWATCHED =
 /**
  * Takes a command line, then any paths that must stay unwritten. It asks the supervisor for the mounts as the command
  * starts, and the supervisor sees its connection close however it ends. The command inherits no other open file.
+ * bubblewrap's child dies with it only once the mounts are made, so `_end` kills both.
  */
 export function launcherScript(folder: string, port: number, id: string, names: readonly string[]): string {
   return `_seen= _quote="'\\\\''"
@@ -32,11 +33,16 @@ exec 3<>/dev/tcp/127.0.0.1/${port} && printf '%s\\0' ${id} "$PATH" "$PWD" "\${@:
   read -ru 3 _plan && [[ $_plan =~ ^[0-9a-f]+$ ]] && . ${shellWords([scriptPath(folder, "plan-")])}"$_plan" ||
   { echo "toolcrib: the command did not run, as its sandbox cannot be reached." >&2; exit ${NOT_RUN}; }
 _script="$_before $_seen $_inner '\${1//\\'/"$_quote"}' bash 4<&-"
+_end() {
+  kill -STOP $_self
+  read -r _children </proc/$_self/task/$_self/children
+  for _pid in $_children $_self; do ((_pid == BASHPID)) || kill -KILL $_pid; done
+}
 { (
   exec 2>&5
   for _open in /proc/self/fd/*; do _open=\${_open##*/}; ((_open > 2)) && exec {_open}>&-; done
   _self=$BASHPID
-  { trap "" PIPE; exec 3<>/dev/tcp/127.0.0.1/${port} && printf '%s\\0' ${LIFELINE} $_plan >&3 && read -ru 3 || kill -KILL $_self; } \\
+  { trap "" PIPE; exec 3<>/dev/tcp/127.0.0.1/${port} && printf '%s\\0' ${LIFELINE} $_plan >&3 && read -ru 3 || _end; } \\
     </dev/null &>/dev/null &
   exec -c "\${_outer[@]}" 4<<<"$_script"
 ); } 5>&2 2>/dev/null

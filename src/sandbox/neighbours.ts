@@ -8,6 +8,8 @@ import { newId, PREFIX, scriptPath, writeScript } from "./private-folder.js"
 export interface Claim {
   /** The placeholders that it may have mounted. */
   readonly held: readonly string[]
+  /** Those of them that no person made. */
+  readonly made: readonly string[]
   /** The policy's own files that its `sandbox.write` names. */
   readonly lifted: readonly string[]
 }

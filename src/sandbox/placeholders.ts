@@ -5,6 +5,7 @@ import {
   existsSync,
   lstatSync,
   mkdirSync,
+  readdirSync,
   rmdirSync,
   rmSync,
   statSync,
@@ -13,6 +14,7 @@ import {
 import { dirname } from "node:path"
 import { below } from "../limits/fs/real-path.js"
 import type { Kind } from "./access.js"
+import { attempt } from "./attempt.js"
 import { claimsBeside } from "./neighbours.js"
 import { ancestorsOf } from "./places.js"
 import { realKindAt } from "./survey.js"
@@ -48,6 +50,20 @@ export function makeFolder(folder: string, mode?: number): boolean {
 export function makePlaceholder(path: string, kind: Kind): void {
   for (const made of make(path, kind))
     placeholders.set(made, made === path && kind === "file" ? lstatSync(made).ctimeMs : undefined)
+}
+
+/** Takes on those that another process made, since this one may be the last to need them. Gives all that no person made. */
+export function adoptPlaceholders(folder: string, held: readonly string[]): string[] {
+  const made = held.length > 0 ? claimsBeside(folder).flatMap((claim) => claim.made) : []
+  for (const path of held.filter((each) => made.includes(each) && !placeholders.has(each))) {
+    const stats = lstatSync(path, { throwIfNoEntry: false })
+    if (stats) placeholders.set(path, stats.isFile() ? stats.ctimeMs : undefined)
+  }
+  return held.filter((path) => placeholders.has(path) || !existsSync(path))
+}
+
+export function isEmptyFolder(path: string): boolean {
+  return attempt(() => readdirSync(path).length === 0, false)
 }
 
 export function isUnusedFile(path: string): boolean {

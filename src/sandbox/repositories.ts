@@ -61,6 +61,8 @@ export class Repositories {
     if (this.#covered !== covered.join("\0")) this.#known.clear()
     this.#covered = covered.join("\0")
     const own = this.#own()
+    // An earlier command may have written a repository that is closed to this one.
+    const granted = new Map(places)
     const notes: string[] = []
     const shown = new Set<Repository>()
     const judge = (repository: Repository): void => {
@@ -105,7 +107,7 @@ export class Repositories {
       )
         places.set(objects, { kind: "folder", level: "write", isApart: true })
     const trusted = [...new Set([...shown, ...(own ? [own] : [])])].filter(
-      (each) => !isSeen(places, each.common, "write"),
+      (each) => !isSeen(granted, each.common, "write"),
     )
     return {
       top: own?.top ?? this.root,

@@ -99,7 +99,7 @@ export class Repository {
     try {
       const objects = join(this.common, "objects")
       const store = stampOf([objects, ...readdirSync(objects).map((name) => join(objects, name))])
-      const present = store + stampOf([...masked, join(this.folder, "index")])
+      const present = store + stampOf([...masked, ...this.#indexed().map((each) => join(each, "index"))])
       if (this.#history?.stamp !== store) this.#history = { stamp: store, path: this.#inHistory(isHidden) }
       if (this.#history.path) return `it holds a copy of ${quote(this.#history.path)}`
       if (this.#index?.stamp !== present)
@@ -142,6 +142,14 @@ export class Repository {
     return git(["-C", "/", `--git-dir=${this.folder}`, `--work-tree=${this.top}`, ...args], input, encoding)
   }
 
+  /** The git folders of all its worktrees that have an index. They share their objects. */
+  #indexed(): string[] {
+    const linked = join(this.common, "worktrees")
+    const names = attempt(() => readdirSync(linked), [])
+    const folders = new Set([this.folder, this.common, ...names.map((name) => join(linked, name))])
+    return [...folders].filter((folder) => existsSync(join(folder, "index")))
+  }
+
   #staged(...paths: readonly string[]): { readonly name: string; readonly id: string }[] {
     const entries = this.#ask(["ls-files", "--stage", "-z", "--", ...paths]).matchAll(/(\w+) \d\t([^\0]*)\0/g)
     return [...entries].map(([, id = "", name = ""]) => ({ name, id }))
@@ -169,6 +177,11 @@ export class Repository {
     const named = new Set(staged.map(({ id }) => id))
     const nameless = this.#uncommitted.filter(({ id }) => !named.has(id))
     if (tracked || nameless.length === 0) return tracked?.name
+    const others = this.#indexed().filter((folder) => folder !== this.folder)
+    const elsewhere = others
+      .flatMap((folder) => new Repository(folder, this.top).#staged())
+      .find(({ name }) => isHidden(join(this.top, name)))
+    if (elsewhere) return elsewhere.name
     const files = masked.flatMap((path) => filesIn(path, /\/(\.git|node_modules)$/)).filter(isHidden)
     return copiedFile(files, nameless, (ids) => this.#ask(["cat-file", "--batch"], ids, "latin1"))
   }

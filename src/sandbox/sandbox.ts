@@ -18,7 +18,14 @@ import type { Isolation } from "./isolation.js"
 import type { Plan } from "./launcher.js"
 import { mountsFor } from "./mounts.js"
 import { announce, claimsBeside } from "./neighbours.js"
-import { isUnusedFile, makeFolder, makePlaceholder, removePlaceholders } from "./placeholders.js"
+import {
+  adoptPlaceholders,
+  isEmptyFolder,
+  isUnusedFile,
+  makeFolder,
+  makePlaceholder,
+  removePlaceholders,
+} from "./placeholders.js"
 import { ancestorsOf, levelIn, lower } from "./places.js"
 import { Repositories } from "./repositories.js"
 import { refusedIn } from "./set-aside.js"
@@ -73,14 +80,15 @@ export class Sandbox {
     const { hidden } = this.folders
     const wanted = [...this.#access.unmakeable(), ...this.#expected()]
     const held = wanted.map(([path]) => path)
-    const withdraw = announce(hidden, { held, lifted: this.#access.lifted() })
+    const made = adoptPlaceholders(hidden, held)
+    const withdraw = announce(hidden, { held, made, lifted: this.#access.lifted() })
     const release = (): void => {
       withdraw()
       removePlaceholders(hidden)
     }
     try {
       for (const [path, kind] of wanted) makePlaceholder(path, kind)
-      const { plan, end } = this.#start(cwd, kept, held.filter(isUnusedFile), stop)
+      const { plan, end } = this.#start(cwd, kept, held, stop)
       return {
         plan,
         end(ok) {
@@ -106,7 +114,7 @@ export class Sandbox {
     return [...new Set([".toolcrib", "node_modules", ...hosts])].map((name) => [join(root, name), "folder"])
   }
 
-  #start(cwd: string, kept: readonly string[], unused: readonly string[], stop: () => void): Running {
+  #start(cwd: string, kept: readonly string[], held: readonly string[], stop: () => void): Running {
     const { root, advice, isJudged, sandbox } = this.terms
     const [access, repositories] = [this.#access, this.#repositories]
     const starts = access.starts()
@@ -128,6 +136,10 @@ export class Sandbox {
     this.#placeOwn(found)
 
     const { outer, inner, writable, masked, guarded } = mountsFor(places, root)
+    // git stash -u and git clean fail on an empty folder that they cannot remove.
+    const unused = held.filter(
+      (path) => (guarded.includes(path) && isEmptyFolder(path)) || isUnusedFile(path),
+    )
     this.#ignore(this.#ignored + ignoring(git.top, [...masked, ...unused]))
 
     const sweeper = isJudged

@@ -6,6 +6,7 @@ import { type Access, type Kind, real } from "./access.js"
 import { attempt } from "./attempt.js"
 import { watchMounts } from "./mount-watch.js"
 import type { Claim } from "./neighbours.js"
+import { isEmptyFolder } from "./placeholders.js"
 import { putBack, setAside } from "./set-aside.js"
 import { type Findings, kindOf, type Place } from "./survey.js"
 
@@ -154,12 +155,14 @@ export class Sweeper {
 
   #isPlaceholder(path: string, { kind }: Place): boolean {
     const isHeld = (): boolean => this.scene.claims().some(({ held }) => held.includes(path))
-    return kind === "folder" && isHeld() && attempt(() => readdirSync(path).length === 0, false)
+    return kind === "folder" && isHeld() && isEmptyFolder(path)
   }
 
   #isOthers(path: string, { kind }: Place): boolean {
     const claims = kind === "link" ? [] : this.scene.claims()
-    const lifted = claims.flatMap((claim) => claim.lifted)
+    // What this command's own terms name is no sign of anyone else.
+    const own = this.scene.access.lifted()
+    const lifted = claims.flatMap((claim) => claim.lifted).filter((each) => !own.includes(each))
     if (lifted.some((each) => below(path, each) !== undefined) || this.#wasMovedIn(path, kind))
       this.#spared.add(path)
     return this.#spared.has(path) || this.scene.isCheckedOut(path)

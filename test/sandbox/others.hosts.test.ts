@@ -1,6 +1,6 @@
 // A person, a host or another agent works in the project while a command runs.
 
-import { execFileSync } from "node:child_process"
+import { execFileSync, spawn } from "node:child_process"
 import { readdirSync, readlinkSync } from "node:fs"
 import { join } from "node:path"
 import { guard } from "toolcrib/runtime"
@@ -120,11 +120,64 @@ test("what a command renames or commits into place is set aside, where git ignor
   expect((await exec("git", ["status", "-s"], { cwd: root })).stdout).not.toContain(".toolcrib")
 })
 
+test("a command's own sandbox.write does not pass for another agent's", async () => {
+  const { run, has } = await beside({ ...ALL, sandbox: { write: [".cursor/mcp.json"] } })
+  await run("mkdir .cursor; echo {} > .cursor/hooks.json")
+  expect(has(".cursor/hooks.json")).toBe(false)
+})
+
+test("what an agent staged does not pass for a checkout once git is closed to it", async () => {
+  const { run, has } = await beside({ ...ALL, sandbox: { write: [".git"] } }, "echo {} > e")
+  await run(
+    "for n in .mcp.json .env.x; do git update-index --add --cacheinfo 100644,$(git hash-object -w e),$n; done",
+  )
+  expect((await run("cp e .mcp.json")).stderr).toContain("is hidden and git does not work")
+  expect(has(".mcp.json")).toBe(false)
+})
+
+test.each([
+  ["git add -f .env", "w"],
+  ["mv .env ../w; git -C ../w add -f .env", "app"],
+])("a hidden file that is staged in another worktree hides git: %s", async (stage, at) => {
+  const { run, top } = await beside(COMMITTER, `git worktree add -q ../w; ${stage}`)
+  const { stdout, stderr } = await run("git cat-file --batch-all-objects --batch", join(top, at))
+  expect(stdout).not.toContain(SECRET)
+  expect(stderr).toContain('it holds a copy of ".env"')
+})
+
+test("git does not try to remove placeholders", async () => {
+  const { run, read } = await beside({ ...ALL, sandbox: { write: [".git"] } })
+  const { code, output } = await run("echo b | tee src/a.js > src/b.js; git stash -qu && git clean -fd")
+  expect([code, output, read("src/a.js")]).toEqual([0, "", "a"])
+})
+
 test("placeholders last as long as any command needs them, and no longer", async () => {
   const { during, root, run } = await beside(ALL)
   const before = readdirSync(root)
   expect((await during(() => run("true"))).code).toBe(0)
   expect(readdirSync(root)).toEqual(before)
+})
+
+test("the last process to need a placeholder removes it, even if that process is killed", async () => {
+  const { during, root, env, has } = await beside(ALL)
+  const before = readdirSync(root)
+  const script = `
+    import { spawn } from "node:child_process"
+    import { confined } from ${JSON.stringify(import.meta.resolve("../../dist/sandbox/confine.js"))}
+    const terms = { root: process.cwd(), files: { write: ["src/**", "node_modules/**"] }, sandbox: {}, advice: "" }
+    spawn("/bin/sh", ["-c", await confined(terms, "touch src/other; sleep 50")])`
+  let pid = 0
+  await during(async () => {
+    pid = spawn(process.execPath, ["--input-type=module", "-e", script], {
+      cwd: root,
+      env,
+      detached: true,
+    }).pid
+    await vi.waitFor(() => expect(has("src/other")).toBe(true), 20_000)
+  })
+  expect(has("node_modules")).toBe(true)
+  process.kill(-pid, "SIGKILL")
+  await vi.waitFor(() => expect(readdirSync(root)).toEqual(before), 10_000)
 })
 
 test.each([
@@ -140,6 +193,20 @@ test.each([
     new RegExp(`^toolcrib: The command was ended, as "${join(root, path)}" was replaced`),
   )
   expect(read(path)).not.toContain("changed")
+})
+
+test("a command is ended while its mounts are still being made", async () => {
+  const many = Array.from({ length: 500 }, (_, index) => [`keys/.env.${index}`, ""])
+  const { run, root } = shell(COMMITTER, { ...FILES, ...Object.fromEntries(many) })
+  const running = run("sleep 20; cat .env")
+  const starters = () =>
+    execFileSync("ps", ["-eww", "-o", "args="], { encoding: "utf8" })
+      .split("\n")
+      .filter((line) => line.includes("bwrap") && line.includes(root))
+  await vi.waitFor(() => expect(starters().length).toBeGreaterThan(1), { timeout: 20_000, interval: 5 })
+  execFileSync("sed", ["-i", "s/x/y/", join(root, ".env")])
+  const { code, output } = await running
+  expect([code, output]).toEqual([137, expect.not.stringMatching(/canary|cat:/)])
 })
 
 test("a command is ended, and fails, when its supervisor dies, and the next one runs", async () => {
