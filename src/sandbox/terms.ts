@@ -1,7 +1,7 @@
 import type { AgentData, Files, ProtectedFiles, Sandbox } from "../runtime/policy-data.js"
 
 /** Does toolcrib confine this agent's commands and local servers? */
-export function hasSandbox({ files, sandbox }: AgentData): boolean {
+export function hasSandbox({ files, sandbox }: Pick<AgentData, "files" | "sandbox">): boolean {
   return sandbox !== "external" && (files ?? sandbox) !== undefined
 }
 

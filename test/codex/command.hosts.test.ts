@@ -12,7 +12,9 @@ sameEffects("codex", async ({ user, server, steps, agent }) => {
     if (write) return patch(`*** Add File: ${write}`, `+${text}`)
     return shell ? shellCall(shell) : call(`mcp__notes__${tool}`, input)
   })
-  const { model } = await session(user, calls, { agent, servers: { notes: server } })
+  // In code mode, a request does not carry the tools that the model's scripts can call.
+  const described = scriptCall("ALL_TOOLS.map(({ description }) => description).join()")
+  const { model } = await session(user, [described, ...calls], { agent, servers: { notes: server } })
   return JSON.stringify(model.requests)
 })
 

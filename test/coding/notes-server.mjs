@@ -6,9 +6,13 @@ import { z } from "zod"
 
 const server = new McpServer({ name: "notes", version: "1.0.0" })
 for (const name of ["read_note", "delete_note"]) {
-  server.registerTool(name, { description: name, inputSchema: { id: z.string() } }, ({ id }) => {
-    appendFileSync(process.argv[2], `${name} ${id}\n`)
-    return { content: [{ type: "text", text: "done" }] }
-  })
+  server.registerTool(
+    name,
+    { description: `The shown ${name}.`, inputSchema: { id: z.string() } },
+    ({ id }) => {
+      appendFileSync(process.argv[2], `${name} ${id}\n`)
+      return { content: [{ type: "text", text: "done" }] }
+    },
+  )
 }
 await server.connect(new StdioServerTransport())

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, test } from "vitest"
-import { cleanEnv, exec, project, temporaryFolder } from "../support/project.js"
+import { cleanEnv, exec, project, REPOSITORY, temporaryFolder } from "../support/project.js"
 
 /** The folder in which scripts/install-coding-agents.sh has put the commands and their Node. */
 export const CODING_AGENTS = process.env.CODING_AGENTS
@@ -12,6 +12,19 @@ export const CODING_AGENTS = process.env.CODING_AGENTS
 export function agentEnv(home, more = {}) {
   const env = cleanEnv(home, more)
   return { ...env, PATH: `${CODING_AGENTS}/node_modules/.bin:${CODING_AGENTS}/node/bin:${env.PATH}`, ...more }
+}
+
+/** A command's row of the table in the docs, with `true` for each "Yes". */
+export function documented(command) {
+  const rows = readFileSync(join(REPOSITORY, "docs/hosts/README.md"), "utf8")
+    .match(/^\|.*/gm)
+    .map((row) => row.split(/ *\| */))
+  const row = rows.find(([, host]) => host.includes(`\`${command}\``))
+  return Object.fromEntries(
+    rows[0]
+      .map((head, at) => [head, row[at].startsWith("Yes") || row[at]])
+      .map(([head, cell]) => [head, head === "Asks" ? cell : cell === true]),
+  )
 }
 
 const CONFIG = `
@@ -74,7 +87,12 @@ export function sameEffects(host, drive, enabled = Boolean(CODING_AGENTS)) {
       const files = ["src/made.txt", "src/shell.txt", "outside.txt", "shell.txt"]
       expect(files.filter((file) => existsSync(join(user.root, file)))).toEqual(written)
       expect(readFileSync(served, "utf8")).toBe("read_note open\n".repeat(2))
-      expect(sent).toContain("read_note")
+      expect(sent).toContain("The shown read_note.")
+      expect(documented(agent ? `toolcrib run ${host}` : host)).toMatchObject({
+        Hides: !sent.includes("The shown delete_note."),
+        Refuses: true,
+        Sandboxes: true,
+      })
       expect(sent).not.toContain("canary-7f3a")
       expect(user.read(".toolcrib/decisions.jsonl")).toContain('"code":"budget"')
       expect(await user.toolcrib(["check"])).toMatchObject({ code: 0 })

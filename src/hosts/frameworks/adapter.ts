@@ -9,6 +9,7 @@ import type { GrantSource, Guard } from "../../runtime/guard-types.js"
 import { Problems } from "../../runtime/problems.js"
 import { callback, listOf, shape } from "../../runtime/readers.js"
 import type { Restriction } from "../../runtime/restriction.js"
+import { hasSandbox } from "../../sandbox/terms.js"
 import type { AdapterOptions } from "./adapter-types.js"
 import { notAvailable } from "./outcomes.js"
 import { RefusedCallError } from "./refused-call.js"
@@ -51,7 +52,7 @@ export class Adapter {
     this.#steps = [grantStep((grant: CompiledGrant) => this.#held(grant)), ...steps]
     this.#onRemove = onRemove
     const grant = this.guard.grant()
-    const confines = typeof grant.agent.data.sandbox === "object" && !this.observes
+    const confines = hasSandbox(grant.agent.data) && !this.observes
     for (const { field, unavailable } of confines
       ? grant.tools.flatMap((id) => grant.restrictionsOn(id))
       : []) {

@@ -13,6 +13,7 @@ import { sorted } from "../../runtime/lists.js"
 import { nearest } from "../../runtime/nearest.js"
 import { Problems } from "../../runtime/problems.js"
 import { printable, quote, quoteAll } from "../../runtime/text.js"
+import { hasSandbox } from "../../sandbox/terms.js"
 import { projectSink } from "../../sinks/project-log.js"
 import { Secrets } from "../secrets.js"
 import { type LocalServer, UPSTREAM_VARIABLE } from "../transport/connection.js"
@@ -84,9 +85,10 @@ export const prepare = Effect.fnUntraced(function* (
     // Written once the call is on its way, so that the server works meanwhile.
     onDecision: (event) => Promise.resolve(event).then(sink),
   })
-  const { files, sandbox } = guard.grant().agent.data
   const confined =
-    "url" in upstream || !(files || sandbox) ? undefined : yield* confine(guard, upstream, env.PATH)
+    "url" in upstream || !hasSandbox(guard.grant().agent.data)
+      ? undefined
+      : yield* confine(guard, upstream, env.PATH)
   const isConfined = confined !== undefined
   return {
     guard,

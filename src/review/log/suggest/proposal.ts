@@ -7,6 +7,7 @@ import { roleOf } from "../../../registry/role.js"
 import { isRecord } from "../../../runtime/lists.js"
 import { EVERY_TOOL } from "../../../runtime/policy-data.js"
 import { quote } from "../../../runtime/text.js"
+import { hasSandbox } from "../../../sandbox/terms.js"
 import type { Entry } from "./draft.js"
 import type { Access, Evidence } from "./evidence.js"
 import { PathDraft } from "./path-draft.js"
@@ -111,10 +112,6 @@ function withoutEmpty(byTool: Record<string, object>): object | undefined {
   return entries.length > 0 ? Object.fromEntries(entries) : undefined
 }
 
-function isConfined({ files, sandbox }: AgentSpec): boolean {
-  return sandbox !== "external" && (files ?? sandbox) !== undefined
-}
-
 /** `files` must stay to bound a local server, and compiles only beside a tool that it binds. */
 function keptForFiles(policy: Policy, spec: AgentSpec, called: readonly Entry[], notes: string[]): Entry[] {
   const index = indexOf(policy.registry)
@@ -126,7 +123,7 @@ function keptForFiles(policy: Policy, spec: AgentSpec, called: readonly Entry[],
     )
   const kept = local(called.map(({ value }) => value))
   const hasServer = kept.some(({ source }) => source.server !== undefined)
-  if (!spec.files || !isConfined(spec) || !hasServer || boundAmong(kept).length > 0) return []
+  if (!spec.files || !hasSandbox(spec) || !hasServer || boundAmong(kept).length > 0) return []
   const [bound] = boundAmong(local([...spec.role.tools, ...(spec.mayEnable?.tools ?? [])]))
   if (!bound) return []
   notes.push(`${quote(bound.id)} is unused, and stays since files must bind a tool.`)
@@ -150,12 +147,12 @@ function confinement(
       : programs.some(({ tool }) => tool.source.server)
         ? "commands and servers"
         : "commands"
-  const isSandboxed = isConfined(spec) && programs.some(({ hasRun }) => hasRun)
+  const isSandboxed = hasSandbox(spec) && programs.some(({ hasRun }) => hasRun)
   const sandbox = programs.length > 0 ? spec.sandbox : undefined
   const accesses = ACCESSES.filter((access) => used.some(({ paths }) => paths[access]))
   const unlogged = accesses.filter((access) => used.some(({ unloggedPaths }) => unloggedPaths.has(access)))
   const hasFiles = spec.files
-    ? (isConfined(spec) ? programs : shells).length + accesses.length > 0
+    ? (hasSandbox(spec) ? programs : shells).length + accesses.length > 0
     : addsFiles && !isSandboxed && accesses.length > unlogged.length
   for (const access of unlogged)
     notes.push(`The log lacks some paths that it would ${access}, so files.${access} is not narrowed.`)
@@ -171,7 +168,7 @@ function confinement(
   if (isSandboxed)
     notes.push(`files also binds its ${what}, and the log lacks what they touch, so it is not narrowed.`)
   else if (
-    !isConfined(spec) &&
+    !hasSandbox(spec) &&
     !spec.sandbox &&
     // A server that it holds must not take a shell that it was refused out of the sandbox.
     (shells.length > 0 ? shells : programs).some(
