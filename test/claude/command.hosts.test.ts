@@ -67,6 +67,7 @@ test.each([
     options,
   )
   expect(shown).toEqual(["Agent", "Bash", "Read", "Skill", "Write"])
+  expect(calls[5].result).toMatch(/^(?!.*npm install).*may not make this call of "Write"/)
   const [reviewer] = calls.map(({ child }) => child)
   expect([reviewer.shown, reviewer.calls[1].result]).toEqual([
     ["Grep", "Read"],
@@ -264,4 +265,16 @@ test("toolcrib run, claudeArgs and claudeOptions hold another agent than main, a
     "writer Write granted",
     "writer Write files",
   ])
+})
+
+test("an SDK that only loads the project's settings is held to main, or to the agent that it names", async () => {
+  const user = await heldProject(TEAM, FILES)
+  const canUseTool = async (_, updatedInput) => ({ behavior: "allow", updatedInput })
+  const options = { cwd: user.root, settingSources: ["project"], canUseTool }
+  await probeClaude(options, { calls: [write("out"), bash("touch asked"), bash("touch no")] })
+  await probeClaude(
+    { ...options, extraArgs: { agent: "writer" } },
+    { calls: [write("src/w"), write("docs/w")] },
+  )
+  expect(made(user, "out", "asked", "no", "src/w", "docs/w")).toEqual(["asked", "docs/w"])
 })

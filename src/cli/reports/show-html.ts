@@ -100,13 +100,14 @@ function matrixHtml(overview: Overview): string {
           isUsed(row),
         ),
       )
+  const corner = ["Agent", "Tool"][byAgent ? 0 : 1]
   const heads = (byAgent ? tools : agents).map((head) => `<th scope="col"><span>${head}</span></th>`)
   const unused = byAgent
     ? rows.flatMap((row, at) => (isUsed(row) ? [] : `#matrix tr > :nth-child(${at + 2}) { display: none }`))
     : []
   return `<style id="columns">${unused.join("")}</style>
 <table id="matrix"${byAgent ? ' class="by-agent"' : ""}>
-<thead><tr><th scope="col">${byAgent ? "Agent" : "Tool"}</th>${heads.join("")}</tr></thead>
+<thead><tr><th scope="col">${corner}</th>${heads.join("")}</tr></thead>
 <tbody>
 ${lines.join("\n")}
 </tbody>

@@ -193,7 +193,8 @@ async function beforeCall(hook: PreToolUseHookInput, session: Session): Promise<
     ...attempt,
     refusal: attempt.refusal ?? refusalOf(hook, session),
   })
-  if (verdict === "deny") return { refusal: reason }
+  // Given only the exit code, Claude would put the hook's whole command line before the reason.
+  if (verdict === "deny") return { refusal: reason, output: answer("deny", { reason }) }
   if (hook.agent_id === undefined && STARTING.includes(hook.tool_name))
     noteMainThread(hook, gate, attempt.agent)
 
@@ -220,5 +221,11 @@ async function beforeSkillCommand(hook: PreSkillShellCommandHookInput, session: 
     canAsk: false,
     refusal: attempt.refusal ?? unconfined,
   })
-  return verdict === "deny" ? { refusal: reason } : undefined
+  if (verdict !== "deny") return undefined
+  const hookSpecificOutput = {
+    hookEventName: hook.hook_event_name,
+    permissionDecision: verdict,
+    permissionDecisionReason: reason,
+  }
+  return { refusal: reason, output: { hookSpecificOutput } }
 }

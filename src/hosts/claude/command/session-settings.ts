@@ -5,7 +5,6 @@ import { sorted } from "../../../runtime/lists.js"
 import type { Restriction } from "../../../runtime/restriction.js"
 import { shellWords } from "../../../sandbox/quoting.js"
 import { OWN_FOLDER } from "../../../sinks/project-log.js"
-import { DEADLINE_MS } from "../../coding/command-hook.js"
 import { HOOK_SCRIPT } from "../../coding/hook-data.js"
 import { exceptionRules, isSearcher } from "../path-rules.js"
 import { HELD_VARIABLE } from "./notes.js"
@@ -15,6 +14,8 @@ export interface Matcher {
   readonly hooks: readonly object[]
 }
 
+/** In seconds, and well over the hook's own deadline. */
+const TIMEOUT = 20
 const ADVICE =
   "toolcrib: the hook did not run, so the call is refused. Run npm install, then toolcrib generate."
 
@@ -52,7 +53,7 @@ export function hookSettings(grants: readonly CompiledGrant[], script?: string):
         ? {
             type: "command",
             command: command(ownSession, ` || { [ $? = 2 ] || echo "${ADVICE}" >&2; exit 2; }`),
-            timeout: DEADLINE_MS / 1000 + 12,
+            timeout: TIMEOUT,
             onFailure: "block",
           }
         : { type: "command", command: command(ownSession, " || exit 1") },
