@@ -157,7 +157,8 @@ test.each([TEAM, "agents: { a: { role: r() } }"])(
     user.write({
       ".toolcrib/policy.json": json({ ...data, policy: { ...data.policy, hosts: ["claude", "copilot"] } }),
     })
-    expect(ask(user, { tool_name: "Write", tool_input: { path: "a" } }, copilot)).toEqual([0, ""])
+    // Where Copilot is held, a call passes only if its own hook has seen it.
+    expect(ask(user, READ, copilot)).toEqual(parts === TEAM ? blocked("own hook did not run") : [0, ""])
   },
 )
 
