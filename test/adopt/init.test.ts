@@ -73,6 +73,7 @@ test("agents with every tool, Agent or memory are governed, and keep their tools
     "Your own session keeps",
   ])
     expect(stdout).toContain(told)
+  expect(stdout).toMatch(/not given "AskUserQuestion"[^:]*:\s"all",\s"most"/)
   expect(JSON.parse(user.read(SETTINGS)).agent).toBeUndefined()
   expect(await user.toolcrib(["check"])).toMatchObject({ code: 0 })
   await compiles(user)
@@ -167,6 +168,7 @@ test("a scope becomes the limit that its author meant, and init says so", async 
     "runs unasked",
     '"git *" lets any program run',
     '"Bash(rm *.log)": left out',
+    'Read and the search tools now take only "docs/**"',
   ])
     expect(stdout).toContain(told)
   expect(stdout).not.toContain("is ignored, so")
@@ -177,6 +179,8 @@ test("a scope becomes the limit that its author meant, and init says so", async 
 test.each([
   ["Bash(git * main)", "Bash"],
   ["Bash(git:status)", "Bash"],
+  ["Bash(git push:main)", "Bash"],
+  ["Bash(git status, git diff)", "Bash"],
   ["Bash(git:*), Bash", "Bash"],
   ["Edit(~/notes/**)", "Edit"],
   ["Edit(src/**)\nmemory: project", "Edit"],
@@ -188,6 +192,13 @@ test.each([
   const { stdout, config } = await adopted({ [AGENT]: agentFile(`tools: ${list}`) })
   expect(stdout).toContain(`the agent keeps all of ${tool}`)
   expect(config).not.toMatch(/limits:|files:|subagents:/)
+})
+
+test("a limit on Edit is said not to bind a bare Write", async () => {
+  const { stdout } = await adopted(
+    agents({ a: "tools: Edit(src/**), Write", b: "tools: Edit(x/**), Write(x/**)" }),
+  )
+  expect(stdout.match(/This does not bind \w+/g)).toEqual(["This does not bind Write"])
 })
 
 test("a newer built-in stays in its file, and a typo goes", async () => {

@@ -57,6 +57,7 @@ test("in settings it applies what is certain, and nothing else", async () => {
     [json({ allow: ["Edit(src/a)"], deny: ["Write(src/**)"] })],
     [json({ allow: ["Edit(src/a)"], deny: ["edit"] })],
     [deny("Edit(.env*)", "Write(.env.*)", "Write(!.env.example)")],
+    [json({ ask: ["Edit(db/**)"], deny: ["Write(db/**)"] })],
     [json({ denied: "Bash" })],
     [json({ denied: ["a"], deny: [] })],
   ]
@@ -79,6 +80,8 @@ test("in agent files it applies what is certain, and nothing else", async () => 
     ["tools: LS, Raed, bash(git:*), agent, Bash(ls)"],
     ["allowed_tools: Read\nTools: Grep"],
     ["tool: cursor"],
+    ["tools: Bash\ndisallowed_tools: Write, Bash(rm:*)"],
+    ["tools: Read\nmcp-servers:\n  - x:\n      command: x"],
   ]
   await expectFixes(cases, (at) => `.claude/agents/${at}.md`, agentFile)
 })
@@ -91,6 +94,14 @@ test("in skills it applies what is certain, and nothing else", async () => {
     ["tools: Bash"],
   ]
   await expectFixes(cases, (at) => `.claude/skills/${at}/SKILL.md`, skill)
+})
+
+test("in a user's own settings, the project's folder does not become a path in ~/.claude", async () => {
+  const file = `home/${SETTINGS}`
+  const user = project({ [file]: json({ deny: ["Read($CLAUDE_PROJECT_DIR/a)", "Read($HOME/b)"] }) })
+  const { stdout } = await user.toolcrib(["lint", "--fix", file], { env: { HOME: join(user.root, "home") } })
+  expect(user.read(file)).toBe(json({ deny: ["Read($CLAUDE_PROJECT_DIR/a)", "Read(~/b)"] }))
+  expect(stdout).toContain('Use "Read(./a)".')
 })
 
 test("it says what it fixed, and exits by what is left", async () => {

@@ -46,6 +46,9 @@ const WRONG = [
   ["allow", "WebSearch(a*)", "no wildcard", ""],
   ["deny", "Bash(:*)", "no command", ""],
   ["deny", "Bash(rm *.log:*)", "warning", '"Bash(rm *.log)" and "Bash(rm *.log *)"'],
+  ["deny", "Bash(chmod 777 *:*)", "matches only a command with that very", '"Bash(chmod 777 *)"'],
+  ["deny", "Bash(curl, wget)", "not a list", "around each"],
+  ["allow", "Bash(git status, git diff)", "not a list", "around each"],
   ["deny", "Bash(mkfs*:*)", "error", 'Use "Bash(mkfs*)".'],
   ["deny", "Bash(git push * :*)", "error", 'Use "Bash(git push * :**)".'],
   ["allow", "Bash(npm run :*)", "no space", 'Use "Bash(npm run *)".'],
@@ -136,6 +139,8 @@ const FINE = {
       ],
       ...[
         "Bash(cd web && npm test)",
+        "Bash(cut -d, -f1)",
+        "Bash(gh pr view --json title,body)",
         "Bash(git add .*)",
         "Bash(ls *.*)",
         "Bash(node scripts/a.js *)",

@@ -57,7 +57,7 @@ export interface Circumstances {
 }
 
 /** Claude Code 2.1.358 gives these to no subagent. It drops from a list any other that the session lacks. */
-const SESSION_ONLY = ["AskUserQuestion", "EnterPlanMode", "ScheduleWakeup", "Workflow"]
+export const SESSION_ONLY = ["AskUserQuestion", "EnterPlanMode", "ScheduleWakeup", "Workflow"]
 
 const builtIns = (ids: readonly string[]): Tool[] => ids.map((id) => [undefined, id])
 

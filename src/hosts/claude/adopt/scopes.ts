@@ -8,6 +8,7 @@ import { groupBy, sorted } from "../../../runtime/lists.js"
 import { Problems } from "../../../runtime/problems.js"
 import type { Reader } from "../../../runtime/readers.js"
 import { quote, quoteAll } from "../../../runtime/text.js"
+import { judgeCommand } from "../lint/command-rules.js"
 import { meansToRunAnything } from "../lint/launchers.js"
 import { MEMORY_TOOLS } from "../project/agent-tools.js"
 import type { Listed } from "./listed-tools.js"
@@ -68,8 +69,10 @@ const TRANSLATIONS: Readonly<Record<string, Translation>> = {
     kind: "commands",
     argument: "command",
     values: (scope) =>
-      /^[\w.-]+:(?!\*$)/.test(scope) ? undefined : ifRead(readEntries, scope.replace(/(?<=\S):\*$/, " *")),
-    takes: 'plain words, and "*" only as the last',
+      judgeCommand("allow", scope, scope)?.severity === "error"
+        ? undefined
+        : ifRead(readEntries, scope.replace(/(?<=\S):\*$/, " *")),
+    takes: 'the plain words of one command, and "*" only as the last',
   },
   WebFetch: {
     kind: "domains",
@@ -125,8 +128,9 @@ export function boundsOf(
     if (said.length === 0) continue
     const bound = { tool, kind, argument, values: sorted(said.flatMap(valuesOf)) }
     bounds.push(bound)
-    const message = `${texts(said)}: ${tool} now takes only ${quoteAll(bound.values)}`
-    notes.push({ entries: said, said: true, message, hint: gapIn(bound, agent.tools) })
+    const bounded = kind === "files" ? "Read and the search tools now take" : `${tool} now takes`
+    const message = `${texts(said)}: ${bounded} only ${quoteAll(bound.values)}`
+    notes.push({ entries: said, said: true, message, hint: gapIn(bound, agent) })
   }
   return { bounds, notes }
 }
@@ -166,11 +170,14 @@ function translationOf(
 }
 
 /** How the agent gets round a bound that is exactly what its file says. */
-function gapIn({ tool, kind, values }: Bound, tools: readonly string[]): string | undefined {
+function gapIn({ tool, kind, values }: Bound, { tools, listed }: ScopedAgent): string | undefined {
   if (kind === "commands") {
     const wide = values.find(meansToRunAnything)
     if (wide) return `${quote(wide)} lets any program run, since ${meansToRunAnything(wide)}. Narrow it.`
   }
+  const twin = { Edit: "Write", Write: "Edit" }[tool]
+  if (twin && tools.includes(twin) && listed.some((entry) => entry.tool === twin && !entry.scope))
+    return `This does not bind ${twin}, which can still change any file. files: { write } binds both.`
   const shell = ["Bash", "Monitor"].find((each) => each !== tool && tools.includes(each))
   return shell && ["commands", "domains", "paths"].includes(kind)
     ? `This does not bind what ${shell} runs. files and sandbox do, with bubblewrap on Linux.`

@@ -2,9 +2,9 @@
 
 import type { Finding, Position } from "../../../project/project-error.js"
 import { byPlace } from "../../../review/lint.js"
-import { quote, quoteSome } from "../../../runtime/text.js"
+import { quote, quoteAll, quoteSome } from "../../../runtime/text.js"
 import type { Layer } from "../lint/layers.js"
-import type { AdoptedAgent, Adoption } from "./adoption.js"
+import { type AdoptedAgent, type Adoption, SESSION_ONLY } from "./adoption.js"
 
 /** By heading. `linted` is what lint finds in the agent files. */
 export function findingsOf(
@@ -67,6 +67,7 @@ export function notesOf({ agents, main, needsHook }: Adoption): readonly string[
   const named = (test: (each: AdoptedAgent) => boolean): string =>
     quoteSome(agents.filter((each) => isGoverned(each) && test(each)).map(({ agent }) => agent.name))
   const unlisted = named(({ agent }) => agent.hasEveryTool)
+  const subagents = named(({ agent }) => agent.hasEveryTool && agent.name !== main)
   const leads = named(({ startsTeam }) => startsTeam)
   const starters = named(
     ({ tools, bounds, startsTeam }) =>
@@ -77,6 +78,8 @@ export function notesOf({ agents, main, needsHook }: Adoption): readonly string[
     unlisted &&
       `These had every tool: ${unlisted}. Each now lists all that the config knows, so a server that only you ` +
         "have configured, or a tool that Claude adds later, reaches them once you add it. Cut their roles down.",
+    subagents &&
+      `These are not given ${quoteAll(SESSION_ONLY)}, which they had only under claude --agent: ${subagents}.`,
     leads &&
       `These could start any agent: ${leads}. They may now start the governed ones, which keep their own tools, and ` +
         "not Claude's own, such as general-purpose. Without subagents they start any, with no more than their own role.",

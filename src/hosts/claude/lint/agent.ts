@@ -89,12 +89,17 @@ function lintFrontMatter(report: Report, agent: AgentFile, names: ClaudeNames): 
   const { fields, end } = agent.frontMatter
   const everyTool = agent.tools === undefined ? ", so this agent has every tool" : ""
   const effectOfMissing = (meant: string): string | undefined => (meant === "tools" && everyTool) || undefined
-  // A key such as "tool" may be another program's, so it must also name one of Claude's.
-  const isCertain = (key: string, meant: string): boolean =>
-    spelledAlike(key, meant) ||
-    entriesUnder(key, agent.text, agent.frontMatter).some(({ text }) =>
-      standsForTool(names.meaningOf(parseRule(text)?.tool ?? text)),
+  const isCertain = (key: string, meant: string): boolean => {
+    // Under its right name it would start programs, and give their tools beyond the list.
+    if (meant === "mcpServers") return false
+    const rules = entriesUnder(key, agent.text, agent.frontMatter).flatMap(
+      ({ text }) => parseRule(text) ?? [],
     )
+    // There Bash(rm:*) would take away all of Bash.
+    if (meant === "disallowedTools" && rules.some(({ scope }) => scope && scope !== "*")) return false
+    // A key such as "tool" may be another program's, so it must also name one of Claude's.
+    return spelledAlike(key, meant) || rules.some(({ tool }) => standsForTool(names.meaningOf(tool)))
+  }
   lintKeys(report, agent, { meantBy: keyMeantBy, isCertain, effectOfMissing })
 
   if (

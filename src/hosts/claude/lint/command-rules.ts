@@ -19,6 +19,9 @@ interface Command {
 
 const QUOTED = /\\.|'[^']*'?|"(?:[^"\\]|\\.)*"?/gs
 
+/** A comma after a wildcard, after a program's name, or before the same program again. */
+const LIST = /[: ]\*, ?[\w.]|^[\w.-]+, ?\w|^([\w-]+) [^,]*, ?\1 /
+
 const bash = (scope: string): string => `Bash(${scope})`
 
 export function judgeCommand(list: RuleList, text: string, scope: string): Verdict | undefined {
@@ -38,7 +41,7 @@ export function judgeCommand(list: RuleList, text: string, scope: string): Verdi
 
 /** A list or a regular expression, where Claude takes one pattern whose only wildcard is "*". */
 function judgeSyntax({ text, scope, bare }: Command): Verdict | undefined {
-  if (/[: ]\*, ?[\w.]/.test(bare))
+  if (LIST.test(bare))
     return dead(text, "a rule takes one command, not a list", "Write Bash(...) around each.")
   const hint = 'The only wildcard is "*". Write one rule for each command.'
   const [, before = "", space] = /^([\w -]+?)( ?)\.\*/.exec(bare) ?? []
@@ -104,13 +107,10 @@ function judgePrefix({ text, scope, bare, prefix }: Command): Verdict | undefine
   const rules = stem.endsWith("*")
     ? quote(bash(stem))
     : `${quote(bash(stem))} and ${quote(bash(`${stem} *`))}`
-  const why = 'before ":*", a "*" is no wildcard'
+  const message = `${quote(text)} matches only a command with that very "*": before ":*", a "*" is no wildcard`
   return !stray && (/^(sudo )?rm /.test(prefix) || starred.every((word) => /[./]/.test(word)))
-    ? warning(
-        `${quote(text)} matches only a command with that very "*": ${why}`,
-        `For a wildcard, use ${rules}.`,
-      )
-    : dead(text, why, `Use ${rules}.`)
+    ? warning(message, `For a wildcard, use ${rules}.`)
+    : error(message, `Use ${rules}.`)
 }
 
 function judgeStrayColons({ list, text, scope }: Command): Verdict | undefined {

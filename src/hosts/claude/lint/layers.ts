@@ -9,6 +9,8 @@ import { RuleSet } from "./rule-set.js"
 import { readSettingsFile, type SettingsFile } from "./settings-file.js"
 import { type Fault, faultsOfSettings, valueAt } from "./settings-values.js"
 
+const USERS_NAME = "~/.claude/settings.json"
+
 /** One settings file, of the several that Claude merges. */
 export class Layer {
   readonly faults: readonly Fault[]
@@ -25,6 +27,11 @@ export class Layer {
     this.faults = source.root ? faultsOfSettings(source.root) : []
     this.deny = new RuleSet(this.rules("deny"))
     this.ask = new RuleSet(this.rules("ask"))
+  }
+
+  /** A path that starts with one "/" starts at ~/.claude here, and at the project in its own settings. */
+  get isUsers(): boolean {
+    return this.name === USERS_NAME
   }
 
   get loads(): boolean {
@@ -59,7 +66,7 @@ export class Layers {
     const known = this.#read.get(file)
     if (known) return Effect.succeed(known)
     return Effect.map(readSettingsFile(file), (source) => {
-      const name = file === this.usersOwn ? "~/.claude/settings.json" : basename(file)
+      const name = file === this.usersOwn ? USERS_NAME : basename(file)
       const layer = new Layer(source, name, file === this.usersOwn || name === MERGED[1])
       this.#read.set(file, layer)
       return layer
@@ -96,8 +103,7 @@ export function judgeOverridden(
 ): Unplaced | undefined {
   const stronger = ({ allow: ["deny", "ask"], ask: ["deny"], deny: [] } as const)[list]
   for (const layer of [own, ...others]) {
-    // Such a path starts at the project in its settings, and at ~/.claude in the user's.
-    if (layer.name.startsWith("~") && /^\w+\(\/(?!\/)/.test(text)) continue
+    if (layer.isUsers && /^\w+\(\/(?!\/)/.test(text)) continue
     for (const kind of stronger) {
       const winner = layer[kind].covering(text)
       if (winner === undefined) continue

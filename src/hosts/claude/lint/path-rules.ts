@@ -64,15 +64,18 @@ export function judgePath(place: RulePlace, text: string, tool: string, path: st
 
 /** Whether the path starts where its author thinks. */
 function judgeStart(
-  { list, rules, nearby = [], root, inSkill }: RulePlace,
+  { list, rules, nearby = [], root, isUsers, inSkill }: RulePlace,
   text: string,
   path: string,
   ruleFor: (path: string) => string,
 ): Verdict | undefined {
   const variable = inSkill ? null : VARIABLE.exec(path)
   if (variable) {
-    const rewrite = ruleFor(path.replace(VARIABLE, variable.includes("HOME") ? "~" : ""))
-    return { ...dead(text, "Claude expands no variable in a rule", use(rewrite)), rewrite }
+    const start = variable.includes("HOME") ? "~" : isUsers ? "." : ""
+    const rule = ruleFor(path.replace(VARIABLE, start))
+    const verdict = dead(text, "Claude expands no variable in a rule", use(rule))
+    // The working directory need not be the project's folder.
+    return start === "." ? verdict : { ...verdict, rewrite: rule }
   }
 
   const [, top] = OF_THE_SYSTEM.exec(path) ?? MAYBE_OF_THE_SYSTEM.exec(path) ?? []

@@ -19,6 +19,8 @@ export interface RulePlace {
   readonly nearby?: readonly string[]
   /** The project's folder. */
   readonly root: string
+  /** It is in the user's own settings, which have no way to name a project's folder. */
+  readonly isUsers?: boolean
   /** It is in a skill or a command, where Claude fills in variables, and a bare tool is the custom. */
   readonly inSkill?: boolean
 }

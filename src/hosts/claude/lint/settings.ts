@@ -4,7 +4,7 @@ import { quote } from "../../../runtime/text.js"
 import type { ClaudeNames } from "../project/names.js"
 import { parseRule } from "../project/rule.js"
 import { judgeDenial, judgeOverridden, type Layer } from "./layers.js"
-import { RULE_LISTS, RuleJudge, type RuleList } from "./permission-rules.js"
+import { RULE_LISTS, RuleJudge } from "./permission-rules.js"
 import { judgeAgentRule, judgeListedServer, judgeMainAgent } from "./references.js"
 import type { Report, Verdict } from "./report.js"
 import { jsonRewriter } from "./rewriters.js"
@@ -41,14 +41,17 @@ export function lintSettings(report: Report, layer: Layer, surroundings: Surroun
   }
 
   const layers = [layer, ...others]
-  const allowed = layers.flatMap((each) => each.rules("allow"))
   for (const list of RULE_LISTS) {
     const nearby = others.flatMap((each) => each.rules(list))
-    const judge = new RuleJudge({ list, rules: layer.rules(list), nearby, root }, report, names)
+    const weaker = RULE_LISTS.slice(0, RULE_LISTS.indexOf(list)).flatMap((other) =>
+      layers.flatMap((each) => each.rules(other)),
+    )
+    const place = { list, rules: layer.rules(list), nearby, root, isUsers: layer.isUsers }
+    const judge = new RuleJudge(place, report, names)
     const judgeText = (text: string): Verdict | undefined => {
       const alone: Verdict | undefined = judge.verdictOn(text) ?? judgeAgentRule(text, agents)
       if (alone?.severity === "error")
-        return overrides(list, alone.rewrite, allowed) ? { ...alone, rewrite: undefined } : alone
+        return overrides(alone.rewrite, weaker) ? { ...alone, rewrite: undefined } : alone
       return (
         (list === "deny" ? judgeDenial(text, layers) : judgeOverridden(list, text, layer, others)) ?? alone
       )
@@ -58,11 +61,11 @@ export function lintSettings(report: Report, layer: Layer, surroundings: Surroun
   }
 }
 
-/** A rewrite that would undo one of the author's approvals may deny more than was meant. */
-function overrides(list: RuleList, rewrite: string | undefined, allowed: readonly string[]): boolean {
-  if (list === "allow" || !rewrite) return false
+/** A rewrite that would undo one of the author's allow or ask rules may deny more than was meant. */
+function overrides(rewrite: string | undefined, weaker: readonly string[]): boolean {
+  if (!rewrite) return false
   const rewritten = new RuleSet([rewrite])
-  return allowed.some((text) => rewritten.covering(text) ?? rewritten.ofAll(parseRule(text)?.tool ?? text))
+  return weaker.some((text) => rewritten.covering(text) ?? rewritten.ofAll(parseRule(text)?.tool ?? text))
 }
 
 function notText(node: Node): Verdict {
