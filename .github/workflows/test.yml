@@ -24,7 +24,7 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install -y zsh
       - run: npm ci
       - run: npm test
-      - run: sudo apt-get install -y bubblewrap socat && sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo apt-get install -y bubblewrap socat ripgrep postgresql tmux && sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm run test:hosts
       - run: npm run demo
       - run: CHROMIUM="$(command -v google-chrome)" npm run test:browser
