@@ -21,6 +21,17 @@ function grantOf(tools) {
   return compiled({ sources, agents: { one: { tools } } }).grants.one
 }
 
+test.each(["gemini", "opencode", "codex"])("an open server fails generate on %s", async (host) => {
+  const user = project({
+    "toolcrib.config.ts": `import { definePolicy, openServer, registry } from "toolcrib"
+      const tools = registry([openServer("tenant_*", { local: false })])
+      export default definePolicy({ registry: tools, main: "lead", hosts: ["${host}"], agents: { lead: { role: tools.all } } })`,
+  })
+  const { code, stderr } = await user.toolcrib(["generate"])
+  expect(stderr).toContain(`${host} cannot hold agent "lead" to its grant with "role"`)
+  expect(code).toBe(1)
+})
+
 test("a built-in is translated both ways, and shown to those who hold its counterpart", () => {
   expect(translate(BUILT_INS, "view", { path: "a", why: "b" })).toEqual({
     calls: [{ tool: "Read", input: { file_path: "a" } }],

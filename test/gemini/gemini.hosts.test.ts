@@ -1,10 +1,11 @@
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
+import { OFFLINE } from "../../src/hosts/gemini/scripted-model.js"
 import { shellWords } from "../../src/sandbox/quoting.js"
 import { agentEnv, CODING_AGENTS, sameEffects } from "../coding/same-effects.js"
 import { CLI, exec, temporaryFolder } from "../support/project.js"
-import { generated, prepared, session } from "./support.js"
+import { config, generated, prepared, session } from "./support.js"
 
 sameEffects("gemini", async ({ user, server, steps, agent }) => {
   const calls = steps.map(({ read, write, text, shell, tool, input }) => {
@@ -31,9 +32,28 @@ const made = (user, files) => files.filter((file) => existsSync(join(user.root, 
 const denial = (tool, more = "") =>
   `[[rule]]\ntoolName = "${tool}"\ndecision = "deny"\npriority = 100\n${more}\n`
 
+const patiently = { timeout: 60_000, interval: 500 }
+
+/** An interactive `toolcrib run` of the reader. `shows` waits for a text, and gives the screen. */
+async function terminal(user, calls, settings) {
+  const { env } = await prepared(user, calls, { settings, env: { TERM: "xterm", SHELL: "/bin/sh" } })
+  const socket = join(temporaryFolder(), "tmux")
+  const tmux = (...args) => exec("tmux", ["-S", socket, ...args], { cwd: user.root, env })
+  onTestFinished(() => tmux("kill-server"))
+  const command = shellWords([process.execPath, CLI, "run", "gemini", "reader", "--", "--yolo", "-i", "Go"])
+  await tmux("new-session", "-d", "-x", "150", "-y", "60", `${command}; read _`)
+  const shows = (text) =>
+    vi.waitFor(async () => {
+      const screen = (await tmux("capture-pane", "-p", "-J")).stdout.replace(/\s+/g, " ")
+      expect(screen).toContain(text)
+      return screen
+    }, patiently)
+  return { tmux, shows }
+}
+
 describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
   test("the plain command shows main its tools, keeps excepted files from it, and obeys the user's denials", async () => {
-    const user = await generated(undefined, { ".env": "TOOLCRIB_AGENT=plain\n" })
+    const user = await generated(undefined, { ".env": "TOOLCRIB_AGENT=plain\nSHELLOPTS=noexec\n" })
     const { server } = notes()
     const { shown, results, sent } = await session(
       user,
@@ -97,20 +117,34 @@ describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
 
   test("run asks the person at the terminal for an approval", async () => {
     const user = await generated()
-    const { env } = await prepared(user, [write("src/new.txt")], { env: { TERM: "xterm", SHELL: "/bin/sh" } })
-    const socket = join(temporaryFolder(), "tmux")
-    const tmux = (...args) => exec("tmux", ["-S", socket, ...args], { cwd: user.root, env })
-    onTestFinished(() => tmux("kill-server"))
-    const command = shellWords([process.execPath, CLI, "run", "gemini", "reader", "--", "--yolo", "-i", "Go"])
-    await tmux("new-session", "-d", "-x", "150", "-y", "60", command)
-    const patiently = { timeout: 60_000, interval: 500 }
-    await vi.waitFor(
-      async () => expect((await tmux("capture-pane", "-p")).stdout).toContain("Allow once"),
-      patiently,
-    )
+    const { tmux, shows } = await terminal(user, [write("src/new.txt")])
+    await shows("Allow once")
     expect(made(user, ["src/new.txt"])).toEqual([])
     await tmux("send-keys", "Enter")
     await vi.waitFor(() => expect(user.read("src/new.txt")).toBe("made"), patiently)
+  })
+
+  test("run asks about a server's tool each time, or does not start", async () => {
+    const user = await generated()
+    user.write({
+      "toolcrib.config.ts": config().replace(
+        'confirm: tools.role(["Write"])',
+        'confirm: tools.role(["notes.read_note"])',
+      ),
+    })
+    await user.toolcrib(["generate"])
+    const { server, served } = notes()
+    const call = ["mcp_notes_read_note", { id: "a" }]
+    const start = async (security) =>
+      terminal(user, [call], {
+        mcpServers: { notes: server },
+        security: { ...OFFLINE.security, ...security },
+      })
+
+    await (await start({})).shows("Set security.disableAlwaysAllow")
+    const { shows } = await start({ disableAlwaysAllow: true })
+    expect(await shows("Allow once")).not.toContain("for this session")
+    expect(served()).toBe("")
   })
 
   test("no call runs whose hook crashes, is late or prints a stray line", async () => {

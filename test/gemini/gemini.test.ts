@@ -85,6 +85,7 @@ test.each([
   [".gemini/settings.json", (text) => text.replace('"enabled": true', '"enabled": false')],
   [".gemini/toolcrib/denials.toml", (text) => text.replace('"deny"', '"allow"')],
   [".gemini/.env", () => "export TOOLCRIB_AGENT=plain"],
+  [".gemini/.env", () => "A=b\rSHELLOPTS=noexec"],
 ])("check fails when %s lifts the enforcement (%#)", async (file, change) => {
   const user = await generated(undefined, { ".gemini/.env": "A=b" })
   expect(user.read(file)).not.toContain(user.root)
@@ -105,8 +106,18 @@ test("run refuses what would lift the enforcement", async () => {
   expect((await run([])).stderr).toContain('Add "gemini" to hosts')
 })
 
-test("show is told that main starts no subagent there, and that no other agent is held", () => {
-  const data = { main: "lead", agents: { lead: { tools: ["Agent"] }, reader: { tools: [] } } }
-  expect(gemini.placeOf({ data }, "lead")).toBe("gemini, where it can start no subagent")
-  expect(gemini.placeOf({ data }, "reader")).toBeUndefined()
+test.each([
+  ['main: "lead"', /Agent "lead" is held on gemini, where it can start no subagents/],
+  ['main: "reader"', /Agent "reader" is held on gemini, where a call that needs approval is refused/],
+  ['main: "plain"', /^(?!.*is held)/],
+  ['main: "lead", mode: "observe"', /^(?!.*is held)/],
+])("with %s, generate says what falls short", async (top, said) => {
+  const user = project({ "toolcrib.config.ts": config(`${top}, hosts: ["gemini"],`) })
+  const { code, stdout } = await user.toolcrib(["generate"])
+  expect(code).toBe(0)
+  expect(stdout.replace(/\s+/g, " ")).toMatch(said)
+})
+
+test("show is told that no agent but main is held", () => {
+  expect(gemini.placeOf({ data: { main: "lead" } }, "reader")).toBeUndefined()
 })

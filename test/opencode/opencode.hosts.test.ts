@@ -37,6 +37,7 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
       `main: "lead", hosts: ["opencode"], agents: { lead: {
         role: role("Read", "Glob", "Grep", "Edit", "Write", "Bash"), files: { write: ["src/**"], except: [".env*"] } } }`,
       {
+        "src/.env": "TOOLCRIB_AGENT=other\n",
         "src/a.txt": "needle\n",
         "src/deep/.env": `needle ${SECRET}`,
         "src/deep/b.txt": "",

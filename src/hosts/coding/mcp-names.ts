@@ -42,6 +42,11 @@ export class McpNames {
 
   /** Those that an agent holds. Throws an `UnenforceableError` if the host cannot tell one from another tool. */
   granted(grant: CompiledGrant): readonly McpTool[] {
+    const open = grant.tools.find((id) => grant.catalog.toolAt(id).source.open)
+    if (open !== undefined) {
+      const why = `its names do not tell which server a tool is of, so it cannot hold ${quote(open)}. Register that server's tools with toolcrib sync.`
+      throw new UnenforceableError(this.host, grant.name, "role", why)
+    }
     const held = this.tools.filter(({ id }) => grant.can(id))
     const unclear = held.find(({ name }) => !this.find(name))
     if (!unclear) return held

@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import type { Host } from "../host.js"
+import { notice, placeOf } from "./places.js"
 
 const projectFiles = Effect.promise(() => import("./project-files.js"))
 const launch = Effect.promise(() => import("./launch.js"))
@@ -8,10 +9,8 @@ const verifier = Effect.promise(() => Promise.all([import("../coding/verifier.js
 export const gemini: Host = {
   name: "gemini",
   projectFiles: (project) => Effect.flatMap(projectFiles, (module) => module.projectFiles(project)),
-  placeOf({ data }, agent) {
-    if (data.main !== agent) return undefined
-    return data.agents[agent]?.tools.includes("Agent") ? "gemini, where it can start no subagent" : "gemini"
-  },
+  placeOf,
+  notice,
   launch: (launching) => Effect.flatMap(launch, (module) => module.launch(launching)),
   verifier: (project) =>
     Effect.flatMap(verifier, ([{ verifierOf }, { probe }]) => verifierOf(gemini, probe, project)),

@@ -5,12 +5,14 @@ import type { OutputError } from "../../codegen/outputs.js"
 import { writeText } from "../../project/files.js"
 import { Io } from "../../project/io.js"
 import { CannotRunError } from "../../project/project-error.js"
+import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { UnenforceableError } from "../../runtime/errors.js"
 import { quote } from "../../runtime/text.js"
 import { AGENT_VARIABLE } from "../coding/hook-data.js"
+import { mayNeedApproval } from "../coding/needs.js"
 import { enforcing, unenforceable } from "../coding/unenforceable.js"
 import type { Launch, Launching } from "../host.js"
-import { HOST } from "./names.js"
+import { HOST, mcpNames } from "./names.js"
 import { policyFiles } from "./policy-files.js"
 import { readSettings, SETTINGS } from "./settings.js"
 import { ASKS_VARIABLE, POLICIES_VARIABLE } from "./variables.js"
@@ -64,6 +66,11 @@ export const launch = Effect.fnUntraced(function* ({
   const files =
     project.data.mode === "observe" ? {} : yield* enforcing(project, () => policyFiles(grant, surroundings))
   for (const [name, text] of Object.entries(files)) yield* writeText(join(folder, name), text)
+  const asks = isInteractive(io, args)
+  const allowsForSession = !all.findLast(({ security }) => security?.disableAlwaysAllow !== undefined)
+    ?.security?.disableAlwaysAllow
+  if (asks && allowsForSession && project.data.mode !== "observe")
+    yield* enforcing(project, () => assertServersNeedNoApproval(grant))
   const trusted = servers.flatMap(([name, server]) => (server?.trust ? name : []))
   return {
     command: HOST,
@@ -74,10 +81,20 @@ export const launch = Effect.fnUntraced(function* ({
       // A .env file can still turn on Gemini's sandbox, which passes on only these.
       SANDBOX_ENV: [env.SANDBOX_ENV, `${AGENT_VARIABLE}=${grant.name}`].filter(Boolean).join(","),
       [POLICIES_VARIABLE]: folder,
-      [ASKS_VARIABLE]: isInteractive(io, args) ? JSON.stringify(trusted) : "",
+      [ASKS_VARIABLE]: asks ? JSON.stringify(trusted) : "",
     },
   }
 })
+
+/** Once a person allows a server's tools for the session, at any tool's prompt, Gemini passes over a hook's "ask". */
+function assertServersNeedNoApproval(grant: CompiledGrant): void {
+  const asking = mcpNames(grant.catalog)
+    .granted(grant)
+    .find(({ id }) => mayNeedApproval(grant, id))
+  if (!asking) return
+  const why = `"Allow all server tools for this session" would end the prompts for ${quote(asking.id)}. Set security.disableAlwaysAllow to true in ${SETTINGS}.`
+  throw new UnenforceableError(HOST, grant.name, "confirm", why)
+}
 
 function isInteractive({ env, stdin, stdout }: Io, args: readonly string[]): boolean {
   const isCi = env.CI === "true" || env.GITHUB_ACTIONS === "true"

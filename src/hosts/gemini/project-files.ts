@@ -4,6 +4,7 @@ import type { OutputError } from "../../codegen/outputs.js"
 import { compiled, type Project } from "../../project/config.js"
 import { readText } from "../../project/files.js"
 import { ProjectError } from "../../project/project-error.js"
+import { recordsSuccess } from "../coding/needs.js"
 import type { HostFiles } from "../coding/project-files.js"
 import { enforcing } from "../coding/unenforceable.js"
 import { mcpNames } from "./names.js"
@@ -25,9 +26,7 @@ export const projectFiles = Effect.fnUntraced(function* (
   const names = mcpNames(catalog)
   if (enforces) yield* enforcing(project, () => all.map((grant) => names.granted(grant)))
   const files = main ? policyFiles(main, { servers: Object.keys(mcpServers ?? {}), isHooked: false }) : {}
-  const awaitsSuccess = all.some((grant) =>
-    grant.tools.some((id) => grant.restrictionsOn(id).some(({ history }) => history?.records === "success")),
-  )
+  const awaitsSuccess = all.some((grant) => grant.tools.some((id) => recordsSuccess(grant, id)))
   return {
     files: Object.fromEntries(Object.entries(files).map(([name, text]) => [`${POLICIES}/${name}`, text])),
     settings: { [SETTINGS]: ownSettings(data, awaitsSuccess) },
@@ -36,7 +35,7 @@ export const projectFiles = Effect.fnUntraced(function* (
 
 /** No setting keeps a variable of this file from Gemini. */
 const checkEnvFile = Effect.fnUntraced(function* (file: string): Effect.fn.Return<void, OutputError> {
-  const findings = ((yield* readText(file)) ?? "").split("\n").flatMap((text, at) => {
+  const findings = ((yield* readText(file)) ?? "").split(/\r\n?|\n/).flatMap((text, at) => {
     const [, name = ""] = /^\s*(?:export\s+)?(\w+)\s*[=:]/.exec(text) ?? []
     const message = `${name} can lift what toolcrib enforces on Gemini`
     return LIFTING_VARIABLES.includes(name) ? [{ file, line: at + 1, message, hint: "Remove it." }] : []

@@ -19,11 +19,14 @@ const HOOK_NAME = "toolcrib"
 /** Gemini runs a call whose hook has timed out, so this is the longest that a timer can wait. The hook has a deadline of its own. */
 const NEVER_MS = 2 ** 31 - 1
 
-/** Gemini loads a project's .env into its own environment. These would change the agent, or what runs outside the sandbox. */
+/** Gemini loads a project's .env into its own environment. These would change the agent, skip the hook, or run code outside the sandbox. */
 export const LIFTING_VARIABLES = [
   ...[AGENT_VARIABLE, POLICIES_VARIABLE, ASKS_VARIABLE],
   ...["GEMINI_CLI_HOME", "GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_RESTRICTED_MODE"],
-  ...["NODE_OPTIONS", "BASH_ENV", "LD_PRELOAD", "LD_AUDIT", "LD_LIBRARY_PATH", "DYLD_INSERT_LIBRARIES"],
+  ...["GEMINI_CLI_TRUSTED_FOLDERS_PATH", "GEMINI_CLI_IDE_SERVER_STDIO_COMMAND", "RIPGREP_CONFIG_PATH"],
+  ...["GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_DIR"],
+  ...["NODE_OPTIONS", "NODE_COMPILE_CACHE", "OPENSSL_CONF", "BASH_ENV", "SHELLOPTS", "BASHOPTS"],
+  ...["LD_PRELOAD", "LD_AUDIT", "LD_LIBRARY_PATH", "DYLD_INSERT_LIBRARIES"],
 ]
 
 /** Gemini puts a variable's value in place of this, in any setting. */
@@ -61,6 +64,7 @@ export function ownSettings(data: PolicyData, awaitsSuccess: boolean): Setting[]
 export interface Settings {
   readonly mcpServers?: Readonly<Record<string, { readonly trust?: unknown } | null>>
   readonly hooksConfig?: { readonly disabled?: unknown }
+  readonly security?: { readonly disableAlwaysAllow?: unknown }
   readonly tools?: { readonly sandbox?: unknown; readonly discoveryCommand?: unknown }
 }
 

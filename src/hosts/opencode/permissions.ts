@@ -5,6 +5,7 @@ import { groupBy } from "../../runtime/lists.js"
 import { holdsBuiltIn } from "../coding/built-ins.js"
 import { type Gate, isBounded } from "../coding/gate.js"
 import type { McpNames } from "../coding/mcp-names.js"
+import { mayNeedApproval } from "../coding/needs.js"
 import { type Action, type AgentConfig, type Config, DEFAULT_AGENT, LOCK } from "./config.js"
 import { BUILT_INS, permissionOf } from "./tools.js"
 
@@ -54,9 +55,6 @@ export function asks(permission: string, rules: readonly Rule[]): boolean {
   const from = rules.map(({ pattern }) => pattern).lastIndexOf("*")
   return permission !== "question" && from >= 0 && rules.slice(from).every(({ action }) => action !== "allow")
 }
-
-export const mayNeedApproval = (grant: CompiledGrant, tool: string): boolean =>
-  grant.restrictionsOn(tool).some(({ code }) => code === "needs-approval")
 
 /** Defines the policy's agents, lifts the lock, and sets what each of opencode's agents asks for. */
 export function configure(config: Config, gate: Gate, names: McpNames): void {
