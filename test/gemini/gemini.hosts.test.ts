@@ -109,10 +109,13 @@ describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
     expect(served()).toBe("read_note any\n")
   })
 
-  test("a tool without bounds still needs the prompt that it had", async () => {
+  test("a tool without bounds still needs the prompt that it had, and obeys the user's rule on a path", async () => {
     const settings = { mcpServers: { notes: notes().server } }
-    const { shown } = await session(await generated(), [], { agent: "plain", settings })
+    const home = { ".gemini/policies/own.toml": denial("read_file", `argsPattern = '"file_path":"secret'`) }
+    const calls = ["secret.txt", "src/a.ts"].map((file_path) => ["read_file", { file_path }])
+    const { shown, results } = await session(await generated(), calls, { agent: "plain", settings, home })
     expect(shown).toEqual(["read_file"])
+    expect(results).toEqual(["denied by policy", "plain"].map((text) => expect.stringContaining(text)))
   })
 
   test("run asks the person at the terminal for an approval", async () => {

@@ -32,7 +32,9 @@ export function builtInCall(grant: CompiledGrant, name: string, given: Input, cw
   // Gemini drops a leading "@", looks for a missing file elsewhere, and with no folder searches all its workspaces.
   const input: Record<string, unknown> = unstamped(given)
   if (bound.includes("path")) input.dir_path ||= cwd
-  for (const key of PATHS) if (typeof input[key] === "string") input[key] = resolve(cwd, input[key])
+  // The user's own rules match a path as it is spelt, so it stays where nothing depends on it.
+  for (const key of restrictions.length > 0 ? PATHS : [])
+    if (typeof input[key] === "string") input[key] = resolve(cwd, input[key])
   const translation = translate(BUILT_INS, name, input)
   const isLimited = restrictions.some(({ field }) => field === "limits" || field === "confirmUnless")
   return { ...translation, input, refusal: translation.refusal ?? detour(name, input, cwd, bound, isLimited) }

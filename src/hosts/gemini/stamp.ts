@@ -1,7 +1,7 @@
 // Gemini runs a call whose hook was late or skipped, and in ACP mode it runs no hook at all. But it applies its policy
 // files to the arguments that a hook gives back. So the hook stamps each call of a built-in, and a rule denies the rest.
 
-import { relative } from "node:path"
+import { relative, resolve } from "node:path"
 import { SHELL } from "./names.js"
 
 type Input = Readonly<Record<string, unknown>>
@@ -15,7 +15,8 @@ const DETOUR = "+toolcrib/../"
 export const takesStamp = (tool: string): boolean => tool !== "write_todos"
 
 export function stamped(tool: string, input: Input, cwd: string): Input {
-  if (tool === SHELL) return { ...input, dir_path: DETOUR + relative(cwd, String(input.dir_path ?? cwd)) }
+  if (tool === SHELL)
+    return { ...input, dir_path: DETOUR + relative(cwd, resolve(cwd, String(input.dir_path ?? ""))) }
   return takesStamp(tool) ? { ...input, [KEY]: true } : input
 }
 
