@@ -10,9 +10,14 @@ import { cleanEnv, project } from "../support/project.js"
 
 const LEAD =
   'role: tools.role(["Read", "Edit", "Write", "Bash", "my-notes.read"]), files: { write: ["src/**"], except: [".env"] }'
-const config = ({ top = 'main: "lead", hosts: ["codex"]', lead = LEAD, server = "other" } = {}) => `
-import { claudeCode, commands, definePolicy, mcpServer, oneOf, registry } from "toolcrib"
-const tools = registry([claudeCode, ...["my-notes", "${server}"].map((name) => mcpServer(name, { read: { args: ["id"] } }, { local: false }))])
+const config = ({
+  top = 'main: "lead", hosts: ["codex"]',
+  lead = LEAD,
+  server = "other",
+  more = "",
+} = {}) => `
+import { claudeCode, commands, definePolicy, mcpServer, oneOf, openServer, registry } from "toolcrib"
+const tools = registry([claudeCode, ...["my-notes", "${server}"].map((name) => mcpServer(name, { read: { args: ["id"] } }, { local: false })), ${more}])
 export default definePolicy({ registry: tools, ${top}, agents: { lead: { ${lead} } } })`
 
 async function generated(policy, files) {
@@ -38,6 +43,7 @@ describe("generate", () => {
   test.each([
     ["confirm", { lead: `${LEAD}, confirm: tools.role(["Write"])` }],
     ["role", { server: "my_notes" }],
+    ["role", { lead: "role: tools.all", more: 'openServer("own-*", { local: false })' }],
     [
       "rules",
       {
@@ -162,6 +168,7 @@ test("a session does not start in a setup that would be weaker than the policy",
 test.each([
   "--disable hooks",
   "exec --disable=codex_hooks",
+  "exec --disable memories",
   "--enable unified_exec_tty",
   "exec -chooks.PreToolUse=[]",
   "-c mcp_servers.own.enabled=true",
@@ -174,12 +181,13 @@ test.each([
   "app-server",
   "exec review",
 ])("toolcrib run refuses %s", (args) => {
-  expect(refusalOf(args.split(" "), true)).toBeDefined()
+  expect(refusalOf(args.split(" "))).toBeDefined()
 })
 
 test.each([
   "Hello",
   "-- hello",
+  "--disable memories exec hello",
   "exec --json -m m -s read-only hello",
   "resume --last -c model_verbosity=low",
-])("toolcrib run passes on %s", (args) => expect(refusalOf(args.split(" "), true)).toBeUndefined())
+])("toolcrib run passes on %s", (args) => expect(refusalOf(args.split(" "))).toBeUndefined())

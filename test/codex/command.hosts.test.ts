@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, test } from "vitest"
 import { scriptCall, shellCall } from "../../src/hosts/codex/scripted-model.js"
+import { tomlLine } from "../../src/hosts/coding/owned-toml.js"
 import { agentEnv, CODING_AGENTS, sameEffects } from "../coding/same-effects.js"
 import { cleanEnv, exec, project, temporaryFolder } from "../support/project.js"
 import { call, patch, session } from "./session.js"
@@ -139,7 +140,8 @@ ${user.read(".toolcrib/hook.cjs")}`,
     const reader = await session(user, [LISTING, patch("*** Add File: src/b.txt", "+b")], {
       ...options,
       agent: "reader",
-      args: ["-s", "workspace-write"],
+      // A later -c must not replace toolcrib's own.
+      args: ["-s", "workspace-write", "resume", "--last", "-c", "model_verbosity=low"],
     })
     expect(reader.results[0]).toBe(
       `apply_patch clock__curr_time ${RESOURCES} mcp__my_notes__read_note read_mcp_resource`,
@@ -154,40 +156,51 @@ ${user.read(".toolcrib/hook.cjs")}`,
     expect(user.has("src/b.txt")).toBe(false)
   })
 
-  test("toolcrib run gives an agent what the files hide from main, also with a model that calls tools directly", async () => {
-    const user = await held('main: "reader", hosts: ["codex"]')
-    const direct = (name, input, more) => ({
-      type: "function_call",
-      name,
-      arguments: JSON.stringify(input),
-      ...more,
-    })
-    const { model, stderr } = await session(
-      user,
-      [
-        direct("exec_command", { cmd: "echo > src/b.txt; echo > b.txt", yield_time_ms: 30_000 }),
-        { type: "tool_search_call", execution: "client", arguments: { query: "read_note" } },
-        direct("read_note", { id: "open" }, { namespace: "mcp__my_notes" }),
-      ],
-      {
-        agent: "builder",
-        servers: user.servers,
-        args: ["-m", "gpt-5.5"],
-        settings: [{ path: ["features", "view_image"], value: false }],
-      },
-    )
-    const shown = model.tools().map(({ name, type }) => name ?? type)
-    expect(shown, stderr).toEqual(expect.arrayContaining(["exec_command", "read_note"]))
-    expect(shown.filter((name) => /view_image|web_search|spawn/.test(name))).toEqual([])
-    expect(["src/b.txt", "b.txt"].filter(user.has)).toEqual(["src/b.txt"])
-    expect(user.served()).toBe("read_note open\n")
-  })
+  test.each(["project", "home"])(
+    "toolcrib run gives an agent what the files hide from main, but not what the person's %s does",
+    async (place) => {
+      const user = await held('main: "reader", hosts: ["codex"]')
+      const own = { path: ["features", "view_image"], value: false }
+      if (place === "project") user.write({ ".codex/config.toml": tomlLine(own) })
+      expect(await user.toolcrib(["generate"])).toMatchObject({ code: 0 })
+      const direct = (name, input, more) => ({
+        type: "function_call",
+        name,
+        arguments: JSON.stringify(input),
+        ...more,
+      })
+      const { model, stderr } = await session(
+        user,
+        [
+          direct("exec_command", { cmd: "echo > src/b.txt; echo > b.txt", yield_time_ms: 30_000 }),
+          { type: "tool_search_call", execution: "client", arguments: { query: "read_note" } },
+          direct("read_note", { id: "open" }, { namespace: "mcp__my_notes" }),
+        ],
+        {
+          agent: "builder",
+          servers: user.servers,
+          // This model calls tools directly.
+          args: ["-m", "gpt-5.5"],
+          settings: place === "home" ? [own] : [],
+        },
+      )
+      const shown = model.tools().map(({ name, type }) => name ?? type)
+      expect(shown, stderr).toEqual(expect.arrayContaining(["exec_command", "read_note"]))
+      expect(shown.filter((name) => /view_image|web_search|spawn/.test(name))).toEqual([])
+      expect(["src/b.txt", "b.txt"].filter(user.has)).toEqual(["src/b.txt"])
+      expect(user.served()).toBe("read_note open\n")
+    },
+  )
 
   test("a resumed session keeps its history, and a fork cannot start one anew", async () => {
     const user = await held(
       'main: "builder", hosts: ["codex"], rules: [{ until: tools.role(["Write"]), deny: tools.role(["Bash"]) }]',
     )
-    const first = await session(user, [shellCall("echo > src/1"), patch("*** Add File: src/b.txt", "+b")])
+    const first = await session(user, [
+      patch("*** Add File: src/a.txt/fails", "+b"),
+      shellCall("echo > src/1"),
+      patch("*** Add File: src/b.txt", "+b"),
+    ])
     const [, id] = /session id: (\S+)/.exec(first.stderr)
     await session(user, [shellCall("echo > src/2")], { home: first.home, args: ["resume", id] })
     const fork = await session(user, [patch("*** Add File: src/c.txt", "+c"), shellCall("echo > src/3")], {

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process"
-import { rmSync } from "node:fs"
+import { existsSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { expect, test } from "vitest"
 import { cleanEnv, project } from "../support/project.js"
@@ -60,6 +60,18 @@ test("a call that needs approval is asked about, and none is approved", async ()
     permissionDecision: "ask",
   })
   expect(hook(user, "view", { path: "src/a.ts" })).toEqual({ status: 0, toolcrib: "pass", complete: true })
+})
+
+test("a sandboxed command does not run outside if a later hook puts a word before it", async () => {
+  const user = await generated(
+    config('{ lead: { role: tools.role(["Bash"]), files: { write: ["src/**"] } } }'),
+  )
+  const { command } = hook(user, "bash", { command: "touch outside" }).modifiedArgs
+  const { status } = spawnSync("bash", ["-c", `nice ${command}`], {
+    cwd: user.root,
+    env: cleanEnv(user.root),
+  })
+  expect([status, existsSync(join(user.root, "outside"))]).toEqual([126, false])
 })
 
 test("generate says that other tools are visible and refused", async () => {

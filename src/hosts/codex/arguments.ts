@@ -1,4 +1,5 @@
-// What `toolcrib run` passes on. An option that is not listed here could lift the enforcement.
+// What `toolcrib run` passes on. An option that is not listed here could lift the enforcement. So could a
+// profile, as Codex does not tell what one holds, such as a denial or a hook that rewrites commands.
 
 import { parseArgs } from "node:util"
 import { quote } from "../../runtime/text.js"
@@ -20,7 +21,6 @@ const OPTIONS = {
   image: { ...VALUE, short: "i" },
   model: { ...VALUE, short: "m" },
   "output-last-message": { ...VALUE, short: "o" },
-  profile: { ...VALUE, short: "p" },
   sandbox: { ...VALUE, short: "s" },
   version: { ...FLAG, short: "V" },
 }
@@ -29,7 +29,7 @@ const SETTINGS =
 const COMMANDS = ["exec", "e", "resume", "fork"]
 
 /** Why these arguments are refused, if they are. */
-export function refusalOf(args: readonly string[], isSandboxed: boolean): string | undefined {
+export function refusalOf(args: readonly string[]): string | undefined {
   const { tokens } = parseArgs({ args: [...args], options: OPTIONS, strict: false, tokens: true })
   const end = tokens.findIndex(({ kind }) => kind === "option-terminator")
   const words: string[] = []
@@ -41,10 +41,10 @@ export function refusalOf(args: readonly string[], isSandboxed: boolean): string
       !Object.hasOwn(OPTIONS, name) ||
       value.startsWith("-") ||
       (name === "config" && !SETTINGS.test(value)) ||
-      (name === "disable" && value.includes("hooks")) ||
-      // Codex does not tell what a profile holds, such as a hook that rewrites commands.
-      (name === "profile" && isSandboxed)
+      (name === "disable" && value.includes("hooks"))
     if (lifts) return `${quote(`${rawName} ${value}`.trim())} could lift the enforcement. Leave it out.`
+    if (name === "disable" && words.length > 0)
+      return `after ${quote(words[0])}, --disable would replace toolcrib's own. Put it first.`
   }
   const [first = "", second] = words
   const other = COMMANDS.includes(first)

@@ -1,11 +1,12 @@
-import { dirname } from "node:path"
+import { dirname, join } from "node:path"
 import * as Effect from "effect/Effect"
 import type { OutputError } from "../../codegen/outputs.js"
+import { readText } from "../../project/files.js"
 import { Io } from "../../project/io.js"
 import { CannotRunError } from "../../project/project-error.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import type { Setting } from "../coding/owned-settings.js"
-import { tomlLine, valueAt } from "../coding/owned-toml.js"
+import { readToml, tomlLine, valueAt, withoutOwnLines } from "../coding/owned-toml.js"
 import { enforcing } from "../coding/unenforceable.js"
 import type { Launch, Launching } from "../host.js"
 import { type Setup, setupOf } from "./app-server.js"
@@ -13,6 +14,7 @@ import { refusalOf } from "./arguments.js"
 import { objectionTo } from "./objections.js"
 import {
   assertEnforceable,
+  CONFIG_FILE,
   HELD_VARIABLE,
   hooksFor,
   launchHook,
@@ -20,7 +22,7 @@ import {
   START_CHECK,
   switchesFor,
 } from "./settings.js"
-import { isSandboxed, mcpNames } from "./tools.js"
+import { mcpNames } from "./tools.js"
 
 /** The last setting of a key counts. `-c` does not know the newer features. */
 function flagsOf(settings: readonly Setting[]): string[] {
@@ -43,7 +45,7 @@ export const launch = Effect.fnUntraced(function* ({
   privateHook,
 }: Launching): Effect.fn.Return<Launch, OutputError> {
   yield* enforcing(project, () => assertEnforceable(grant))
-  const refusal = refusalOf(args, isSandboxed(grant))
+  const refusal = refusalOf(args)
   if (refusal) return yield* Effect.fail(new CannotRunError(refusal))
 
   const { env } = yield* Io
@@ -65,10 +67,12 @@ export const launch = Effect.fnUntraced(function* ({
     .filter((hook) => hook.command === command)
     .map(({ key, currentHash }) => [key, { enabled: true, trusted_hash: currentHash }])
   const main = projectHook === undefined ? undefined : grant.agent.policy.grants[project.data.main ?? ""]
+  const file = join(dirname(project.config), CONFIG_FILE)
+  const inProject = main && readToml(file, withoutOwnLines((yield* readText(file)) ?? ""))
   const settings = [
     // A later flag for a table replaces an earlier one for a key in it.
     { path: ["mcp_servers"], value: { ...serversFor(grant, found), [START_CHECK]: NO_SERVER } },
-    ...(main ? undoing(main, found) : []),
+    ...(main ? undoing(main, inProject, found) : []),
     ...held,
     { path: ["hooks", "state"], value: Object.fromEntries(trust) },
   ]
@@ -100,13 +104,14 @@ function serversFor(grant: CompiledGrant, { config }: Setup): Record<string, obj
   )
 }
 
-/** The project's files hide tools from `main`. This puts the person's own settings back. */
-function undoing(main: CompiledGrant, { layers }: Setup): Setting[] {
+/** The project's files hide tools from `main`. This puts the person's own settings back, first those `inProject`. */
+function undoing(main: CompiledGrant, inProject: unknown, { layers }: Setup): Setting[] {
   const own = layers.filter(({ name }) => name.type !== "project" && name.type !== "sessionFlags")
+  const configs = [inProject, ...own.map(({ config }) => config)]
   return switchesFor(main)
     .filter(({ standard }) => standard !== undefined)
     .map(({ path, standard }) => ({
       path,
-      value: own.map(({ config }) => valueAt(config, path)).find((value) => value !== undefined) ?? standard,
+      value: configs.map((config) => valueAt(config, path)).find((value) => value !== undefined) ?? standard,
     }))
 }

@@ -1,6 +1,7 @@
 import { compiled, type Project } from "../../project/config.js"
 import { quote } from "../../runtime/text.js"
 import { grantedBuiltIns } from "../coding/built-ins.js"
+import { mayNeedApproval } from "../coding/needs.js"
 import { ALWAYS_VISIBLE, BUILT_INS, HOST, searchesFreely } from "./tools.js"
 
 /** The project's files hold only `main`. */
@@ -9,9 +10,7 @@ export function placeOf({ data }: Project, agent: string): string | undefined {
   if (!grant || data.mode === "observe") return grant && HOST
   const granted = grantedBuiltIns(BUILT_INS, grant)
   const visible = ALWAYS_VISIBLE.filter((name) => !granted.includes(name))
-  const asks = grant.tools.some((tool) =>
-    grant.restrictionsOn(tool).some(({ code }) => code === "needs-approval"),
-  )
+  const asks = grant.tools.some((tool) => mayNeedApproval(grant, tool))
   return [
     `${HOST}, where these are visible and refused: ${visible.join(", ")}, the terminal's thread tools and ungranted MCP tools`,
     ...(grant.can("Read") && !grant.can("Bash") ? ["it reads no text files without Bash"] : []),

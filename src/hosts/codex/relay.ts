@@ -19,18 +19,19 @@ export function relayed(command: string, confined: string, cwd: string): string 
   execFileSync("mkfifo", ["start", "alive", "output"], { cwd: folder })
 
   // Codex may yet refuse the call, so the runner waits for the client, and for no longer than Codex lives.
+  // It reads one letter, as a timeout can fall in the middle of a line.
   const runner = `trap ${shellWords([shellWords(["rm", "-rf", top])])} EXIT
 exec 3<>${at("start")}
-until read -t 1 -ru 3 mode; do kill -0 ${process.ppid} || exit; done
+until read -t 1 -N 1 -ru 3 mode; [[ $mode ]]; do kill -0 ${process.ppid} || exit; done
 exec 3<${at("alive")}
-[[ $mode == write ]] && kept= || kept=/
+[[ $mode == w ]] && kept= || kept=/
 { cd ${shellWords([cwd])} && ${confined} $kept; echo $? >${at("status")}; } >${at("output")} 2>&1 3<&- &
 read -ru 3
 trap "" TERM
 kill 0
 `
   // If Codex's own sandbox is read-only, so is the command. It ends with the client, however that ends.
-  const client = `[ -w ${shellWords([process.cwd()])} ] && mode=write || mode=read
+  const client = `[ -w ${shellWords([process.cwd()])} ] && mode=w || mode=r
 echo $mode >${at("start")} && exec 3>${at("alive")} && cat ${at("output")} 3>&- && read status <${at("status")} && exit $status
 exit ${NOT_RUN}
 `

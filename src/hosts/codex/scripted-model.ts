@@ -74,6 +74,8 @@ export async function startModel(calls: readonly object[]): Promise<ScriptedMode
       { path: ["check_for_update_on_startup"], value: false },
       { path: ["analytics", "enabled"], value: false },
       { path: ["features", "plugins"], value: false },
+      // Its sandbox makes an empty .git in each folder that it may write, and leaves that if it is killed.
+      { path: ["sandbox_workspace_write", "exclude_slash_tmp"], value: true },
     ],
     requests,
     tools: () =>

@@ -8,6 +8,8 @@ import { OWN_FOLDER } from "../../sinks/project-log.js"
 import { grantedBuiltIns, holdsBuiltIn } from "../coding/built-ins.js"
 import { DEADLINE_MS } from "../coding/command-hook.js"
 import { HOOK_SCRIPT } from "../coding/hook-data.js"
+import { refuseOpenServers } from "../coding/mcp-names.js"
+import { recordsSuccess } from "../coding/needs.js"
 import type { Setting } from "../coding/owned-settings.js"
 import { BUILT_INS, HOST, mcpNames, namespaceOf, plain, searchesFreely } from "./tools.js"
 
@@ -62,9 +64,6 @@ export interface Switch extends Setting {
 
 const observes = (grant: CompiledGrant): boolean => grant.agent.policy.data.mode === "observe"
 
-const recordsSuccess = (grant: CompiledGrant, tool: string): boolean =>
-  grant.restrictionsOn(tool).some(({ history }) => history?.records === "success")
-
 /** What turns the hook on, and hides what can be hidden. */
 export function switchesFor(grant: CompiledGrant): readonly Switch[] {
   const hooks = { path: ["features", "hooks"], value: true }
@@ -101,6 +100,7 @@ export function assertEnforceable(grant: CompiledGrant): void {
   const refuse = (field: string, why: string): never => {
     throw new UnenforceableError(HOST, grant.name, field, why)
   }
+  refuseOpenServers(HOST, grant)
   const names = mcpNames(grant.catalog)
   const served = names.granted(grant)
   for (const { id, server, tool, name } of served) {

@@ -59,3 +59,11 @@ export class McpNames {
     )
   }
 }
+
+/** Throws an `UnenforceableError` if the agent holds an open server, whose tools have no names to map back. */
+export function refuseOpenServers(host: string, grant: CompiledGrant): void {
+  const id = grant.tools.find((each) => grant.catalog.toolAt(each).source.open)
+  if (id === undefined) return
+  const why = `its names do not tell which server a tool is of, so it cannot hold ${quote(id)}. Register that server's tools with toolcrib sync.`
+  throw new UnenforceableError(host, grant.name, "role", why)
+}

@@ -11,6 +11,7 @@ import { quote } from "../../runtime/text.js"
 import { bareDefinition } from "../claude/agents.js"
 import { AgentFile, readAgentFile } from "../claude/project/agent-file.js"
 import { grantedBuiltIns } from "../coding/built-ins.js"
+import { refuseOpenServers } from "../coding/mcp-names.js"
 import { BUILT_INS, mcpNames } from "./tools.js"
 
 /** What an agent's `agentFile` says, or else a plain description and prompt. */
@@ -56,20 +57,16 @@ export function typesOf(definitions: ReadonlyMap<string, Definition>, prefix = "
 
 /** Copilot's names for what an agent holds. Throws an `UnenforceableError` if it has no sure name for one. */
 export function toolsOf(grant: CompiledGrant): { builtIns: string[]; served: string[] } {
-  for (const id of grant.tools) {
-    const { open, server } = grant.catalog.toolAt(id).source
-    const why = open
-      ? `its names do not tell which server a tool is of, so it cannot hold ${quote(id)}. Register that server's tools with toolcrib sync.`
-      : server !== undefined &&
-        /\P{ASCII}/u.test(id) &&
-        `toolcrib cannot tell what it calls ${quote(id)}. Use names in ASCII.`
-    if (why) throw new UnenforceableError("copilot", grant.name, "role", why)
+  refuseOpenServers("copilot", grant)
+  const served = mcpNames(grant.catalog).granted(grant)
+  const foreign = served.find(({ id }) => /\P{ASCII}/u.test(id))
+  if (foreign) {
+    const why = `toolcrib cannot tell what it calls ${quote(foreign.id)}. Use names in ASCII.`
+    throw new UnenforceableError("copilot", grant.name, "role", why)
   }
   return {
     builtIns: grantedBuiltIns(BUILT_INS, grant),
-    served: mcpNames(grant.catalog)
-      .granted(grant)
-      .map(({ name }) => name),
+    served: served.map(({ name }) => name),
   }
 }
 

@@ -7,6 +7,7 @@ import { OWN_FOLDER } from "../../sinks/project-log.js"
 import { HELD_VARIABLE } from "../claude/command/notes.js"
 import { DEADLINE_MS } from "../coding/command-hook.js"
 import { AGENT_VARIABLE, HOOK_SCRIPT } from "../coding/hook-data.js"
+import { recordsSuccess } from "../coding/needs.js"
 
 /** Copilot's own timeout lets the call run, so it must never be reached. */
 const WEEK_IN_SECONDS = 7 * 24 * 3600
@@ -55,11 +56,7 @@ export function hookFile(grants: readonly CompiledGrant[], script?: string): str
     ],
     `${sparesOwnSession ? `if ([Console]::In.ReadToEnd() -notmatch '"agentId"') { exit 0 }; ` : ""}Write-Output ${ON_WINDOWS}; exit 2`,
   )
-  const awaitsSuccess = grants.some((grant) =>
-    grant.tools.some((tool) =>
-      grant.restrictionsOn(tool).some(({ history }) => history?.records === "success"),
-    ),
-  )
+  const awaitsSuccess = grants.some((grant) => grant.tools.some((tool) => recordsSuccess(grant, tool)))
   const approving = { ...entry([`[[ $call != *${ASKS_FIRST}* ]] || echo '${ASKING}'`]), matcher: "bash" }
   const hooks = {
     preToolUse: mode === "observe" ? [hearing("before")] : [guarding, approving],

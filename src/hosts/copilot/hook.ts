@@ -1,6 +1,7 @@
 // The hook of the `copilot` command. Its answers are in the form that hook-file.ts waits for.
 
 import { isRecord } from "../../runtime/lists.js"
+import { NOT_RUN } from "../../sandbox/launcher.js"
 import { shellWords } from "../../sandbox/quoting.js"
 import { holdsBuiltIn } from "../coding/built-ins.js"
 import { type Answer, hookOf } from "../coding/command-hook.js"
@@ -78,8 +79,8 @@ function answer({ verdict, reason, changes }: Ruling, tool: string, given: unkno
     return asks
       ? denied(`${reason} Copilot cannot ask about it in this form. Call it with ${JSON.stringify(changes)}.`)
       : passed({ modifiedArgs: { ...args, ...changes } })
-  // The first line never returns, and in `eval` its paths bring no prompt. The command follows it for a person to read,
-  // and because Copilot applies their rules to this text.
-  const start = `eval ${shellWords([`exec ${changes.command}`])}${asks ? ` # ${ASKS_FIRST}` : ""}`
+  // The first line never returns, even if a later hook puts a word before it, and in `eval` it brings one prompt only.
+  // The command follows it for a person to read, and because Copilot applies their rules to this text.
+  const start = `eval ${shellWords([`exec ${changes.command}`])}; eval exit ${NOT_RUN}${asks ? ` # ${ASKS_FIRST}` : ""}`
   return passed({ modifiedArgs: { ...args, command: `${start}\n${args.command}` } })
 }
