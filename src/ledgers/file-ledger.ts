@@ -5,6 +5,7 @@
 import { constants } from "node:fs"
 import { mkdir, open, readdir, readFile, rename, rm, rmdir } from "node:fs/promises"
 import { dirname, join, resolve } from "node:path"
+import { claimState, newClaim } from "../runtime/claims.js"
 import { InvalidToolConfigError, throwIfAny } from "../runtime/errors.js"
 import type { Ledger } from "../runtime/history.js"
 import { Problems } from "../runtime/problems.js"
@@ -16,9 +17,6 @@ import {
   type Store,
   storedLedger,
 } from "./stored-ledger.js"
-
-const STALE_MS = 2000
-const CLAIM = /^(\d+)-[\da-f-]{36}$/
 
 const queues: Queues = new Map()
 
@@ -61,7 +59,7 @@ async function read(file: string): Promise<string | undefined> {
 
 async function swap(file: string, expected: string | undefined, next: string): Promise<boolean> {
   const lock = `${file}.lock`
-  const claim = join(lock, `${Date.now()}-${crypto.randomUUID()}`)
+  const claim = join(lock, newClaim())
   if (expected === undefined) await mkdir(dirname(file), { recursive: true, mode: 0o700 })
   await mkdir(lock, 0o700).catch(ignore("EEXIST"))
   let stored: boolean | undefined
@@ -98,10 +96,9 @@ async function commit(
 async function isOnlyClaim(claim: string): Promise<boolean> {
   for (const name of await readdir(dirname(claim))) {
     const other = join(dirname(claim), name)
-    const made = CLAIM.exec(name)?.[1]
-    if (other === claim || made === undefined) continue
-    if (Math.abs(Date.now() - Number(made)) < STALE_MS) return false
-    await rm(other, { force: true })
+    const state = other === claim ? undefined : claimState(name)
+    if (state === "standing") return false
+    if (state === "stale") await rm(other, { force: true })
   }
   return true
 }

@@ -48,7 +48,7 @@ export function hideInText(text: string): string {
 }
 
 /** A commit's author is no secret. */
-export function isCredential(name: string): boolean {
+function isCredential(name: string): boolean {
   return CREDENTIAL.test(name) && CREDENTIAL.test(name.replace(/author(?!i[sz])/gi, ""))
 }
 

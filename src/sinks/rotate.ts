@@ -3,14 +3,12 @@
 
 import { closeSync, existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync } from "node:fs"
 import { basename } from "node:path"
+import { claimState, newClaim } from "../runtime/claims.js"
 import { openLog } from "./append-line.js"
-
-const STALE_MS = 2000
-const CLAIM = /^(\d+)-[\da-f-]{36}$/
 
 export function rotate(path: string, maxBytes: number, keep: number): void {
   const lock = `${path}.lock`
-  const own = `${Date.now()}-${crypto.randomUUID()}`
+  const own = newClaim()
   try {
     ignoring(["EEXIST"], () => mkdirSync(lock, 0o700))
     // What is missing here was removed by another writer, so the rotation is left to the next line.
@@ -30,11 +28,9 @@ export function rotate(path: string, maxBytes: number, keep: number): void {
 
 /** Whether this is a claim that still counts. A stale one is removed. */
 function stands(lock: string, name: string): boolean {
-  const made = CLAIM.exec(name)?.[1]
-  if (made === undefined) return false
-  if (Math.abs(Date.now() - Number(made)) < STALE_MS) return true
-  rmdirSync(`${lock}/${name}`)
-  return false
+  const state = claimState(name)
+  if (state === "stale") rmdirSync(`${lock}/${name}`)
+  return state === "standing"
 }
 
 /** Moves files up only as far as the first gap, which a rotation that was cut short may have left. */

@@ -115,7 +115,7 @@ describe("a mistake in the config", () => {
     ],
     [{ [CONFIG]: config("a: { role: reviwer }") }, `${CONFIG}:8  reviwer is not defined`],
     [{ [CONFIG]: 'import "./missing.js"' }, "Cannot find module './missing.js'"],
-    [{ [CONFIG]: 'import "@/roles"' }, "Use a relative path"],
+    [{ [CONFIG]: 'import "@/roles"' }, "Add it to paths in tsconfig.json, or use a relative path"],
     [{ [CONFIG]: HEAD }, "no default export"],
     [{ [CONFIG]: "export default 3" }, "expected an object but found 3"],
     [

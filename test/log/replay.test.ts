@@ -46,10 +46,10 @@ test.each([
     answers: ["argument", "argument"],
   },
   {
-    name: "a search was refused for a pattern that was not logged",
+    name: "a search was refused for its pattern",
     before: dev(["Glob"], "files: {}"),
     calls: [["Glob", { path: ".", pattern: "../*" }]],
-    answers: ["argument"],
+    answers: ["same"],
   },
   {
     name: "an argument is hidden",

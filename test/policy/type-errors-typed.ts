@@ -156,7 +156,7 @@ export const WRONG = [
     'aiSdkTools(session, { approve: ({ tool, input }) => tool === "sendEmail" && ^input.body > 1 })',
     "'string'",
   ],
-  ["aiSdkTools(session, { servers: { ^tenat_crm: {} } })", "tenat_crm"],
+  ["^aiSdkTools(session, { servers: { tenat_crm: {} } })", "tenat_crm is not in the registry"],
 ]
 
 const APPROVE =

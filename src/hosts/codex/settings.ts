@@ -8,7 +8,6 @@ import { OWN_FOLDER } from "../../sinks/project-log.js"
 import { grantedBuiltIns, holdsBuiltIn } from "../coding/built-ins.js"
 import { DEADLINE_MS } from "../coding/command-hook.js"
 import { HOOK_SCRIPT } from "../coding/hook-data.js"
-import { refuseOpenServers } from "../coding/mcp-names.js"
 import { recordsSuccess } from "../coding/needs.js"
 import type { Setting } from "../coding/owned-settings.js"
 import { BUILT_INS, HOST, mcpNames, namespaceOf, plain, searchesFreely } from "./tools.js"
@@ -100,7 +99,6 @@ export function assertEnforceable(grant: CompiledGrant): void {
   const refuse = (field: string, why: string): never => {
     throw new UnenforceableError(HOST, grant.name, field, why)
   }
-  refuseOpenServers(HOST, grant)
   const names = mcpNames(grant.catalog)
   const served = names.granted(grant)
   for (const { id, server, tool, name } of served) {

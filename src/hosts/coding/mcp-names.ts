@@ -42,11 +42,7 @@ export class McpNames {
 
   /** Those that an agent holds. Throws an `UnenforceableError` if the host cannot tell one from another tool. */
   granted(grant: CompiledGrant): readonly McpTool[] {
-    const open = grant.tools.find((id) => grant.catalog.toolAt(id).source.open)
-    if (open !== undefined) {
-      const why = `its names do not tell which server a tool is of, so it cannot hold ${quote(open)}. Register that server's tools with toolcrib sync.`
-      throw new UnenforceableError(this.host, grant.name, "role", why)
-    }
+    refuseOpenServers(this.host, grant)
     const held = this.tools.filter(({ id }) => grant.can(id))
     const unclear = held.find(({ name }) => !this.find(name))
     if (!unclear) return held
@@ -61,7 +57,7 @@ export class McpNames {
 }
 
 /** Throws an `UnenforceableError` if the agent holds an open server, whose tools have no names to map back. */
-export function refuseOpenServers(host: string, grant: CompiledGrant): void {
+function refuseOpenServers(host: string, grant: CompiledGrant): void {
   const id = grant.tools.find((each) => grant.catalog.toolAt(each).source.open)
   if (id === undefined) return
   const why = `its names do not tell which server a tool is of, so it cannot hold ${quote(id)}. Register that server's tools with toolcrib sync.`

@@ -11,7 +11,6 @@ import { quote } from "../../runtime/text.js"
 import { bareDefinition } from "../claude/agents.js"
 import { AgentFile, readAgentFile } from "../claude/project/agent-file.js"
 import { grantedBuiltIns } from "../coding/built-ins.js"
-import { refuseOpenServers } from "../coding/mcp-names.js"
 import { BUILT_INS, mcpNames } from "./tools.js"
 
 /** What an agent's `agentFile` says, or else a plain description and prompt. */
@@ -57,7 +56,6 @@ export function typesOf(definitions: ReadonlyMap<string, Definition>, prefix = "
 
 /** Copilot's names for what an agent holds. Throws an `UnenforceableError` if it has no sure name for one. */
 export function toolsOf(grant: CompiledGrant): { builtIns: string[]; served: string[] } {
-  refuseOpenServers("copilot", grant)
   const served = mcpNames(grant.catalog).granted(grant)
   const foreign = served.find(({ id }) => /\P{ASCII}/u.test(id))
   if (foreign) {

@@ -14,7 +14,7 @@ import { LISTS, ListDraft } from "./list-draft.js"
 import { PathDraft } from "./path-draft.js"
 import type { Site } from "./site.js"
 
-export const MOST_NOTES = 20
+const MOST_NOTES = 20
 
 export type Access = "read" | "write"
 
