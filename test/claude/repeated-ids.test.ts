@@ -75,3 +75,28 @@ test("a call that no hook saw is reported, and not its twin", async () => {
     "b unavailable",
   ])
 })
+
+test("a refused rewrite of a refused call leaves its twin waiting to be counted", async () => {
+  const events = []
+  const g = guard(a, {
+    ledger: memoryLedger(),
+    onDecision: ({ input, verdict }) => events.push([input.query, verdict]),
+  })
+  const rewrite = async () => ({ hookSpecificOutput: { updatedInput: rewritten.tool_input } })
+  const { hooks, canUseTool } = claudeOptions(g, {
+    canUseTool: async () => ({ behavior: "allow" }),
+    hooks: { PreToolUse: [{ hooks: [rewrite] }] },
+  })
+  const [ours, theirs] = hooks.PreToolUse.map(
+    (each) => (call) => each.hooks[0]({ cwd: process.cwd(), ...starts(call) }, "same", {}),
+  )
+  await ours(asking)
+  await ours(refused)
+  await theirs(refused)
+  await canUseTool("WebSearch", asking.tool_input, { toolUseID: "same" })
+  expect(events).toEqual([
+    ["wrong", "deny"],
+    ["rewritten", "deny"],
+    ["ask", "allow"],
+  ])
+})

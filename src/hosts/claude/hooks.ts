@@ -151,7 +151,10 @@ export function hooksFor(
         return output
       const [before, call] = [callOf(hook), callOf({ ...hook, tool_input: own.updatedInput })]
       const refuse = async (deniedAhead: Decision): Promise<HookJSONOutput> => {
-        const [open] = turns.matching(hook.agent_id, hook.tool_use_id, before)
+        // The guard may have refused this call too, and a looser match would then end its twin.
+        const open = turns
+          .matching(hook.agent_id, hook.tool_use_id, before)
+          .find((each) => isDeepStrictEqual(each.call.input, before.input))
         if (open) Object.assign(open, { ended: true, waiting: false })
         return answer("deny", await guard.admit({ ...call, deniedAhead }))
       }
