@@ -159,6 +159,7 @@ test("a subagent that the limit on Agent refuses is not started", async () => {
     b: { role: r() }, c: { role: r("Bash") }`
   const { stdout } = await project({ "toolcrib.config.ts": config({ agents }) }).toolcrib(["show", "a"])
   expect(stdout).toContain('"a" starts "b"')
+  expect(stdout).toMatch(/Enforced by\n {2}- only your own code and toolcrib run[^:]*$/)
   expect(stdout).not.toMatch(/"c"|Bash/)
 })
 

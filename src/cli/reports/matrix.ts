@@ -1,6 +1,6 @@
 import { type DelegationPath, describePath } from "../../review/delegation.js"
 import { OBSERVING_NOTICE } from "../../review/observing.js"
-import type { Holding, Overview, ToolOverview } from "../../review/show.js"
+import type { AgentOverview, Holding, Overview, ToolOverview } from "../../review/show.js"
 import { groupBy } from "../../runtime/lists.js"
 import { quote, quoteAll } from "../../runtime/text.js"
 import { count } from "../output.js"
@@ -95,13 +95,16 @@ export function startsAnySentences({ agents }: Overview): readonly string[] {
     : []
 }
 
+/** Where one agent is enforced. */
+export function placesOf({ enforcedIn, tools }: AgentOverview): readonly string[] {
+  const isLimited = tools.some((holding) => holding.confirm || holding.limits.length > 0)
+  const nowhere = `only your own code and toolcrib run${isLimited ? ", so the limits reach no host" : ""}`
+  return enforcedIn.length > 0 ? enforcedIn : [nowhere]
+}
+
 /** Each place where agents are enforced, with their names. */
 export function placeSentences({ agents }: Overview): readonly string[] {
-  const places = agents.flatMap(({ name, enforcedIn, tools }) => {
-    const isLimited = tools.some((holding) => holding.confirm || holding.limits.length > 0)
-    const nowhere = `only your own code and toolcrib run${isLimited ? ", so the limits reach no host" : ""}`
-    return (enforcedIn.length > 0 ? enforcedIn : [nowhere]).map((place) => ({ place, name }))
-  })
+  const places = agents.flatMap((agent) => placesOf(agent).map((place) => ({ place, name: agent.name })))
   const groups = [...groupBy(places, ({ place }) => place)]
   // A large majority goes unnamed, if each agent has one place.
   const rest =

@@ -11,6 +11,7 @@ import {
   linkSentences,
   MARKS,
   placeSentences,
+  placesOf,
   type Row,
   rowsOf,
   signsOf,
@@ -67,7 +68,7 @@ export function agentText(overview: Overview, out: Output): string {
       reached.map((path) => `${describePath(path)}: ${path.tools.join(", ")}`),
     ),
     ...section(out, "Who reaches whom", linkSentences(overview)),
-    ...section(out, "Enforced by", placeSentences(overview)),
+    ...section(out, "Enforced by", overview.agents.flatMap(placesOf)),
     ...section(out, "A session needs a connection to", overview.requiredApps),
   ].join("\n\n")
 }
