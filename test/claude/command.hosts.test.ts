@@ -255,16 +255,38 @@ test("toolcrib run, claudeArgs and claudeOptions hold another agent than main, a
     args: claudeArgs(writer, { cwd: user.root }),
   })
   expect([flags.shown, flags.request.includes("PROJECT-RULE")]).toEqual([["Write"], true])
-  await probeClaude(claudeOptions(writer, { cwd: user.root, settingSources: ["project"] }), {
-    calls: [write("docs/b")],
-  })
-  expect(made(user, "docs/a", "src/b", "docs/b")).toEqual(["docs/a", "docs/b"])
+  const base = { cwd: user.root, settingSources: ["project"] }
+  await probeClaude(claudeOptions(writer, base), { calls: [write("docs/b")] })
+  await probeClaude(claudeOptions(writer, { ...base, settings: {} }), { calls: [write("docs/c")] })
+  expect(made(user, "docs/a", "src/b", "docs/b", "docs/c")).toEqual(["docs/a", "docs/b", "docs/c"])
   expect(user.logged()).toEqual([
     "reviewer Read files",
     "reviewer Grep granted",
     "writer Write granted",
     "writer Write files",
   ])
+})
+
+test("under claudeArgs, an agent that a skill starts cannot use a server of its own", async () => {
+  const args = [join(import.meta.dirname, "../coding/notes-server.mjs"), "served"]
+  const servers = `mcpServers: ${JSON.stringify([{ own: { command: process.execPath, args } }])}`
+  const user = await heldProject(`agents: { a: { role: r("Skill") } }`, {
+    ".claude/agents/stranger.md": agentFile("stranger", servers),
+    ".claude/skills/fork/SKILL.md": "---\ndescription: d\ncontext: fork\nagent: stranger\n---\n$ARGUMENTS",
+  })
+  user.userSettings({ permissions: { allow: ["mcp__own"] } })
+  const { a } = (await createJiti(user.root).import(join(user.root, "generated/agents.ts"))).agents
+  const child = [{ tool: "mcp__own__delete_note", input: { id: "x" } }]
+  await user.claude([{ tool: "Skill", input: { skill: "fork", args: "$CHILD" }, child }], {
+    args: claudeArgs(a, { cwd: user.root }),
+  })
+  expect([made(user, "served"), user.logged().at(-1)]).toEqual([[], expect.stringContaining("delete_note")])
+})
+
+test("a claude that inherits the environment of a held session is held by the project", async () => {
+  const user = await heldProject(TEAM, FILES)
+  await user.claude([write("src/b"), write("out")], { args: ACCEPTING, env: { TOOLCRIB_HELD: "1" } })
+  expect(made(user, "src/b", "out")).toEqual(["src/b"])
 })
 
 test("an SDK that only loads the project's settings is held to main, or to the agent that it names", async () => {

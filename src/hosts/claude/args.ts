@@ -5,6 +5,7 @@ import { isGuard } from "../../runtime/guard.js"
 import { privateHook } from "../coding/private-hook.js"
 import { bareDefinition, defineAgents } from "./agents.js"
 import { approvedInAdvance, isApprovedByHook } from "./approvals.js"
+import { SCHEDULING } from "./calls.js"
 import { HELD_VARIABLE, type Notes } from "./command/notes.js"
 import { launchSettings, searchRules, sessionEnvironment } from "./command/session-settings.js"
 import { protectionRules } from "./path-rules.js"
@@ -54,6 +55,8 @@ export function claudeArgs(grant: Grant, { cwd = "" }: ArgsOptions = {}): string
     const settings = { ...hooked(), env: { [HELD_VARIABLE]: "1" } }
     return ["--agents", JSON.stringify(children), allowed, "--settings", JSON.stringify(settings)]
   }
+  // A skill can start any agent file that Claude has loaded, and that may bring servers of its own.
+  const needsHook = team.hookedField || ["Skill", ...SCHEDULING].some((tool) => team.tools.includes(tool))
   const denied = [...deny, ...(team.writes && !team.hookedField ? protectionRules(team, resolve(cwd)) : [])]
   const settings = settingsFor(team, { settings: { env: sessionEnvironment(team.members, deny) } })
   return [
@@ -63,6 +66,6 @@ export function claudeArgs(grant: Grant, { cwd = "" }: ArgsOptions = {}): string
     ...(denied.length > 0 ? [`--disallowedTools=${denied.join(",")}`] : []),
     // A resumed session would be sent the tools of its first run again.
     "--system-prompt-snapshot=off",
-    ...["--settings", JSON.stringify({ ...settings, ...(team.hookedField && hooked()) })],
+    ...["--settings", JSON.stringify({ ...settings, ...(needsHook && hooked()) })],
   ]
 }

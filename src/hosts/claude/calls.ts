@@ -11,6 +11,9 @@ export type CallAt = Pick<
   "agent_id" | "agent_type" | "cwd" | "mcp_server" | "tool_name" | "tool_input"
 >
 
+/** Their prompt comes back as if a person had typed it. */
+export const SCHEDULING = ["CronCreate", "ScheduleWakeup"]
+
 /** Claude offers StructuredOutput only for `outputFormat`, and without it the run ends with no output. */
 export const isGoverned = (tool: string): boolean => tool !== "StructuredOutput"
 

@@ -14,7 +14,7 @@ import { type Answer, hookOf } from "../coding/command-hook.js"
 import type { Attempt, Gate } from "../coding/gate.js"
 import { takeReceipt } from "../copilot/receipts.js"
 import { BEYOND_PLANNING } from "./approvals.js"
-import { answer, type CallAt, escapeRefusal, isGoverned, serverRefusal } from "./calls.js"
+import { answer, type CallAt, escapeRefusal, isGoverned, SCHEDULING, serverRefusal } from "./calls.js"
 import { historyOf, noteFork } from "./command/forks.js"
 import { inPolicyTerms } from "./command/judged-input.js"
 import { type Caller, callerOf, noteMainThread } from "./command/lineage.js"
@@ -24,8 +24,6 @@ import { hasSucceeded, sandboxNote } from "./outcome.js"
 import { isShellTool } from "./team.js"
 
 const STARTING = ["Agent", "Skill", "Workflow"]
-/** Their prompt comes back as if a person had typed it. */
-const SCHEDULING = ["CronCreate", "ScheduleWakeup"]
 
 /** What Claude answers, without asking any hook, for a hidden tool and for a file that a rule denies. */
 const TURNED_AWAY = /^<tool_use_error>(Error: No such tool available|File is .* your permission settings)/

@@ -4,6 +4,8 @@ import { existsSync } from "node:fs"
 import { join } from "node:path"
 import * as Effect from "effect/Effect"
 import { getNodeValue, type Node } from "jsonc-parser"
+import { requireText } from "../../../project/files.js"
+import { positionsIn } from "../../../project/positions.js"
 import type { CannotRunError, Finding } from "../../../project/project-error.js"
 import type { CompiledGrant } from "../../../runtime/compiled-grant.js"
 import { quote } from "../../../runtime/text.js"
@@ -11,6 +13,8 @@ import { toolsWith } from "../command/session-settings.js"
 import { type Layer, Layers } from "../lint/layers.js"
 import { isFileTool, isShellTool } from "../team.js"
 import type { AgentFile } from "./agent-file.js"
+import { CLAUDE_FOLDER, claudeFilesAt, kindOf } from "./folder.js"
+import { readFrontMatter } from "./front-matter.js"
 
 export const SETTINGS_FILE = ".claude/settings.json"
 const LOCAL_FILE = ".claude/settings.local.json"
@@ -48,6 +52,7 @@ export const liftsIn = Effect.fnUntraced(function* (
       findings.push({ ...locate(node.offset), message, hint })
   }
   const { mainFile, held } = enforced
+  if (existsSync(join(root, CLAUDE_FOLDER))) findings.push(...(yield* frontMatterLifts(root, held)))
   const bypassed = mainFile?.values.permissionMode === "bypassPermissions" && bypassing(held)
   return mainFile && bypassed
     ? [...findings, { ...mainFile.at("permissionMode"), message: bypassed[0], hint: bypassed[1] }]
@@ -99,17 +104,45 @@ function* liftsOf(
       'Remove it, or give each agent with files sandbox: "external".',
     ]
 
-  const asking = toolsWith(held, ({ code }) => code === "needs-approval")
   for (const node of layer.at("hooks", "PermissionRequest")?.children ?? []) {
-    const { matcher, hooks } = Object(getNodeValue(node))
-    const tool = asking.find((each) => matches(matcher, each))
-    if (tool && [hooks].flat().some((hook) => !hook?.async))
-      yield [
-        node,
-        `this hook can approve ${quote(tool)} in place of a person`,
-        'Give it a matcher for other tools, or "async": true if it only notifies.',
-      ]
+    const approval = approving(getNodeValue(node), held)
+    if (approval) yield [node, ...approval]
   }
+}
+
+/** Agents, skills and commands can bring hooks too. A skill's last for the rest of the session. */
+const frontMatterLifts = Effect.fnUntraced(function* (root: string, held: readonly CompiledGrant[]) {
+  const findings: Finding[] = []
+  if (askedAbout(held).length === 0) return findings
+  for (const file of (yield* claudeFilesAt(root)).filter((each) => kindOf(each) !== "settings")) {
+    const text = yield* requireText(file)
+    const read = readFrontMatter(text)
+    if (!read || "fault" in read) continue
+    for (const entry of [Object(read.values.hooks).PermissionRequest ?? []].flat()) {
+      const [message, hint] = approving(entry, held) ?? []
+      const offset = read.fields.findLast(({ key }) => key === "hooks")?.keyStart ?? 0
+      if (message && hint) findings.push({ ...positionsIn(file, text)(offset), message, hint })
+    }
+  }
+  return findings
+})
+
+function askedAbout(held: readonly CompiledGrant[]): readonly string[] {
+  return toolsWith(held, ({ code }) => code === "needs-approval")
+}
+
+/** For one entry under `hooks.PermissionRequest`. */
+function approving(
+  entry: unknown,
+  held: readonly CompiledGrant[],
+): [message: string, hint: string] | undefined {
+  const { matcher, hooks } = Object(entry)
+  const tool = askedAbout(held).find((each) => matches(matcher, each))
+  if (!tool || [hooks].flat().every((hook) => hook?.async)) return undefined
+  return [
+    `this hook can approve ${quote(tool)} in place of a person`,
+    'Give it a matcher for other tools, or "async": true if it only notifies.',
+  ]
 }
 
 function matches(matcher: unknown, tool: string): boolean {

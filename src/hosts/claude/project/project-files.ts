@@ -12,7 +12,7 @@ import { quote } from "../../../runtime/text.js"
 import type { Setting } from "../../coding/owned-settings.js"
 import type { HostFiles } from "../../coding/project-files.js"
 import { bareDefinition } from "../agents.js"
-import type { Notes } from "../command/notes.js"
+import { HELD_VARIABLE, type Notes } from "../command/notes.js"
 import { hookSettings, searchRules, sessionEnvironment } from "../command/session-settings.js"
 import { Team } from "../team.js"
 import { agentsAmong } from "./agent-file.js"
@@ -99,7 +99,8 @@ export const projectFiles = Effect.fnUntraced(function* (
   const main = data.mode === "observe" ? undefined : grants.find(({ name }) => name === data.main)
   const members = main ? new Team(main, "claude", {}, "command").members : []
   const { deny, filtered } = searchRules(members)
-  const env = main ? sessionEnvironment(members, deny) : {}
+  // A Claude that some held session starts inherits the variable. Only `--settings` outranks this.
+  const env = { ...(main && sessionEnvironment(members, deny)), [HELD_VARIABLE]: "" }
   const agent = main && types.get(main.name)
   const held = grants.filter(
     ({ name }) => needsFile(data, name) || policy.agents[name]?.agentFile !== undefined,
