@@ -1,9 +1,9 @@
 import assert from "node:assert/strict"
 import { createMongoAbility } from "@casl/ability"
-import { definePolicy, mcpServer, registry } from "toolcrib"
+import { definePolicy, emails, fromContext, mcpServer, openServer, registry, toolset } from "toolcrib"
 import { compilePolicy, openSession, resolveToolConfig, restoreSession } from "toolcrib/hierarchy"
 import { fromJson, idsOf, randomServers } from "./inputs.js"
-import { duration, ratio, sample, table, timeCalls } from "./measure.js"
+import { duration, random, ratio, sample, table, timeCalls } from "./measure.js"
 
 const rows = []
 for (const size of [30, 1000, 10_000]) {
@@ -46,3 +46,40 @@ for (const size of [30, 1000, 10_000]) {
   })
 }
 table("Four JSON levels to a list of tools", rows)
+
+const tools = registry([toolset({ send: { args: ["to"] } }), openServer("tenant_*")])
+const tenants = compilePolicy(
+  definePolicy({
+    registry: tools,
+    context: { contacts: "string[]" },
+    agents: { agent: { role: tools.all, limits: { send: { to: emails(fromContext("contacts")) } } } },
+  }),
+)
+table(
+  "A tenant's session, to its first verdict",
+  [
+    [100, 0],
+    [1000, 0],
+    [10_000, 0],
+    [1, 30],
+    [1, 300],
+    [1, 3000],
+  ].map(([contacts = 0, offered = 0]) => {
+    const options = fromJson({
+      context: { contacts: Array.from({ length: contacts }, () => `u${random(1e9)}@example.com`) },
+      servers: { tenant_crm: Array.from({ length: offered }, (_, at) => `tool_${random(1e9)}_${at}`) },
+    })
+    const input = { to: options.context.contacts.at(-1) }
+    const session = openSession(tenants.agent, options)
+    const stored = JSON.stringify(session)
+    assert.equal(session.tools.length, offered + 1)
+    const jobs = {
+      openSession: () => openSession(tenants.agent, options).decide("send", input).verdict,
+      restoreSession: () => restoreSession(tenants, stored).decide("send", input).verdict,
+      "a later verdict": () => session.decide("send", input).verdict,
+    }
+    for (const job of Object.values(jobs)) assert.equal(job(), "allow")
+    const each = Object.entries(timeCalls(jobs)).map(([name, time]) => [name, duration(time)])
+    return { contacts, "open server's tools": offered, ...Object.fromEntries(each) }
+  }),
+)

@@ -13,6 +13,9 @@ const READERS: Readonly<Record<ContextTypes[string], Reader<Context[string]>>> =
   "string[]": (...given) => Object.freeze([...readNames(...given)]),
 }
 
+/** Half of what `restoreSession` reads, so that a session that opens can be stored and restored. */
+const LONGEST_CONTEXT = 8 * 1024 * 1024
+
 const at = (key: string): Place => ({ path: ["context", key], where: `${quote(key)} of the context` })
 
 /** The context of a session that is opened from a grant which `has` one already, or an empty one. */
@@ -38,6 +41,8 @@ export function readContext(
       })
     return [key, value] as const
   })
+  if (JSON.stringify(read).length > LONGEST_CONTEXT)
+    problems.add(place, `more than ${LONGEST_CONTEXT} characters as JSON`)
   return dictionary(read)
 }
 

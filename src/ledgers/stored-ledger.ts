@@ -31,6 +31,7 @@ export interface Store {
 /** By store, the last update that this process has begun. */
 export type Queues = Map<string, Promise<unknown>>
 
+const LONGEST_TEXT = 16 * 1024 * 1024
 const LONGEST_TIMER = 2 ** 31 - 1
 const LONGEST_BACKOFF_MS = 50
 
@@ -57,6 +58,7 @@ export function storedLedger(
   function parse(text: string | undefined): History {
     if (text === undefined) return NO_HISTORY
     if (text === "") throw failure("it is empty, so its counts are lost")
+    if (text.length > LONGEST_TEXT) throw failure(`it is longer than ${LONGEST_TEXT} characters`)
     let stored: unknown
     try {
       stored = JSON.parse(text)

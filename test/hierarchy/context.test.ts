@@ -17,6 +17,7 @@ test.each([
   [{ ...CONTEXT, tenantId: ["t1", "t2"] }, "expected a string but found a list"],
   [{ ...CONTEXT, contacts: "ann@example.com" }, "expected a list of strings"],
   [{ ...CONTEXT, tenantID: "t2" }, 'Did you mean "tenantId"?'],
+  [{ ...CONTEXT, tenantId: "t".repeat(2 ** 23) }, "more than 8388608 characters as JSON in the context"],
   [Promise.resolve(CONTEXT), "expected an object but found a Promise"],
 ])("wrong context %# opens no session", (context, text) => {
   expect(thrown(() => openSession(agents.support, { context }))).toMatchObject({

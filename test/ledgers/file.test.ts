@@ -46,6 +46,7 @@ test("the same history is not written again", async () => {
 test.each([
   ["an empty file", (path) => writeFileSync(path, ""), "it is empty"],
   ["half a file", (path) => writeFileSync(path, FIXTURE.slice(0, 40)), "it is damaged: it is not JSON"],
+  ["a huge file", (path) => writeFileSync(path, FIXTURE.padEnd(2 ** 24 + 1)), "it is longer than"],
   ["a folder", (path) => mkdirSync(path), "EISDIR"],
   ["a link", (path) => symlinkSync("other.json", path), "it is a symbolic link"],
   ["a file in place of its lock", (path) => writeFileSync(`${path}.lock`, ""), "ENOTDIR"],
