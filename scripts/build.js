@@ -66,14 +66,36 @@ const FOR_HOOKS = {
   banner: `"use strict";
 const importMeta = { get url() { return require("node:url").pathToFileURL(__filename).href } };`,
 }
+// To import a CommonJS package, Node first starts a lexer and scans it for its exports.
+const REQUIRED = {
+  name: "required",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^(jiti|commander|cross-spawn|picocolors|jsonc-parser)$/ }, ({ path, kind }) =>
+      kind === "import-statement" ? { path, namespace: "required" } : undefined,
+    )
+    onLoad({ filter: /./, namespace: "required" }, ({ path }) => ({
+      contents: `module.exports = require("${path}")`,
+    }))
+  },
+}
 await Promise.all([
   bundle({
     entryPoints: { toolcrib: "src/cli/bin.ts", main: "src/cli/main.ts" },
     outdir: "dist/bin",
     splitting: true,
     format: "esm",
+    minifyWhitespace: true,
+    lineLimit: 500,
+    banner:
+      'import { createRequire as requireIn } from "node:module"; const require = requireIn(import.meta.url);',
+    plugins: [REQUIRED],
   }),
-  bundle({ entryPoints: ["@babel/parser"], outfile: "dist/bin/babel-parser.cjs", format: "cjs" }),
+  bundle({
+    entryPoints: ["@babel/parser"],
+    outfile: "dist/bin/babel-parser.cjs",
+    format: "cjs",
+    minify: true,
+  }),
   // A hook starts for every call of a coding agent. As one CommonJS file, it loads in a fraction of the time.
   bundle({
     entryPoints: {
