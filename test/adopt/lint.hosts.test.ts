@@ -29,8 +29,10 @@ async function effectsOf(mode, files, calls, options = {}) {
 /** The files after --fix, and what lint found before. */
 async function fixOf(files) {
   const user = project(files)
-  const { findings } = JSON.parse((await user.toolcrib(["lint", "--format", "json"])).stdout)
-  await user.toolcrib(["lint", "--fix"])
+  // With the project as the home folder, its settings would be the user's own.
+  const env = { HOME: temporaryFolder() }
+  const { findings } = JSON.parse((await user.toolcrib(["lint", "--format", "json"], { env })).stdout)
+  await user.toolcrib(["lint", "--fix"], { env })
   return { findings, fixed: Object.fromEntries(Object.keys(files).map((name) => [name, user.read(name)])) }
 }
 
