@@ -58,6 +58,10 @@ test("in settings it applies what is certain, and nothing else", async () => {
     [json({ allow: ["Edit(src/a)"], deny: ["edit"] })],
     [deny("Edit(.env*)", "Write(.env.*)", "Write(!.env.example)")],
     [json({ ask: ["Edit(db/**)"], deny: ["Write(db/**)"] })],
+    [json({ default_mode: "plan" }), json({ defaultMode: "plan" })],
+    [json({ default_mode: "bypassPermissions" })],
+    [json({ defaultMode: "BypassPermissions" })],
+    ['{ "permission": { "defaultMode": "bypassPermissions" } }'],
     [json({ denied: "Bash" })],
     [json({ denied: ["a"], deny: [] })],
   ]
@@ -80,6 +84,9 @@ test("in agent files it applies what is certain, and nothing else", async () => 
     ["tools: LS, Raed, bash(git:*), agent, Bash(ls)"],
     ["allowed_tools: Read\nTools: Grep"],
     ["tool: cursor"],
+    ["tools: Read\npermission-mode: plan", "tools: Read\npermissionMode: plan"],
+    ["tools: Edit\npermission-mode: acceptEdits"],
+    ["tools: Read\npermission_mode: auto"],
     ["tools: Bash\ndisallowed_tools: Write, Bash(rm:*)"],
     ["tools: Read\nmcp-servers:\n  - x:\n      command: x"],
   ]

@@ -25,7 +25,8 @@ export function lintSettings(report: Report, layer: Layer, surroundings: Surroun
   if (source.fault) report.findings.push({ ...source.fault, severity: "error" })
   const add = (node: Node, verdict: Verdict | undefined, index?: number): void =>
     verdict && report.add(source.locate(node.offset), verdict, jsonRewriter(source, node, index))
-  for (const { node, verdict } of layer.faults) add(node, verdict)
+  for (const { node, verdict } of layer.faults)
+    add(node, holdsBypass(node) ? { ...verdict, rewrite: undefined } : verdict)
 
   const main = layer.at("agent")
   if (main?.type === "string") add(main, judgeMainAgent(main.value, agents))
@@ -59,6 +60,12 @@ export function lintSettings(report: Report, layer: Layer, surroundings: Surroun
     for (const [index, node] of layer.nodes(list).entries())
       add(node, node.type === "string" ? judgeText(node.value) : notText(node), index)
   }
+}
+
+/** Mending this key or its value would switch off every prompt, which is for a person to do. */
+function holdsBypass({ parent }: Node): boolean {
+  const value = parent?.type === "property" ? parent.children?.[1] : undefined
+  return value !== undefined && /"bypass/i.test(JSON.stringify(getNodeValue(value)))
 }
 
 /** A rewrite that would undo one of the author's allow or ask rules may deny more than was meant. */
