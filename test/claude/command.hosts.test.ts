@@ -289,6 +289,23 @@ test("a claude that inherits the environment of a held session is held by the pr
   expect(made(user, "src/b", "out")).toEqual(["src/b"])
 })
 
+test.each([
+  ["Edit, Agent", true],
+  ["Edit | Agent", true],
+  ["Task", true],
+  ["^Task$", true],
+  ["Agen", false],
+])("check reads the matcher %j as Claude does", async (matcher, matches) => {
+  const user = await heldProject(`main: "a", agents: { a: { role: r("Agent"), confirm: r("Agent") } }`)
+  const entries = [{ matcher, hooks: [{ type: "command", command: "touch matched" }] }]
+  // Under -p, Claude runs no PermissionRequest hook.
+  const hooks = { PreToolUse: entries, PermissionRequest: entries }
+  user.write({ ".claude/settings.local.json": JSON.stringify({ hooks }) })
+  await user.claude([{ tool: "Agent", input: { description: "d", prompt: "p" } }], ASKING)
+  const { stderr } = await user.toolcrib(["check"])
+  expect([made(user, "matched").length > 0, stderr.includes('approve "Agent"')]).toEqual([matches, matches])
+})
+
 test("an SDK that only loads the project's settings is held to main, or to the agent that it names", async () => {
   const user = await heldProject(TEAM, FILES)
   const canUseTool = async (_, updatedInput) => ({ behavior: "allow", updatedInput })

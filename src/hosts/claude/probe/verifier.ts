@@ -11,6 +11,7 @@ import { CannotRunError } from "../../../project/project-error.js"
 import type { Verifier } from "../../../review/verify.js"
 import type { CompiledGrant } from "../../../runtime/compiled-grant.js"
 import { ToolcribError } from "../../../runtime/errors.js"
+import { mayNeedApproval } from "../../coding/needs.js"
 import { claudeOptions } from "../options.js"
 import { SDK } from "../sdk-version.js"
 import { isMcp } from "../team.js"
@@ -76,9 +77,7 @@ export const verifier = Effect.fnUntraced(function* ({
 })
 
 function optionsFor(grant: CompiledGrant): Options {
-  const asks =
-    NEED_APPROVER.some((tool) => grant.can(tool)) ||
-    grant.restrictionsOn("Agent").some(({ code }) => code === "needs-approval")
+  const asks = NEED_APPROVER.some((tool) => grant.can(tool)) || mayNeedApproval(grant, "Agent")
   if (!asks) return claudeOptions(grant)
   const options = claudeOptions(grant, {
     canUseTool: async (_, updatedInput) => ({ behavior: "allow", updatedInput }),

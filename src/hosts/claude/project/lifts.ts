@@ -137,7 +137,11 @@ function approving(
   held: readonly CompiledGrant[],
 ): [message: string, hint: string] | undefined {
   const { matcher, hooks } = Object(entry)
-  const tool = askedAbout(held).find((each) => matches(matcher, each))
+  const tool = askedAbout(held).find((each) => {
+    const aliases = held[0]?.catalog.find(each)?.source.aliases ?? {}
+    const former = Object.keys(aliases).filter((alias) => aliases[alias] === each)
+    return [each, ...former].some((name) => matches(String(matcher ?? ""), name))
+  })
   if (!tool || [hooks].flat().every((hook) => hook?.async)) return undefined
   return [
     `this hook can approve ${quote(tool)} in place of a person`,
@@ -145,9 +149,11 @@ function approving(
   ]
 }
 
-function matches(matcher: unknown, tool: string): boolean {
+/** Claude takes a matcher for a list of names, or else for a regular expression. */
+function matches(matcher: string, tool: string): boolean {
+  if (/^[\w |,-]+$/.test(matcher)) return matcher.split(/[|,]/).some((name) => name.trim() === tool)
   try {
-    return new RegExp(String(matcher ?? "")).test(tool)
+    return new RegExp(matcher).test(tool)
   } catch {
     // As "*", which is every tool.
     return true
