@@ -7,6 +7,7 @@ import { type Ledger, withSuccess } from "./history.js"
 import type { Admission, HostCall, HostGuard } from "./host-guard.js"
 import { deny, type Eventually, Judgment, messageOf } from "./judge.js"
 import { isRecord } from "./lists.js"
+import { recordsSuccess } from "./needs.js"
 import { Problems } from "./problems.js"
 import { among, callback, type Readers, satisfying, shape, text } from "./readers.js"
 import { quote } from "./text.js"
@@ -137,7 +138,7 @@ export function guard<Id extends string, Types extends GrantTypes = GrantTypes>(
       const { tool } = call
       if (ok !== true || !ledger) return
       const root = grant()
-      if (!root.restrictionsOn(tool).some(({ history }) => history?.records === "success")) return
+      if (!recordsSuccess(root, tool)) return
       // It ran only because nothing is enforced.
       if (observes(root) && judge(call).decision.verdict === "deny") return
       try {

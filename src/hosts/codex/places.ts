@@ -1,7 +1,7 @@
 import { compiled, type Project } from "../../project/config.js"
+import { mayNeedApproval } from "../../runtime/needs.js"
 import { quote } from "../../runtime/text.js"
 import { grantedBuiltIns } from "../coding/built-ins.js"
-import { mayNeedApproval } from "../coding/needs.js"
 import { ALWAYS_VISIBLE, BUILT_INS, HOST, searchesFreely } from "./tools.js"
 
 /** The project's files hold only `main`. */

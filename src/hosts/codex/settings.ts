@@ -2,13 +2,13 @@
 
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { UnenforceableError } from "../../runtime/errors.js"
+import { recordsSuccess } from "../../runtime/needs.js"
 import { quote } from "../../runtime/text.js"
 import { shellWords } from "../../sandbox/quoting.js"
 import { OWN_FOLDER } from "../../sinks/project-log.js"
 import { grantedBuiltIns, holdsBuiltIn } from "../coding/built-ins.js"
 import { DEADLINE_MS } from "../coding/command-hook.js"
 import { HOOK_SCRIPT } from "../coding/hook-data.js"
-import { recordsSuccess } from "../coding/needs.js"
 import type { Setting } from "../coding/owned-settings.js"
 import { BUILT_INS, HOST, mcpNames, namespaceOf, plain, searchesFreely } from "./tools.js"
 

@@ -2,12 +2,12 @@
 // stderr. So a few lines of bash wait for one whole answer, pass on only that, and refuse without one.
 
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
+import { recordsSuccess } from "../../runtime/needs.js"
 import { shellWords } from "../../sandbox/quoting.js"
 import { OWN_FOLDER } from "../../sinks/project-log.js"
 import { HELD_VARIABLE } from "../claude/command/notes.js"
 import { DEADLINE_MS } from "../coding/command-hook.js"
 import { AGENT_VARIABLE, HOOK_SCRIPT } from "../coding/hook-data.js"
-import { recordsSuccess } from "../coding/needs.js"
 
 /** Copilot's own timeout lets the call run, so it must never be reached. */
 const WEEK_IN_SECONDS = 7 * 24 * 3600

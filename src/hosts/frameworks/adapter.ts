@@ -6,6 +6,7 @@ import { InvalidToolConfigError, throwIfAny, UnenforceableError } from "../../ru
 import type { Decision } from "../../runtime/grant.js"
 import { type Admission, GUARD_OPTIONS, guardOf, type HostCall, type HostGuard } from "../../runtime/guard.js"
 import type { GrantSource, Guard } from "../../runtime/guard-types.js"
+import { mayNeedApproval } from "../../runtime/needs.js"
 import { Problems } from "../../runtime/problems.js"
 import { callback, listOf, shape } from "../../runtime/readers.js"
 import type { Restriction } from "../../runtime/restriction.js"
@@ -103,7 +104,7 @@ export class Adapter {
   /** Can a call of this tool need the framework's own approval? */
   mayAsk(tool: string, grant = this.guard.grant()): boolean {
     if (this.guard.hasApprover) return false
-    return grant.restrictionsOn(tool).some(({ code }) => code === "needs-approval") && !this.observes
+    return mayNeedApproval(grant, tool) && !this.observes
   }
 
   /** The grants that calls may come to stand under. */

@@ -1,6 +1,6 @@
 import { compiled, type Project } from "../../project/config.js"
+import { mayNeedApproval } from "../../runtime/needs.js"
 import { quote } from "../../runtime/text.js"
-import { mayNeedApproval } from "../coding/needs.js"
 import { HOST } from "./names.js"
 
 /** The project's files hold only `main`. */

@@ -2,10 +2,10 @@
 
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { groupBy } from "../../runtime/lists.js"
+import { mayNeedApproval } from "../../runtime/needs.js"
 import { holdsBuiltIn } from "../coding/built-ins.js"
 import { type Gate, isBounded } from "../coding/gate.js"
 import type { McpNames } from "../coding/mcp-names.js"
-import { mayNeedApproval } from "../coding/needs.js"
 import { type Action, type AgentConfig, type Config, DEFAULT_AGENT, LOCK } from "./config.js"
 import { BUILT_INS, permissionOf } from "./tools.js"
 

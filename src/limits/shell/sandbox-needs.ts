@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process"
 import { existsSync } from "node:fs"
 import { createRequire } from "node:module"
 import { delimiter, join, resolve } from "node:path"
@@ -66,6 +65,8 @@ function missingOnLinux(hasDomains: boolean): string | undefined {
     "--proc",
     "/proc",
   ] as const
+  // To import it would add a tenth to the start of every program that loads a policy.
+  const { spawnSync } = process.getBuiltinModule("node:child_process")
   const { status, stderr } = spawnSync(bwrap[0], [...bwrap.slice(1), "/bin/sh", "-c", ":"], {
     encoding: "utf8",
   })

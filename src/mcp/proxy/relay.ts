@@ -2,6 +2,7 @@ import type { Decision } from "../../runtime/grant.js"
 import type { HostCall } from "../../runtime/guard.js"
 import { isRecord } from "../../runtime/lists.js"
 import { idOf, lookalike } from "../../runtime/names.js"
+import { recordsSuccess } from "../../runtime/needs.js"
 import { quote } from "../../runtime/text.js"
 import { LEDGERS_FOLDER } from "../../sinks/project-log.js"
 import type { Connection } from "../transport/connection.js"
@@ -257,11 +258,7 @@ export class Relay {
     // A result that starts a task or asks for input has no content: the tool has not succeeded yet.
     const ok = Array.isArray(result?.content) && !result.isError
     const settled = guard.settle(call, { ok })
-    const unlocks = guard
-      .grant()
-      .restrictionsOn(call.tool)
-      .some(({ history }) => history?.records === "success")
-    return ok && unlocks ? settled : undefined
+    return ok && recordsSuccess(guard.grant(), call.tool) ? settled : undefined
   }
 }
 

@@ -1,6 +1,6 @@
 // What a grant asks of a host, beyond a verdict on each call.
 
-import type { CompiledGrant } from "../../runtime/compiled-grant.js"
+import type { CompiledGrant } from "./compiled-grant.js"
 
 /** The host must be able to ask a person about some calls of this tool. */
 export function mayNeedApproval(grant: CompiledGrant, tool: string): boolean {
