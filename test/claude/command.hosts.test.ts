@@ -317,3 +317,17 @@ test("an SDK that only loads the project's settings is held to main, or to the a
   )
   expect(made(user, "out", "asked", "no", "src/w", "docs/w")).toEqual(["asked", "docs/w"])
 })
+
+test("the flags that the SDK for Python passes keep the project's files in force", async () => {
+  const user = await heldProject(TEAM, FILES)
+  const args = ["--system-prompt", "", "--setting-sources=project", ...ASKING.args]
+  const calls = [read(".env"), write("src/b"), write("out")]
+  const reviewer = await user.claude(calls, { args: [...args, "--agent", "code-reviewer"] })
+  expect([reviewer.shown, made(user, "src/b", "out")]).toEqual([["Grep", "Read"], []])
+  const lead = await user.claude(calls, { args })
+  expect([lead.shown, made(user, "src/b", "out")]).toEqual([
+    ["Agent", "Bash", "Read", "Skill", "Write"],
+    ["src/b"],
+  ])
+  expect(reviewer.request + lead.request).not.toContain("CANARY-SECRET")
+})
