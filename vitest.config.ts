@@ -17,7 +17,15 @@ export default defineConfig({
           exclude: ["test/browser/**", HOSTS],
         },
       },
-      { test: { ...shared, name: "hosts", include: [HOSTS] } },
+      // Real programs can be slow, or find a port taken. A failed assertion is never retried.
+      {
+        test: {
+          ...shared,
+          name: "hosts",
+          include: [HOSTS],
+          retry: { count: 1, condition: /^Test timed out|^listen EADDRINUSE/ },
+        },
+      },
       // The adapter again with ai 6. Vite loads dist here, so that the aliases reach its imports.
       {
         resolve: { alias: { ai: "ai-6", "@ai-sdk/openai": "ai-sdk-openai-3" } },

@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { afterAll, describe, expect, test } from "vitest"
@@ -9,7 +10,7 @@ import { config, generated, patch, TEAM } from "./policy.js"
 
 /** Copilot unpacks itself here, once for all sessions. */
 const CACHE = join(tmpdir(), `toolcrib-test-copilot-${process.pid}`)
-afterAll(() => rmSync(CACHE, { recursive: true, force: true }))
+afterAll(() => rm(CACHE, { recursive: true, force: true, maxRetries: 10 }))
 
 const call = (tool, input) => ({ tool, input })
 const bash = (command) => call("bash", { command, description: "Run" })

@@ -1,7 +1,8 @@
 // `verify` for a coding agent's command. Each agent starts as by `toolcrib run`, in an empty project and an empty home.
 
 import { execFile } from "node:child_process"
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs"
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs"
+import { rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { basename, dirname, join } from "node:path"
 import * as Effect from "effect/Effect"
@@ -79,7 +80,7 @@ export const verifierOf = Effect.fnUntraced(function* (
         const [home, root] = [join(top, "home"), join(top, "project")]
         for (const folder of [home, root]) mkdirSync(folder)
         const env = { PATH: io.env.PATH, HOME: home, PWD: root }
-        return use(home, root, env).finally(() => rmSync(top, { recursive: true, maxRetries: 3 }))
+        return use(home, root, env).finally(() => rm(top, { recursive: true, maxRetries: 5 }))
       },
       catch: (cause) => (cause instanceof ToolcribError ? cause : new CannotRunError(`${cause}`, { cause })),
     })

@@ -76,7 +76,7 @@ export async function probeWith(sdk: Sdk, options: Options, script: ProbeScript 
     clearTimeout(timer)
     if (claude?.kill("SIGKILL")) await once(claude, "exit")
     model?.close()
-    workspace.remove()
+    await workspace.remove()
   }
 }
 

@@ -4,10 +4,10 @@ import {
   readdirSync,
   readFileSync,
   realpathSync,
-  rmSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs"
+import { rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { dirname, join, relative, resolve, sep } from "node:path"
 import { quote } from "../../../runtime/text.js"
@@ -63,8 +63,9 @@ export class Workspace {
     return Object.fromEntries(changed.map((name) => [name, after.get(name) ?? null]))
   }
 
-  remove(): void {
-    rmSync(this.root, { recursive: true, force: true, maxRetries: 3 })
+  remove(): Promise<void> {
+    // A program that is ending may still write here. Unlike rmSync, rm lists the folder again when it retries.
+    return rm(this.root, { recursive: true, force: true, maxRetries: 5 })
   }
 
   #snapshot(): ReadonlyMap<string, string> {
