@@ -86,6 +86,7 @@ test("in agent files it applies what is certain, and nothing else", async () => 
     ["tool: cursor"],
     ["tools: Read\npermission-mode: plan", "tools: Read\npermissionMode: plan"],
     ["tools: Edit\npermission-mode: acceptEdits"],
+    ["tools: edit\npermission-mode: acceptEdits", "tools: Edit\npermission-mode: acceptEdits"],
     ["tools: Read\npermission_mode: auto"],
     ["tools: Bash\ndisallowed_tools: Write, Bash(rm:*)"],
     ["tools: Read\nmcp-servers:\n  - x:\n      command: x"],

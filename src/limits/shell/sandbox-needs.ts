@@ -66,7 +66,9 @@ function missingOnLinux(hasDomains: boolean): string | undefined {
     "/proc",
   ] as const
   // To import it would add a tenth to the start of every program that loads a policy.
-  const { spawnSync } = process.getBuiltinModule("node:child_process")
+  const { spawnSync }: typeof import("node:child_process") = createRequire(import.meta.url)(
+    "node:child_process",
+  )
   const { status, stderr } = spawnSync(bwrap[0], [...bwrap.slice(1), "/bin/sh", "-c", ":"], {
     encoding: "utf8",
   })

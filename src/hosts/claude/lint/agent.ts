@@ -52,7 +52,7 @@ export function lintAgent(
     addEntries(report, agent, key, entries, verdicts)
   }
   if (!agent.hasEveryTool) lintWidening(report, agent)
-  report.add(agent.at("permissionMode"), judgeMode(agent, agent.values.permissionMode))
+  report.add(agent.at("permissionMode"), judgeMode(agent))
 }
 
 /** The tools whose calls acceptEdits approves, and Agent, which starts others. */
@@ -70,7 +70,8 @@ function canEdit(agent: AgentFile): boolean {
 }
 
 /** Claude Code 2.1.358 lets acceptEdits and auto override the session's mode, though not bypassPermissions. */
-function judgeMode(agent: AgentFile, mode: unknown): Unplaced | undefined {
+function judgeMode(agent: AgentFile): Unplaced | undefined {
+  const mode = agent.values.permissionMode
   const hint = "Remove it to let the session decide."
   if (mode === "bypassPermissions")
     return warning(
@@ -91,7 +92,9 @@ function lintFrontMatter(report: Report, agent: AgentFile, names: ClaudeNames): 
   const isCertain = (key: string, meant: string): boolean => {
     // Under its right name it would start programs, and give their tools beyond the list.
     if (meant === "mcpServers") return false
-    if (meant === "permissionMode" && judgeMode(agent, agent.values[key])) return false
+    // Any other mode would let calls run unasked.
+    if (meant === "permissionMode" && !["default", "plan", "dontAsk"].includes(String(agent.values[key])))
+      return false
     const rules = entriesUnder(key, agent.text, agent.frontMatter).flatMap(
       ({ text }) => parseRule(text) ?? [],
     )
