@@ -21,7 +21,7 @@ export const syncCommand: (options: SyncOptions) => Outcome = Effect.fnUntraced(
     warn: (server, text) => err.say(`${yellow("warning:")} server ${quote(server)} ${printable(text)}`),
     prompt: promptIn(yield* Io, err),
     failed(error) {
-      code = Math.max(code, report(error, err)) as ExitCode
+      code = Math.max(code, report(error, err))
     },
   })
 

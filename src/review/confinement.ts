@@ -17,9 +17,13 @@ export function unconfinedShell({ agent }: CompiledGrant, tool: CatalogTool): st
     : "unconfined shell: what it runs can do all that its user can"
 }
 
+export function isOfLocalServer({ source }: CatalogTool): boolean {
+  return source.server !== undefined && source.local !== false
+}
+
 function hasLocalServer(grant: CompiledGrant): boolean {
   const ceiling = grant.states().pick(grant.catalog.tools, "ceiling")
-  return ceiling.some(({ source }) => source.server !== undefined && source.local !== false)
+  return ceiling.some(isOfLocalServer)
 }
 
 function serverConfinement(grant: CompiledGrant): Confinement | undefined {

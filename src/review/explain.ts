@@ -13,7 +13,7 @@ import type { Decision } from "../runtime/grant.js"
 import { Problems } from "../runtime/problems.js"
 import { quote, quoteAll } from "../runtime/text.js"
 import { asksApproval, describeLimits, isLimit } from "./access.js"
-import { describeServerSandbox, unconfinedShell } from "./confinement.js"
+import { describeServerSandbox, isOfLocalServer, unconfinedShell } from "./confinement.js"
 import { describePath } from "./delegation.js"
 import { type Cause, ceilingCauses } from "./explain-ceiling.js"
 import { OBSERVING_NOTICE } from "./observing.js"
@@ -93,8 +93,7 @@ export const explain: (policy: Policy, question: Question) => Effect.Effect<Expl
         ? BY_HISTORY
         : decision
     for (const text of limits) chain.push({ kind: "limit", text })
-    const servers = tool.source.server !== undefined && tool.source.local !== false
-    const sandbox = servers ? describeServerSandbox(grant) : undefined
+    const sandbox = isOfLocalServer(tool) ? describeServerSandbox(grant) : undefined
     for (const text of judge.can(tool.id) ? [sandbox ?? unconfinedShell(grant, tool) ?? []].flat() : [])
       chain.push({ kind: "sandbox", text })
     // What binds every agent is listed only where it refuses the call.

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
-import { readText } from "../../project/files.js"
-import { CannotRunError, ProjectError } from "../../project/project-error.js"
+import { requireText } from "../../project/files.js"
+import { type CannotRunError, ProjectError } from "../../project/project-error.js"
 import { isRecord } from "../../runtime/lists.js"
 import type { EntryContext, ServerEntry } from "../server-entry.js"
 import { type Definition, listTools } from "../tool-list.js"
@@ -24,8 +24,7 @@ export const fetchTools = Effect.fnUntraced(function* (
 
 /** Takes the result of `tools/list`, the whole response, or the bare list. */
 const savedTools = Effect.fnUntraced(function* (file: string): Tools {
-  const text = yield* readText(file, LARGEST_MESSAGE)
-  if (text === undefined) return yield* Effect.fail(new CannotRunError(`found no ${file}`))
+  const text = yield* requireText(file, LARGEST_MESSAGE)
   const { tools } = yield* Effect.tryPromise({
     try: () =>
       listTools(async () => {

@@ -9,7 +9,7 @@ const MOST_WORDS = 16
 /** A subcommand or an option, which says what is done. Any other word says what it is done to. */
 const KEYWORD = /^-*[a-z][\w:-]*$/i
 
-const isCrowded: Crowding = (_, children) =>
+const isCrowded: Crowding = (children) =>
   children.size >= 25 || [...children.keys()].filter((word) => !KEYWORD.test(word)).length >= 4
 
 function entryOf({ parts, isOpen }: Prefix): string {

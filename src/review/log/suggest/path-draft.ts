@@ -18,7 +18,7 @@ const ROUTE = /^\[(\.{3})?\w+\]$/
 const UNSPELT = "no narrow glob matches its name"
 
 /** Two files of a folder, or four entries of any kind, stand for all of it. */
-const isCrowded: Crowding = (_, children) =>
+const isCrowded: Crowding = (children) =>
   children.size >= 4 || [...children.values()].filter(({ isEntry, isOpen }) => isEntry && !isOpen).length >= 2
 
 function globOf({ parts, isOpen }: Prefix): string {

@@ -16,8 +16,8 @@ export interface Node {
   isOpen: boolean
 }
 
-/** Are there so many ways on from these parts that one open entry should stand for them all? */
-export type Crowding = (parts: readonly string[], children: ReadonlyMap<string, Node>) => boolean
+/** Are there so many ways on from one place that one open entry should stand for them all? */
+export type Crowding = (children: ReadonlyMap<string, Node>) => boolean
 
 const newNode = (): Node => ({ children: new Map(), isEntry: false, isOpen: false })
 
@@ -55,7 +55,7 @@ export class PrefixTree {
     if (isOpen) this.#open(node)
     for (let depth = parts.length - 1; depth >= floor; depth--) {
       const above = path[depth] as Node
-      if (this.isCrowded(parts.slice(0, depth), above.children)) this.#open(above)
+      if (this.isCrowded(above.children)) this.#open(above)
     }
     return true
   }
