@@ -15,6 +15,7 @@ const TOOLCRIB = /(^|[\\/])toolcrib(@[^\\/]+|\.js|\.cmd)?$/
 const PROXY_OPTIONS = {
   config: { type: "string", short: "c" },
   session: { type: "string" },
+  ledger: { type: "string" },
   "mcp-config": { type: "string" },
   resources: { type: "boolean" },
   prompts: { type: "boolean" },

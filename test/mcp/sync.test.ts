@@ -731,6 +731,7 @@ describe(".mcp.json", () => {
     }
     const current = { code: 0, stdout: "s: 3 tools, up to date.\n" }
     expect(await check({ s: proxy("--", command, ...args) })).toMatchObject(current)
+    expect(await check({ s: proxy("--ledger", "one.json", "--", command, ...args) })).toMatchObject(current)
     expect(await check({ s: proxy("--mcp-config", "servers.json") })).toMatchObject(current)
     expect(await check({ guarded: proxy(), s: scripted() })).toMatchObject(current)
     expect(await check({ s: proxy() })).toMatchObject({ code: 1, stderr: containing("no server behind it") })
