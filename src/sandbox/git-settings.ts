@@ -2,14 +2,11 @@ import { existsSync, readFileSync } from "node:fs"
 import { homedir } from "node:os"
 import { join } from "node:path"
 import { below } from "../limits/fs/real-path.js"
+import { attempt } from "./attempt.js"
 import { git } from "./repository.js"
 
 function setting(root: string, ...args: readonly string[]): string | undefined {
-  try {
-    return git(["-C", root, "config", "--includes", ...args]).trimEnd()
-  } catch {
-    return undefined
-  }
+  return attempt(() => git(["-C", root, "config", "--includes", ...args]).trimEnd(), undefined)
 }
 
 /** The sandbox has a home of its own, so git is given the two things of the user's that a commit needs. */

@@ -67,7 +67,7 @@ export function hooksFor(
   function callOf(at: CallAt): HostCall {
     const call = team.callOf(at)
     const { tool, input } = call
-    const bounds = at.agent_id ? team.boundsOf(at.agent_type) : [team.root]
+    const bounds = team.boundsAt(at)
     const refusal = (): string | undefined => {
       if (
         !bounds.every((grant) => grant.can(tool)) ||

@@ -109,8 +109,13 @@ export class Team {
     return declared ? [declared] : this.open.length > 0 ? this.open : [this.root]
   }
 
+  /** The grants that all bind whoever makes this call. */
+  boundsAt(at: CallAt): readonly CompiledGrant[] {
+    return at.agent_id ? this.boundsOf(at.agent_type) : [this.root]
+  }
+
   callOf(at: CallAt): HostCall {
-    const bounds = at.agent_id ? this.boundsOf(at.agent_type) : [this.root]
+    const bounds = this.boundsAt(at)
     const [agent, ...alsoBoundBy] = bounds.map((grant) => grant.name)
     const tool = this.names.idOf(at.tool_name)
     return { tool, input: at.tool_input, agent, alsoBoundBy, cwd: at.cwd, onOwnHost: true }

@@ -3,7 +3,7 @@ import type { Unplaced } from "../../../project/project-error.js"
 import { error } from "../../../review/lint.js"
 import { groupBy } from "../../../runtime/lists.js"
 import { quote } from "../../../runtime/text.js"
-import type { Entry, FrontMatter } from "../project/front-matter.js"
+import { type Entry, type FrontMatter, fieldOf } from "../project/front-matter.js"
 import { type Report, repeatedKey, type Verdict, wrongKey } from "./report.js"
 import { entryRewriter, keyRewriter } from "./rewriters.js"
 
@@ -77,7 +77,7 @@ export function addEntries(
   entries: readonly Entry[],
   verdicts: readonly (Verdict | undefined)[],
 ): void {
-  const field = frontMatter.fields.findLast((each) => each.key === key)
+  const field = fieldOf(frontMatter, key)
   const emptied = verdicts.every((verdict) => verdict?.rewrite === "")
   for (const [at, entry] of entries.entries())
     report.add(locate(entry.offset), verdicts[at], emptied ? undefined : entryRewriter(text, field, entry))

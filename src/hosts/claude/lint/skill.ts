@@ -4,10 +4,9 @@ import { basename, dirname } from "node:path"
 import { positionsIn } from "../../../project/positions.js"
 import { keysMeant, spelledAlike } from "../../../review/likely-typo.js"
 import { error } from "../../../review/lint.js"
-import { isRecord } from "../../../runtime/lists.js"
 import { endsMidLine } from "../project/agent-file.js"
 import { CLAUDE_FOLDER, kindOf, SKILL_FILE } from "../project/folder.js"
-import { entriesUnder, readFrontMatter } from "../project/front-matter.js"
+import { entriesUnder, fieldOf, readFrontMatter } from "../project/front-matter.js"
 import { hasBrokenGuard } from "../project/hook-shape.js"
 import type { ClaudeNames } from "../project/names.js"
 import {
@@ -102,19 +101,17 @@ function whyNotLoaded(file: string): string | undefined {
 
 function lintFields(report: Report, page: Page, names: ClaudeNames, root: string): void {
   const { text, frontMatter, locate } = page
-  const { values, fields } = frontMatter
-  const fieldOf = (key: string) => fields.findLast((field) => field.key === key)
+  const { values } = frontMatter
   lintKeys(report, page, KEYS)
 
-  const { hooks } = values
-  if (hooks != null && "allowed-tools" in values && (!isRecord(hooks) || hasBrokenGuard(hooks))) {
+  if ("allowed-tools" in values && hasBrokenGuard(values.hooks)) {
     const hint = "Give each event a list of { matcher, hooks: [{ type, ... }] }."
-    const at = locate(fieldOf("hooks")?.keyStart ?? 0)
+    const at = locate(fieldOf(frontMatter, "hooks")?.keyStart ?? 0)
     report.add(at, error("these hooks are malformed, so Claude ignores allowed-tools", hint))
   }
 
   for (const [key, list] of Object.entries(LISTS)) {
-    report.add(locate(fieldOf(key)?.keyStart ?? 0), judgeListShape(key, values[key]))
+    report.add(locate(fieldOf(frontMatter, key)?.keyStart ?? 0), judgeListShape(key, values[key]))
     const entries = beforeComment(entriesUnder(key, text, frontMatter))
     const judge = new RuleJudge(
       { list, rules: entries.map((entry) => entry.text), root, inSkill: true },

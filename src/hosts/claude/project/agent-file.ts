@@ -4,7 +4,14 @@ import { type Locate, positionsIn } from "../../../project/positions.js"
 import type { CannotRunError, Finding, Position } from "../../../project/project-error.js"
 import { isRecord } from "../../../runtime/lists.js"
 import { quote } from "../../../runtime/text.js"
-import { type Entry, entriesUnder, type Field, type FrontMatter, readFrontMatter } from "./front-matter.js"
+import {
+  type Entry,
+  entriesUnder,
+  type Field,
+  type FrontMatter,
+  fieldOf,
+  readFrontMatter,
+} from "./front-matter.js"
 import { hasBrokenGuard } from "./hook-shape.js"
 import type { Fault } from "./loose-yaml.js"
 
@@ -56,7 +63,7 @@ export class AgentFile {
   }
 
   field(key: string): Field | undefined {
-    return this.frontMatter.fields.findLast((field) => field.key === key)
+    return fieldOf(this.frontMatter, key)
   }
 
   at(key: string): Position {
@@ -133,8 +140,7 @@ function faultIn({ name, values }: AgentFile): [key: string, why: string, hint: 
       return [key, `its ${key} is ${quote(value)}, not text`, "Put it in quotes."]
   }
   if (/^-|:/.test(name)) return ["name", 'its name starts with "-" or has a ":"', "Rename it."]
-  const { hooks } = values
-  return hooks != null && (!isRecord(hooks) || hasBrokenGuard(hooks))
+  return hasBrokenGuard(values.hooks)
     ? ["hooks", "its hooks are malformed", "Give each event a list of { matcher, hooks: [{ type, ... }] }."]
     : undefined
 }

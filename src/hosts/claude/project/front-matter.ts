@@ -64,6 +64,10 @@ export function readFrontMatter(text: string): FrontMatter | (Fault & { end?: nu
   return { values: yaml.value, fields, end }
 }
 
+export function fieldOf({ fields }: FrontMatter, key: string): Field | undefined {
+  return fields.findLast((field) => field.key === key)
+}
+
 /** One name or rule of a list such as `tools`. */
 export interface Entry {
   readonly text: string
@@ -71,9 +75,9 @@ export interface Entry {
 }
 
 /** The entries of the list under `key`, as Claude splits them. */
-export function entriesUnder(key: string, source: string, { fields, values }: FrontMatter): readonly Entry[] {
-  const field = fields.findLast((each) => each.key === key)
-  const lists = [values[key]].flat()
+export function entriesUnder(key: string, source: string, frontMatter: FrontMatter): readonly Entry[] {
+  const field = fieldOf(frontMatter, key)
+  const lists = [frontMatter.values[key]].flat()
   const items = field?.list?.items.length === lists.length ? field.list.items : undefined
   return lists.flatMap((value, at) => {
     const { start = 0, end = 0 } = items?.[at] ?? field ?? {}

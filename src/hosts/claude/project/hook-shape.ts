@@ -3,7 +3,8 @@ import { isRecord } from "../../../runtime/lists.js"
 const GUARD_EVENTS = ["PreToolUse", "PermissionRequest"]
 
 /** Claude skips a malformed hook of most events. For one that guards tool calls, it drops the whole file. */
-export function hasBrokenGuard(hooks: Readonly<Record<string, unknown>>): boolean {
+export function hasBrokenGuard(hooks: unknown): boolean {
+  if (!isRecord(hooks)) return hooks != null
   return GUARD_EVENTS.map((event) => hooks[event]).some(
     (matchers) => matchers != null && !(Array.isArray(matchers) && matchers.every(isMatcher)),
   )

@@ -14,7 +14,7 @@ import { type Layer, Layers } from "../lint/layers.js"
 import { isFileTool, isShellTool } from "../team.js"
 import type { AgentFile } from "./agent-file.js"
 import { CLAUDE_FOLDER, claudeFilesAt, kindOf } from "./folder.js"
-import { readFrontMatter } from "./front-matter.js"
+import { fieldOf, readFrontMatter } from "./front-matter.js"
 
 export const SETTINGS_FILE = ".claude/settings.json"
 const LOCAL_FILE = ".claude/settings.local.json"
@@ -120,7 +120,7 @@ const frontMatterLifts = Effect.fnUntraced(function* (root: string, held: readon
     if (!read || "fault" in read) continue
     for (const entry of [Object(read.values.hooks).PermissionRequest ?? []].flat()) {
       const [message, hint] = approving(entry, held) ?? []
-      const offset = read.fields.findLast(({ key }) => key === "hooks")?.keyStart ?? 0
+      const offset = fieldOf(read, "hooks")?.keyStart ?? 0
       if (message && hint) findings.push({ ...positionsIn(file, text)(offset), message, hint })
     }
   }

@@ -9,7 +9,7 @@ import { claudeCode } from "../../../registry/claude-code.js"
 import type { CompiledGrant } from "../../../runtime/compiled-grant.js"
 import { InvalidPolicyError, UnenforceableError } from "../../../runtime/errors.js"
 import type { Problem } from "../../../runtime/problems.js"
-import { quote, quoteAll } from "../../../runtime/text.js"
+import { quote, quoteSome } from "../../../runtime/text.js"
 import { Team } from "../team.js"
 import { AgentFile, agentsAmong, endsMidLine, readAgentFile } from "./agent-file.js"
 import { MEMORY_TOOLS, removedBy, STARTERS } from "./agent-tools.js"
@@ -136,7 +136,7 @@ export function obstaclesIn(
   }
   const removed = grant ? removedFrom(grant, current) : []
   if (removed.length > 0) {
-    const message = `disallowedTools takes away ${some(removed)}, which the policy grants`
+    const message = `disallowedTools takes away ${quoteSome(removed, NAMES_SHOWN)}, which the policy grants`
     findings.push({ ...agent.at("disallowedTools"), message, hint: "Remove it, and let the role decide." })
   }
   return findings
@@ -165,11 +165,9 @@ function difference({ tools }: AgentFile, name: string, allowed: readonly string
   const [listed, held] = [new Set(tools.map(({ text }) => text)), new Set(allowed)]
   const extra = [...listed].filter((tool) => !held.has(tool))
   const lacking = allowed.filter((tool) => !listed.has(tool))
-  const parts = [extra.length > 0 && `lists ${some(extra)}`, lacking.length > 0 && `lacks ${some(lacking)}`]
+  const parts = [
+    extra.length > 0 && `lists ${quoteSome(extra, NAMES_SHOWN)}`,
+    lacking.length > 0 && `lacks ${quoteSome(lacking, NAMES_SHOWN)}`,
+  ]
   return `does not give agent ${quote(name)} its grant: it ${parts.filter(Boolean).join(" and ")}`
-}
-
-function some(names: readonly string[]): string {
-  const more = names.length - NAMES_SHOWN
-  return quoteAll(names.slice(0, NAMES_SHOWN)) + (more > 0 ? ` and ${more} more` : "")
 }
