@@ -22,6 +22,11 @@ export type BuiltIns = Readonly<Record<string, BuiltIn>>
 /** Spread it into an `Attempt`. */
 export type Translation = Pick<Attempt, "calls" | "refusal">
 
+/** Arguments that have their common names. */
+export function same(...names: string[]): Record<string, string> {
+  return Object.fromEntries(names.map((name) => [name, name]))
+}
+
 /** Does it hold this common tool, and not an application's own of the same name? */
 export function holdsBuiltIn(grant: CompiledGrant, tool: string): boolean {
   return grant.can(tool) && grant.catalog.toolAt(tool).source.builtIn === true

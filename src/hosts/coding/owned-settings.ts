@@ -30,6 +30,13 @@ export interface Edited {
   readonly owned: readonly Setting[]
 }
 
+export function valueAt(data: unknown, path: readonly string[]): unknown {
+  return path.reduce(
+    (outer, key) => (isRecord(outer) && Object.hasOwn(outer, key) ? outer[key] : undefined),
+    data,
+  )
+}
+
 const among = (list: readonly unknown[], value: unknown): boolean =>
   list.some((each) => isDeepStrictEqual(each, value))
 
@@ -54,11 +61,7 @@ export function withSettings(
 
   const indent = /^[ \t]+/m.exec(text)?.[0] ?? "  "
   const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length }
-  const valueAt = (path: readonly string[]): unknown =>
-    path.reduce<unknown>(
-      (outer, key) => (isRecord(outer) && Object.hasOwn(outer, key) ? outer[key] : undefined),
-      parse(text),
-    )
+  const current = (path: readonly string[]): unknown => valueAt(parse(text), path)
   const set = (path: readonly (string | number)[], value: unknown): void => {
     // When jsonc-parser 3.3 removes a list's last item, it keeps the character before the bracket.
     const list = value === undefined && findNodeAtLocation(parseTree(text) as Node, path.slice(0, -1))
@@ -75,8 +78,8 @@ export function withSettings(
     const [now, old] = [wanted, owned].map((all) =>
       group.filter((each) => all.includes(each)).map(({ value }) => value),
     ) as [unknown[], unknown[]]
-    const blocked = path.findIndex((_, end) => !isRecord(valueAt(path.slice(0, end)) ?? {}))
-    const found = valueAt(path)
+    const blocked = path.findIndex((_, end) => !isRecord(current(path.slice(0, end)) ?? {}))
+    const found = current(path)
     if (blocked >= 0 || (item && !Array.isArray(found ?? []))) {
       if (now.length > 0) inTheWay(blocked >= 0 ? path.slice(0, blocked) : path)
       continue
@@ -100,9 +103,9 @@ export function withSettings(
         if (among(old, value)) set([...path, at], undefined)
       for (const value of ours) set([...path, -1], value)
     } else set(path, ours[0])
-    if (now.some((value) => !among([valueAt(path)].flat(item ? 1 : 0), value))) inTheWay(path)
+    if (now.some((value) => !among([current(path)].flat(item ? 1 : 0), value))) inTheWay(path)
     for (let end = path.length; ours.length === 0 && end > 0; end--) {
-      const left = valueAt(path.slice(0, end))
+      const left = current(path.slice(0, end))
       if (typeof left === "object" && left !== null && Object.keys(left).length === 0)
         set(path.slice(0, end), undefined)
     }

@@ -5,7 +5,7 @@ import { parse, type TomlError } from "smol-toml"
 import { ProjectError } from "../../project/project-error.js"
 import { isRecord } from "../../runtime/lists.js"
 import { printable } from "../../runtime/text.js"
-import type { Edited, Setting } from "./owned-settings.js"
+import { type Edited, type Setting, valueAt } from "./owned-settings.js"
 
 const MARK = "# toolcrib generate"
 
@@ -21,13 +21,6 @@ function inline(value: unknown): string {
 
 export function tomlLine({ path, value }: Setting): string {
   return `${path.map(keyOf).join(".")} = ${inline(value)}`
-}
-
-export function valueAt(data: unknown, path: readonly string[]): unknown {
-  return path.reduce(
-    (outer, key) => (isRecord(outer) && Object.hasOwn(outer, key) ? outer[key] : undefined),
-    data,
-  )
 }
 
 const isOurs = (line: string): boolean => line.trimEnd().endsWith(MARK)

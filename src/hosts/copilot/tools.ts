@@ -6,13 +6,19 @@ import type { Catalog } from "../../runtime/catalog.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { isRecord } from "../../runtime/lists.js"
 import { quote } from "../../runtime/text.js"
-import { type BuiltIn, type BuiltIns, type Translation, translate, unknownCall } from "../coding/built-ins.js"
+import {
+  type BuiltIn,
+  type BuiltIns,
+  same,
+  type Translation,
+  translate,
+  unknownCall,
+} from "../coding/built-ins.js"
 import { McpNames } from "../coding/mcp-names.js"
 import { patchCalls, UNREADABLE_PATCH } from "../coding/patch.js"
 
 const LONGEST_NAME = 64
 
-const same = (...names: string[]) => Object.fromEntries(names.map((name) => [name, name]))
 const unnamed = (...names: string[]) => Object.fromEntries(names.map((name) => [name, null]))
 
 const grep: BuiltIn = {

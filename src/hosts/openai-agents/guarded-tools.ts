@@ -3,6 +3,7 @@ import * as sdk from "@openai/agents"
 import { fieldsOf } from "../../advertise/edits.js"
 import type { Decision } from "../../runtime/grant.js"
 import type { HostCall } from "../../runtime/guard.js"
+import { deny } from "../../runtime/judge.js"
 import { quote } from "../../runtime/text.js"
 import type { Adapter } from "../frameworks/adapter.js"
 import type { GivenTool } from "../frameworks/given-tools.js"
@@ -44,11 +45,7 @@ export function fixedCall(adapter: Adapter, tool: string, input: unknown, isShow
 /** The same for input that an application's own `admit` has changed. */
 function unchanged({ tool, input }: HostCall, decision: Decision): Decision {
   if (!decision.input || JSON.stringify(decision.input) === JSON.stringify(input)) return decision
-  return {
-    verdict: "deny",
-    code: "unavailable",
-    reason: `${quote(tool)} cannot run with the input that was admitted.`,
-  }
+  return deny("unavailable", `${quote(tool)} cannot run with the input that was admitted.`)
 }
 
 /** The SDK makes the same function of every `needsApproval` that is `true`, `false` or left out. */

@@ -6,7 +6,7 @@ import { kindAt } from "../../limits/fs/folder.js"
 import type { Catalog } from "../../runtime/catalog.js"
 import { quote } from "../../runtime/text.js"
 import { shellWords } from "../../sandbox/quoting.js"
-import type { BuiltIns } from "../coding/built-ins.js"
+import { type BuiltIns, same } from "../coding/built-ins.js"
 import { McpNames } from "../coding/mcp-names.js"
 import { patchCalls, UNREADABLE_PATCH } from "../coding/patch.js"
 
@@ -14,9 +14,6 @@ export const HOST = "opencode"
 
 /** They do nothing but answer a malformed call, and take the output that a caller asked for. */
 export const UNGOVERNED = ["invalid", "StructuredOutput"]
-
-const same = (...names: string[]): Record<string, string> =>
-  Object.fromEntries(names.map((name) => [name, name]))
 
 /** `directory` is where opencode reads relative paths from. */
 export function builtInsAt(directory: string): BuiltIns {
