@@ -1,6 +1,7 @@
 import KINDS from "../limits/all.js"
 import type { KnownTool } from "../registry/does.js"
 import type { RegistryIndex } from "../registry/registry-data.js"
+import { checkArguments } from "../registry/source.js"
 import { isFromContext } from "../runtime/context.js"
 import { Limits, limitsOn, whenGiven } from "../runtime/limits.js"
 import { dictionary } from "../runtime/lists.js"
@@ -25,8 +26,7 @@ export function limitsReader(index: RegistryIndex, context: ContextTypes): Reade
       const args = tool?.spec.args
       const read = Object.entries(problems.fields(on, byArgument)).map(([argument, written]) => {
         const [place, before] = [inside(on, argument), problems.found.length]
-        if (args && !args.includes(argument))
-          problems.unknown(place, "argument", argument, args, `It takes ${args.join(", ") || "none"}.`)
+        checkArguments(problems, place, [argument], args)
         const limit = LIMITS.read(problems, place, written)
         if (problems.found.length === before)
           checkTypes(problems, place, limit, { name: argument, type: typeOf(tool, argument) }, context)

@@ -10,7 +10,7 @@ import type { ToolSpec } from "../registry/source-types.js"
 import type { Catalog } from "../runtime/catalog.js"
 import type { CompiledGrant } from "../runtime/compiled-grant.js"
 import { CompiledPolicy } from "../runtime/compiled-policy.js"
-import { sorted, without } from "../runtime/lists.js"
+import { inOrder, sorted, without } from "../runtime/lists.js"
 import { suggests } from "../runtime/names.js"
 import {
   type AgentData,
@@ -178,10 +178,6 @@ function doesOf(tool: KnownTool, limited: readonly AgentData["limits"][]): DoesD
     Object.values(declared).flat(),
   )
   return mayWrite.length > 0 ? { ...declared, mayWrite } : declared
-}
-
-function inOrder<Value>(record: Readonly<Record<string, Value>>): [string, Value][] {
-  return Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1))
 }
 
 function limitsOf(

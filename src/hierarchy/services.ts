@@ -2,7 +2,8 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { type InvalidSessionError, type MissingAppsError, ToolcribError } from "../runtime/errors.js"
 import type { Grant, Grants, GrantTypes, Opened, ToolIdOf, TypesOf } from "../runtime/grant.js"
-import { printable, quote } from "../runtime/text.js"
+import { messageOf } from "../runtime/judge.js"
+import { quote } from "../runtime/text.js"
 import type { LevelError } from "./levels.js"
 import type { Connection, OptionsFor, RestoreOptions, SessionOptions } from "./session-options.js"
 import { restoreSession, sessionOf } from "./sessions.js"
@@ -28,8 +29,7 @@ export class LoadError extends ToolcribError {
     readonly key: string,
     cause: unknown,
   ) {
-    const why = cause instanceof Error ? printable(cause.message) : quote(cause)
-    super(`could not load the ${what} of ${quote(key)}: ${why}`, { cause })
+    super(`could not load the ${what} of ${quote(key)}: ${messageOf(cause)}`, { cause })
   }
 }
 

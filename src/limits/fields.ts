@@ -1,4 +1,4 @@
-import { dictionary, inherits, isRecord } from "../runtime/lists.js"
+import { dictionary, inherits, inOrder, isRecord } from "../runtime/lists.js"
 import { lookalike } from "../runtime/names.js"
 import { recordOf, shape } from "../runtime/readers.js"
 import { type Check, type LimitKind, wideningsOf } from "../runtime/restriction.js"
@@ -38,7 +38,7 @@ export const fieldsKind: LimitKind<Fields> = {
   type: "object",
   read(problems, place, value, inner) {
     const read = shape<Fields>({ fields: recordOf(inner.read) }, ["fields"])(problems, place, value)
-    const entries = Object.entries(read.fields).sort(([a], [b]) => (a < b ? -1 : 1))
+    const entries = inOrder(read.fields)
     if (entries.length === 0) problems.add(place, "fields() names no field")
     return { fields: dictionary(entries) }
   },

@@ -1,7 +1,6 @@
 import { isAbsolute, resolve, sep } from "node:path"
 import { expand } from "brace-expansion"
 import type { CatalogTool } from "../runtime/catalog.js"
-import { without } from "../runtime/lists.js"
 import type { Files, ProtectedFiles } from "../runtime/policy-data.js"
 import { shape } from "../runtime/readers.js"
 import {
@@ -13,14 +12,14 @@ import {
   type Widening,
   wideningsOf,
 } from "../runtime/restriction.js"
-import { quote, quoteAll } from "../runtime/text.js"
+import { quote } from "../runtime/text.js"
 import { kindAt } from "./fs/folder.js"
 import { comparePaths } from "./fs/glob-cover.js"
 import { againstMoves, describePaths, type Paths, pathsCheck, WITH_CONTENTS } from "./fs/paths-check.js"
 import { anchored, readExceptions, readGlobs } from "./fs/read-globs.js"
 import { absoluteFor } from "./fs/real-path.js"
 import { splitGlob, splitList } from "./fs/split-glob.js"
-import { mayName, protectionsOn } from "./protected.js"
+import { liftingGlobs, liftingWidenings, protectionsOn } from "./protected.js"
 import { firstRefusal, onEach } from "./value-check.js"
 
 const LONGEST_PATTERN = 4096
@@ -72,10 +71,7 @@ function restriction(
 ): Restriction<Bounds> {
   const { read = ["**"], write = ["**"], except = [] } = files
   const paths = access === "writes" ? write : read
-  const lifting =
-    own && access === "writes"
-      ? splitList(paths).plain.filter((glob) => mayName(splitGlob(glob).base, own))
-      : []
+  const lifting = access === "writes" ? liftingGlobs(paths, own) : []
   const bounds = { access, paths, except, lifting }
   const advice =
     access === "searches"
@@ -124,11 +120,9 @@ function restriction(
 }
 
 function widenings(narrow: Bounds, wide: Bounds, allowed: readonly string[]): readonly Widening[] {
-  const lifted = quoteAll(without(wide.lifting, narrow.lifting))
-  const what = `${lifted}, which decides what agents are granted`
   return [
     ...wideningsOf("files", comparePaths(narrow, wide, allowed)),
-    ...(lifted ? [{ gain: `may now write ${what}`, loss: `may no longer write ${what}` }] : []),
+    ...liftingWidenings(narrow.lifting, wide.lifting),
   ]
 }
 

@@ -1,12 +1,14 @@
 import { homedir } from "node:os"
 import type { CatalogTool } from "../runtime/catalog.js"
+import { without } from "../runtime/lists.js"
 import { suggests } from "../runtime/names.js"
 import { ANY_PATH, type ProtectedFiles } from "../runtime/policy-data.js"
 import { shape, strings } from "../runtime/readers.js"
-import type { CallContext, Check, Restriction, RestrictionKind } from "../runtime/restriction.js"
-import { quote } from "../runtime/text.js"
+import type { CallContext, Check, Restriction, RestrictionKind, Widening } from "../runtime/restriction.js"
+import { quote, quoteAll } from "../runtime/text.js"
 import { finderFor } from "./fs/own-files.js"
 import { absoluteFor, fold, onPath, resolvePath } from "./fs/real-path.js"
+import { splitGlob, splitList } from "./fs/split-glob.js"
 import { firstRefusal, onEach } from "./value-check.js"
 
 const DECIDES = "decides what agents are granted"
@@ -101,4 +103,16 @@ export function mayName(base: string, { anywhere, project }: ProtectedFiles): bo
   const stem = (name: string): string => fold(name).replace(/(?<=.)\.\w+$/, "")
   const names = new Set(base.split("/").map(stem))
   return [...anywhere, ...project].some((entry) => names.has(stem(entry.split("/").at(-1) ?? "")))
+}
+
+/** Those of the globs for writing that may name one of the policy's own files. */
+export function liftingGlobs(globs: readonly string[], own: ProtectedFiles | undefined): readonly string[] {
+  return own ? splitList(globs).plain.filter((glob) => mayName(splitGlob(glob).base, own)) : []
+}
+
+/** Compares two lists of such globs. */
+export function liftingWidenings(narrow: readonly string[], wide: readonly string[]): readonly Widening[] {
+  const lifted = quoteAll(without(wide, narrow))
+  const what = `write ${lifted}, which ${DECIDES}`
+  return lifted ? [{ gain: `may now ${what}`, loss: `may no longer ${what}` }] : []
 }

@@ -10,8 +10,8 @@ import { hostsBeyond, readHosts } from "./domains.js"
 import { comparePaths } from "./fs/glob-cover.js"
 import { describePaths } from "./fs/paths-check.js"
 import { anchored, readGlobs } from "./fs/read-globs.js"
-import { splitGlob, splitList } from "./fs/split-glob.js"
-import { mayName } from "./protected.js"
+import { splitList } from "./fs/split-glob.js"
+import { liftingGlobs, liftingWidenings } from "./protected.js"
 import { missingFor } from "./shell/sandbox-needs.js"
 import { onEach, onText } from "./value-check.js"
 
@@ -144,14 +144,12 @@ export function confinementWidenings(narrow: Confinement, wide: Confinement): re
     return wideningsOf(subject, comparePaths(bounds(narrow), bounds(wide), allowed))
   }
   const lifting = ({ sandbox, protected: own }: Confinement): readonly string[] =>
-    splitList(sandbox.write).plain.filter((glob) => own && mayName(splitGlob(glob).base, own))
-  const lifted = quoteAll(without(lifting(wide), lifting(narrow)))
-  const what = `write ${lifted}, which decides what agents are granted`
+    liftingGlobs(sandbox.write, own)
   return [
     ...compare("reading in the sandbox", ({ files }) => files.read),
     ...compare("writing in the sandbox", ({ files }) => files.write),
     ...compare("sandbox.write", ({ sandbox }) => sandbox.write),
-    ...(lifted ? [{ gain: `may now ${what}`, loss: `may no longer ${what}` }] : []),
+    ...liftingWidenings(lifting(narrow), lifting(wide)),
     ...wideningsOf("sandbox.domains", { allows: hostsBeyond(narrow.sandbox.domains, wide.sandbox.domains) }),
     ...wideningsOf("sandbox.env", { allows: without(wide.sandbox.env, narrow.sandbox.env) }),
   ]

@@ -208,7 +208,8 @@ function readTool(problems: Problems, place: Place, value: unknown): ToolSpec {
   return args ? { ...spec, args } : spec
 }
 
-function checkArguments(
+/** Reports each name that is not among a tool's `args`, if those are known. */
+export function checkArguments(
   problems: Problems,
   place: Place,
   names: readonly unknown[],

@@ -3,6 +3,11 @@ export function sorted<Item extends string>(items: Iterable<Item>): readonly Ite
   return Object.freeze([...new Set(items)].sort())
 }
 
+/** A record's entries, sorted by key. */
+export function inOrder<Value>(record: Readonly<Record<string, Value>>): [string, Value][] {
+  return Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1))
+}
+
 /** A frozen record in which `constructor` and `__proto__` are names like any other. */
 export function dictionary<Value>(
   entries: Iterable<readonly [string, Value]>,
