@@ -27,7 +27,7 @@ function toolsOf(source: SourceData, servers: Servers | undefined): CatalogTool[
     declaredAs: id,
     spelling,
     does: source.does?.[id] ?? NOTHING,
-    args: source.args?.[id],
+    args: source.args && Object.hasOwn(source.args, id) ? source.args[id] : undefined,
     source,
   }))
   if (!source.open || !servers) return declared

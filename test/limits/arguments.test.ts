@@ -241,3 +241,11 @@ test.each([
   const sources = [toolset({ t: { args: Object.keys(typed), types: typed } })]
   expect(thrown(() => grantOf({ limits: { t: limits } }, sources)).message).toContain(text)
 })
+
+test('a limit under "*" passes over a tool that is named like a method of every object', () => {
+  const tools = registry([toolset({ toString: { args: [] }, t: { args: ["x"] } })])
+  const agents = { a: { role: tools.all, limits: { "*": { x: oneOf([1]) } } } }
+  const { a } = compilePolicy(definePolicy({ registry: tools, agents }))
+  expect(a.decide("toString", { x: 2 }).verdict).toBe("allow")
+  expect(a.decide("t", { x: 2 }).verdict).toBe("deny")
+})
