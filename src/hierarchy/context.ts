@@ -1,6 +1,6 @@
 import { NO_CONTEXT } from "../runtime/compiled-grant.js"
 import type { Context } from "../runtime/context.js"
-import { dictionary } from "../runtime/lists.js"
+import { dictionary, ownValue } from "../runtime/lists.js"
 import type { ContextTypes } from "../runtime/policy-data.js"
 import { inside, type Place, Problems } from "../runtime/problems.js"
 import { type Reader, satisfying } from "../runtime/readers.js"
@@ -33,7 +33,7 @@ export function readContext(
     problems.unknown(inside(place, key), "key", key, keys, "Declare it in the policy's context.")
 
   const read = Object.entries(types ?? {}).map(([key, type]) => {
-    const [fixed, written] = [has[key], Object.hasOwn(fields, key) ? fields[key] : undefined]
+    const [fixed, written] = [has[key], ownValue(fields, key)]
     const value = READERS[type](problems, at(key), written === undefined ? fixed : written)
     if (fixed !== undefined && JSON.stringify(fixed) !== JSON.stringify(value))
       problems.add(at(key), "a session's value cannot change", {

@@ -3,7 +3,7 @@
 import type { CatalogTool } from "../runtime/catalog.js"
 import type { CompiledAgent } from "../runtime/compiled-policy.js"
 import { add, type History, isAmount, readAmount, type ToolHistory, totalOf } from "../runtime/history.js"
-import { without } from "../runtime/lists.js"
+import { ownValue, without } from "../runtime/lists.js"
 import type { HistoryRule } from "../runtime/policy-data.js"
 import { listOf, recordOf, shape, strings, text } from "../runtime/readers.js"
 import type { CallContext, Restriction, RestrictionKind, Widening } from "../runtime/restriction.js"
@@ -208,10 +208,7 @@ function after(rule: HistoryRule, tool: CatalogTool, agent: CompiledAgent): read
   const calls = tally(triggers, agent, ({ calls, succeeded }) => calls + (succeeded ? 1 : 0), true)
   const isExempt = (call: CallContext): boolean =>
     unless.length > 0 &&
-    unless.every(
-      ({ argument = "", check }) =>
-        !check(Object.hasOwn(call.input, argument) ? call.input[argument] : undefined, call),
-    )
+    unless.every(({ argument = "", check }) => !check(ownValue(call.input, argument), call))
 
   const widerExemption = (wide: After): readonly Widening[] => {
     if (wide.unless.length === 0) return []

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { Io } from "../project/io.js"
 import { findMcpConfig, type McpConfig, readMcpConfig } from "../project/mcp-config.js"
 import { CannotRunError, ProjectError } from "../project/project-error.js"
-import { isRecord } from "../runtime/lists.js"
+import { isRecord, ownValue } from "../runtime/lists.js"
 import { quote } from "../runtime/text.js"
 import { isSecure, type OAuthSettings, secretVariable } from "./oauth/settings.js"
 import type { Secrets } from "./secrets.js"
@@ -224,7 +224,7 @@ function attempt<Value>(read: () => Value): Read<Value> {
 /** A variable that is not set and has no default stays as it was written, as clients leave it. */
 function expand(text: string, { env, secrets, warn }: EntryContext): string {
   return text.replace(VARIABLE, (written, name: string, fallback: string | undefined) => {
-    const value = Object.hasOwn(env, name) ? env[name] : undefined
+    const value = ownValue(env, name)
     secrets.add(name, value)
     if (value === undefined && fallback === undefined) warn(`uses ${written}, which is not set`)
     return value ?? fallback ?? written

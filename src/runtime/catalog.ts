@@ -1,4 +1,4 @@
-import { groupBy } from "./lists.js"
+import { groupBy, ownValue } from "./lists.js"
 import { idOf, serverSpelling, spellingOf, wildcardsOf } from "./names.js"
 import type { DoesData, RegistryData, SourceData } from "./policy-data.js"
 
@@ -26,8 +26,8 @@ function toolsOf(source: SourceData, servers: Servers | undefined): CatalogTool[
     id,
     declaredAs: id,
     spelling,
-    does: source.does?.[id] ?? NOTHING,
-    args: source.args && Object.hasOwn(source.args, id) ? source.args[id] : undefined,
+    does: ownValue(source.does, id) ?? NOTHING,
+    args: ownValue(source.args, id),
     source,
   }))
   if (!source.open || !servers) return declared

@@ -8,6 +8,14 @@ export function inOrder<Value>(record: Readonly<Record<string, Value>>): [string
   return Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1))
 }
 
+/** What a record itself holds under a key. A name such as `toString` finds nothing that it inherits. */
+export function ownValue<Value>(
+  record: Readonly<Record<string, Value>> | undefined,
+  key: string,
+): Value | undefined {
+  return record && Object.hasOwn(record, key) ? record[key] : undefined
+}
+
 /** A frozen record in which `constructor` and `__proto__` are names like any other. */
 export function dictionary<Value>(
   entries: Iterable<readonly [string, Value]>,

@@ -1,6 +1,6 @@
 import type { AgentDefinition, Options } from "@anthropic-ai/claude-agent-sdk"
 import { InvalidToolConfigError, throwIfAny } from "../../runtime/errors.js"
-import { reachable } from "../../runtime/lists.js"
+import { ownValue, reachable } from "../../runtime/lists.js"
 import { nearest } from "../../runtime/nearest.js"
 import { Problems } from "../../runtime/problems.js"
 import type { Team } from "./team.js"
@@ -38,7 +38,7 @@ export function defineAgents(team: Team, given: Options["agents"] = {}): Definit
   checkNames(team, Object.keys(given))
   const denies = denialsOf(team, given)
   const children = names.map((name): [string, AgentDefinition] => {
-    const own = Object.hasOwn(given, name) ? given[name] : undefined
+    const own = ownValue(given, name)
     const bounds = team.boundsOf(name)
     const holds = (tool: string): boolean => bounds.every((grant) => grant.can(team.names.idOf(tool)))
     const widening = own?.tools?.some((tool) => !holds(tool))

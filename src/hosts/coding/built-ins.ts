@@ -1,7 +1,7 @@
 // A host's built-in tools in the common vocabulary, which is the names of `claudeCode`.
 
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
-import { isRecord } from "../../runtime/lists.js"
+import { isRecord, ownValue } from "../../runtime/lists.js"
 import { quote } from "../../runtime/text.js"
 import type { Attempt } from "./gate.js"
 
@@ -47,7 +47,7 @@ export function unknownCall(name: string, input: unknown): Translation {
 
 /** A call in the common vocabulary. A tool or an argument that the table lacks is refused. */
 export function translate(builtIns: BuiltIns, name: string, given: unknown): Translation {
-  const builtIn = Object.hasOwn(builtIns, name) ? builtIns[name] : undefined
+  const builtIn = ownValue(builtIns, name)
   if (!builtIn || !isRecord(given)) return unknownCall(name, given)
   const { as, args } = builtIn
   const keys = Object.keys(given).filter((key) => given[key] != null)

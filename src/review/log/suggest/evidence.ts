@@ -4,6 +4,7 @@ import { splitGlob } from "../../../limits/fs/split-glob.js"
 import type { CatalogTool } from "../../../runtime/catalog.js"
 import type { DecisionEvent } from "../../../runtime/guard-types.js"
 import { whenGiven } from "../../../runtime/limits.js"
+import { ownValue } from "../../../runtime/lists.js"
 import { quote } from "../../../runtime/text.js"
 import { isHidden } from "../event.js"
 import { wasOmitted } from "../logged-call.js"
@@ -107,8 +108,7 @@ export class Evidence {
       if (why) this.notes.add(`Left out ${quote(value)} of ${quote(this.tool.id)}: ${why}.`)
       return true
     }
-    const given = (name: string): unknown =>
-      Object.hasOwn(event.input, name) ? event.input[name] : undefined
+    const given = (name: string): unknown => ownValue(event.input, name)
     const takePaths = (
       access: Access,
       draft: PathDraft,
