@@ -1,40 +1,12 @@
-import { existsSync } from "node:fs"
-import { delimiter, join } from "node:path"
-import { pathToFileURL } from "node:url"
-import { type Browser, chromium } from "playwright-core"
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest"
+import { expect, test } from "vitest"
 import { LOG, line, logged, REFUSAL } from "../log/support.js"
+import { pageOf } from "./page.js"
 
-let browser: Browser
-
-beforeAll(async () => {
-  const onPath = process.env.PATH.split(delimiter).flatMap((folder) =>
-    ["chromium", "chromium-browser"].map((name) => join(folder, name)),
-  )
-  const executablePath = process.env.CHROMIUM || onPath.find(existsSync)
-  if (!executablePath) throw new Error("Install Chromium, or set CHROMIUM to its path.")
-  browser = await chromium.launch({ executablePath })
-})
-afterAll(() => browser?.close())
-
-/** Opens the page of these events. Any error on it, and any request but for the page, fails the test. */
-async function open(events, options = {}) {
+function open(events, options = {}) {
   const user = logged('dev: { role: tools.role(["Read", "Bash"]) }', "", {
     [LOG]: events.map(line).join("\n"),
   })
-  user.write({ "log.html": (await user.toolcrib(["log", "--suggest", "--format", "html"])).stdout })
-  const url = pathToFileURL(join(user.root, "log.html")).href
-  const page = await browser.newPage({ offline: true, ...options })
-  const faults = []
-  page.on("pageerror", (error) => faults.push(error.message))
-  page.on("console", (message) => faults.push(message.text()))
-  page.on("request", (request) => request.url() !== url && faults.push(request.url()))
-  onTestFinished(async () => {
-    await page.close()
-    expect(faults).toEqual([])
-  })
-  await page.goto(url)
-  return page
+  return pageOf(user, ["log", "--suggest"], options)
 }
 
 test("the bars are as high as the calls and refusals of their periods", async () => {

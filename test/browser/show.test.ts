@@ -1,39 +1,11 @@
-import { existsSync } from "node:fs"
-import { delimiter, join } from "node:path"
-import { pathToFileURL } from "node:url"
-import { type Browser, chromium } from "playwright-core"
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest"
+import { expect, test } from "vitest"
 import { config, ODD, ODD_AGENT, TEAM } from "../review/policies.js"
 import { project } from "../support/project.js"
+import { pageOf } from "./page.js"
 
-let browser: Browser
-
-beforeAll(async () => {
-  const onPath = process.env.PATH.split(delimiter).flatMap((folder) =>
-    ["chromium", "chromium-browser"].map((name) => join(folder, name)),
-  )
-  const executablePath = process.env.CHROMIUM || onPath.find(existsSync)
-  if (!executablePath) throw new Error("Install Chromium, or set CHROMIUM to its path.")
-  browser = await chromium.launch({ executablePath })
-})
-afterAll(() => browser?.close())
-
-/** Opens the page of a config. Any error on it, and any request but for the page, fails the test. */
-async function open(text, options = {}) {
+function open(text, options = {}) {
   const user = project({ "toolcrib.config.ts": text })
-  user.write({ "show.html": (await user.toolcrib(["show", "--format", "html"])).stdout })
-  const url = pathToFileURL(join(user.root, "show.html")).href
-  const page = await browser.newPage({ viewport: { width: 1040, height: 520 }, offline: true, ...options })
-  const faults = []
-  page.on("pageerror", (error) => faults.push(error.message))
-  page.on("console", (message) => faults.push(message.text()))
-  page.on("request", (request) => request.url() !== url && faults.push(request.url()))
-  onTestFinished(async () => {
-    await page.close()
-    expect(faults).toEqual([])
-  })
-  await page.goto(url)
-  return page
+  return pageOf(user, ["show"], { viewport: { width: 1040, height: 520 }, ...options })
 }
 
 /** The matrix as it is seen. */

@@ -1,6 +1,6 @@
 import { OUTCOMES, type Outcome } from "../../review/log/event.js"
 import type { Period, Times } from "../../review/log/timeline.js"
-import { escapeHtml } from "./html.js"
+import { escapeHtml, pageStart } from "./html.js"
 import {
   abridged,
   amount,
@@ -27,14 +27,7 @@ export function logHtml(report: NamedReport): string {
   const present = OUTCOMES.filter((outcome) => outcomes[outcome] > 0)
   const refusals = present.filter((outcome) => outcome === "refused" || outcome === "wouldRefuse")
   const code = suggestions?.map(({ code }) => code.split("\n").map(escapeHtml).join("\n")).join("\n\n")
-  return `<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>What was decided</title>
-<style>${LOG_STYLE}</style>
-<h1>What was decided</h1>
+  return `${pageStart("What was decided", LOG_STYLE)}
 ${summaryOf(report).map(paragraph).join("\n")}
 ${chart("calls", "Calls", times, present)}
 ${chart("refused", "Refusals", times, refusals)}

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto"
 import type { Overview } from "../../review/show.js"
 import { groupBy } from "../../runtime/lists.js"
-import { escapeHtml } from "./html.js"
+import { escapeHtml, pageStart } from "./html.js"
 import {
   type Cell,
   describeCell,
@@ -43,14 +43,7 @@ export function overviewHtml(overview: Overview): string {
   const picture = `${reachPicture(links)}\n<p>Solid: starts it as a subagent. Dashed: reaches it another way.</p>`
   const paragraphs = (sentences: readonly string[]): string =>
     sentences.map((text) => `<p>${escapeHtml(text)}.</p>`).join("\n")
-  return `<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${digest}'">
-<title>Who holds what</title>
-<style>${STYLE}</style>
-<h1>Who holds what</h1>
+  return `${pageStart("Who holds what", STYLE, digest)}
 <p>${escapeHtml(summaryOf(overview))} <a href="#reach">Who reaches whom, and limits</a></p>
 <div class="controls">
 <input id="tools" type="search" placeholder="Filter tools" aria-label="Filter tools">
