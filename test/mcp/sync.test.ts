@@ -732,6 +732,13 @@ describe(".mcp.json", () => {
     const current = { code: 0, stdout: "s: 3 tools, up to date.\n" }
     expect(await check({ s: proxy("--", command, ...args) })).toMatchObject(current)
     expect(await check({ s: proxy("--ledger", "one.json", "--", command, ...args) })).toMatchObject(current)
+    // An entry is read without the command's own parser, so it must know each option of the help.
+    const { stdout: help } = await user.toolcrib(["proxy", "--help"])
+    const options = [...help.matchAll(/^ {2}(--[\w-]+)( <)?/gm)].flatMap(([, flag, takes]) =>
+      takes ? [flag, "servers.json"] : flag,
+    )
+    expect(options).toContain("--session")
+    expect(await check({ s: proxy(...options, "--", command, ...args) })).toMatchObject(current)
     expect(await check({ s: proxy("--mcp-config", "servers.json") })).toMatchObject(current)
     expect(await check({ guarded: proxy(), s: scripted() })).toMatchObject(current)
     expect(await check({ s: proxy() })).toMatchObject({ code: 1, stderr: containing("no server behind it") })
