@@ -2,12 +2,12 @@ import { realpathSync } from "node:fs"
 import { basename, dirname, relative, resolve, sep } from "node:path"
 import type { Policy } from "../dsl/policy.js"
 import { below, realPath } from "../limits/fs/real-path.js"
-import { generatedIn } from "../registry/protected-files.js"
+import { generatedIn, settingsBesideConfig } from "../registry/protected-files.js"
 import { sorted } from "../runtime/lists.js"
 import { filesBehind } from "./imports.js"
 
-/** The config, then its imports, generated files and agent files, all from the lowest folder that holds them all. */
-export function ownFiles(config: string, { out, agents }: Policy): readonly string[] {
+/** The config, then its imports, generated files, hosts' settings and agent files, all from the lowest folder that holds them all. */
+export function ownFiles(config: string, { out, agents, hosts }: Policy): readonly string[] {
   const folder = realpathSync(dirname(config))
   const main = resolve(folder, basename(config))
   const generated = generatedIn(out.replace(/\/+$/, "")).map((path) => resolve(folder, path))
@@ -17,6 +17,7 @@ export function ownFiles(config: string, { out, agents }: Policy): readonly stri
   const files = [
     ...filesBehind(main, isGenerated).filter((file) => file !== main),
     ...generated,
+    ...settingsBesideConfig(hosts).map((path) => resolve(folder, path)),
     ...Object.values(agents).flatMap(({ agentFile }) => (agentFile ? resolve(folder, agentFile) : [])),
   ]
   let top = folder

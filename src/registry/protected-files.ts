@@ -29,6 +29,11 @@ export function protectedFiles(
   return { anywhere: [...ANYWHERE, ...compiled].sort(), project, except: EXCEPT }
 }
 
+/** Files beside the config that are settings to one of these hosts. Gemini loads .env into its own process, and its hook's. */
+export function settingsBesideConfig(hosts: readonly string[]): readonly string[] {
+  return hosts.includes("gemini") ? [".env"] : []
+}
+
 /** A folder of the default name is toolcrib's as a whole. Any other may hold the application too. */
 export function generatedIn(out: string): readonly string[] {
   return out.split("/").at(-1) === DEFAULT_OUT ? [out] : [`${out}/agents.ts`, `${out}/servers`]

@@ -5,7 +5,7 @@ import { OFFLINE } from "../../src/hosts/gemini/scripted-model.js"
 import { shellWords } from "../../src/sandbox/quoting.js"
 import { agentEnv, CODING_AGENTS, sameEffects } from "../coding/same-effects.js"
 import { CLI, exec, temporaryFolder } from "../support/project.js"
-import { config, generated, prepared, session } from "./support.js"
+import { acpSession, config, generated, prepared, session } from "./support.js"
 
 sameEffects("gemini", async ({ user, server, steps, agent }) => {
   const calls = steps.map(({ read, write, text, shell, tool, input }) => {
@@ -154,7 +154,7 @@ describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
     const user = await generated()
     user.write({
       ".toolcrib/hook.cjs": `
-        const { id } = JSON.parse(require("node:fs").readFileSync(0, "utf8")).tool_input
+        const { id } = JSON.parse(require("node:fs").readFileSync(0, "utf8")).tool_input ?? {}
         if (id === "crash") process.kill(process.pid, "SIGKILL")
         if (id === "stray") console.log('hello\\n{"decision":"deny"}')
         if (id === "json") { console.log("{}"); process.exit(2) }
@@ -179,10 +179,60 @@ describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
         shell("cat secret.txt", more),
       ),
     ]
-    const settings = { hooksConfig: { disabled: ["toolcrib"] }, tools: { allowed: ["run_shell_command"] } }
+    const settings = {
+      hooksConfig: { disabled: ["toolcrib", "toolcrib-watch"] },
+      tools: { allowed: ["run_shell_command"] },
+    }
     const { results } = await session(user, calls, { args: ["--yolo"], settings })
     expect(results).toEqual(calls.map(() => expect.stringContaining("hook did not see this call")))
     expect(made(user, ["src/new.txt"])).toEqual([])
+  })
+
+  test("an editor's session stops and says why, as no hook would see a server's call", async () => {
+    const { server, served } = notes()
+    const shown = await acpSession(await generated(), [["mcp_notes_read_note", { id: "secret" }]], {
+      settings: { mcpServers: { notes: server } },
+    })
+    expect(served()).toBe("")
+    expect(shown).toContain(
+      "toolcrib cannot hold this session: Gemini runs no hook for a tool call in ACP mode",
+    )
+  })
+
+  test("where no server's tool is restricted, an editor's session goes on without built-ins", async () => {
+    const user = await generated()
+    user.write({ "toolcrib.config.ts": config().replace(/limits: \{ "notes.*/, "") })
+    await user.toolcrib(["generate"])
+    const { server, served } = notes()
+    await acpSession(user, [write("src/new.txt"), ["mcp_notes_read_note", { id: "any" }]], {
+      settings: { mcpServers: { notes: server } },
+    })
+    expect(served()).toBe("read_note any\n")
+    expect(made(user, ["src/new.txt"])).toEqual([])
+  })
+
+  test("a session stops and says why if the user's settings turn the hook off", async () => {
+    const { server, served } = notes()
+    const settings = { hooksConfig: { disabled: ["toolcrib"] }, mcpServers: { notes: server } }
+    const calls = [["mcp_notes_read_note", { id: "secret" }]]
+    const { said } = await session(await generated(), calls, { args: ["--yolo"], settings })
+    expect(served()).toBe("")
+    expect(said).toContain("Type /hooks enable toolcrib")
+  })
+
+  test("a hook of the user's still keeps a request from the model", async () => {
+    const hooks = { BeforeModel: [{ hooks: [{ type: "command", command: "echo mine >&2; exit 2" }] }] }
+    const user = await generated(undefined, { ".gemini/settings.json": JSON.stringify({ hooks }) })
+    expect((await session(user, [])).sent).toBe("[]")
+  })
+
+  test("no agent writes the .env that Gemini loads", async () => {
+    const user = await generated()
+    user.write({ "toolcrib.config.ts": config().replace('write: ["src/**"]', 'write: ["**"]') })
+    await user.toolcrib(["generate"])
+    const calls = [write(".env"), write(".env.example"), shell("echo A=b > .env; echo A=b > src/.env")]
+    await session(user, calls, { args: ["--yolo"] })
+    expect(made(user, [".env", ".env.example", "src/.env"])).toEqual([".env.example", "src/.env"])
   })
 
   test.each([

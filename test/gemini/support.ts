@@ -1,5 +1,7 @@
+import { spawn } from "node:child_process"
 import { mkdirSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
+import { createInterface } from "node:readline"
 import { onTestFinished } from "vitest"
 import { OFFLINE, startModel } from "../../src/hosts/gemini/scripted-model.js"
 import { agentEnv } from "../coding/same-effects.js"
@@ -57,11 +59,38 @@ export async function prepared(user, calls, { settings, home: files, env } = {})
   return { model, env: agentEnv(home, { ...model.env, ...env }) }
 }
 
+/** Sends one prompt as an editor does, and approves whatever Gemini asks. Gives the text that it showed. */
+export async function acpSession(user, calls, options) {
+  const { env } = await prepared(user, calls, options)
+  const gemini = spawn("gemini", ["--acp", "--yolo"], {
+    cwd: user.root,
+    env,
+    stdio: ["pipe", "pipe", "ignore"],
+  })
+  onTestFinished(() => gemini.kill())
+  const send = (message) => gemini.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`)
+  let shown = ""
+  send({ id: "start", method: "initialize", params: { protocolVersion: 1, clientCapabilities: {} } })
+  for await (const line of createInterface(gemini.stdout)) {
+    const { id, method, params, result, error } = JSON.parse(line)
+    if (error) throw new Error(line)
+    if (method === "session/update") shown += params.update.content?.text ?? ""
+    else if (method) send({ id, result: { outcome: { outcome: "selected", optionId: "proceed_once" } } })
+    else if (id === "start")
+      send({ id: "new", method: "session/new", params: { cwd: user.root, mcpServers: [] } })
+    else if (id === "new") {
+      const prompt = [{ type: "text", text: "Go" }]
+      send({ id: "prompt", method: "session/prompt", params: { sessionId: result.sessionId, prompt } })
+    } else return shown
+  }
+  throw new Error("Gemini ended without an answer")
+}
+
 /** Runs the plain command, or an `agent` by `toolcrib run`. */
 export async function session(user, calls, { agent, args = [], cwd = ".", ...more } = {}) {
   const { model, env } = await prepared(user, calls, more)
   const [program, ...start] = agent ? [process.execPath, CLI, "run", "gemini", agent, "--"] : ["gemini"]
   const ended = await exec(program, [...start, ...args, "-p", "Go"], { cwd: join(user.root, cwd), env })
   if (ended.code !== 0) throw new Error(ended.stderr)
-  return { ...model.chat(), sent: JSON.stringify(model.requests) }
+  return { ...model.chat(), sent: JSON.stringify(model.requests), said: ended.stdout + ended.stderr }
 }

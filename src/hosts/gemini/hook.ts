@@ -1,9 +1,9 @@
-// Gemini CLI's BeforeTool and AfterTool hook.
+// Gemini CLI's BeforeModel, BeforeTool and AfterTool hook.
 
 import { isRecord } from "../../runtime/lists.js"
 import { shellWords } from "../../sandbox/quoting.js"
 import { type BuiltIn, hostArguments } from "../coding/built-ins.js"
-import { hookOf } from "../coding/command-hook.js"
+import { type Answer, hookOf } from "../coding/command-hook.js"
 import { builtInCall, serverCall } from "./calls.js"
 import { BUILT_INS, SHELL } from "./names.js"
 import { stamped } from "./stamp.js"
@@ -13,6 +13,11 @@ import { ASKS_VARIABLE } from "./variables.js"
 const NO_OBJECTION = { output: { decision: "allow" } }
 
 export const main = hookOf(async (event, gate) => {
+  if (event.hook_event_name === "BeforeModel") {
+    const why = (await import("./skipped-hook.js")).whySkipped(gate.root)
+    // For this event, an "allow" would replace the denial of another hook.
+    return why ? stop(`toolcrib cannot hold this session: ${why}.`) : undefined
+  }
   const agent = gate.main
   if (agent === undefined) return NO_OBJECTION
   const { tool_name: name, tool_input: given, mcp_context: context, session_id: session, cwd } = event
@@ -51,6 +56,12 @@ export const main = hookOf(async (event, gate) => {
   const decision = verdict === "confirm" ? { decision: "ask", systemMessage: reason } : NO_OBJECTION.output
   return { output: { ...decision, hookSpecificOutput: { tool_input } } }
 })
+
+/** An editor is shown no reason of a hook, so the reason also takes the place of the model's reply. */
+function stop(reason: string): Answer {
+  const llm_response = { candidates: [{ content: { role: "model", parts: [reason] }, finishReason: "STOP" }] }
+  return { refusal: reason, output: { decision: "deny", reason, hookSpecificOutput: { llm_response } } }
+}
 
 function canAsk(name: string, context: unknown): boolean {
   const trusted: readonly unknown[] | null = JSON.parse(process.env[ASKS_VARIABLE] || "null")

@@ -1,4 +1,3 @@
-import { homedir } from "node:os"
 import { dirname, join } from "node:path"
 import * as Effect from "effect/Effect"
 import type { OutputError } from "../../codegen/outputs.js"
@@ -14,7 +13,8 @@ import { enforcing, unenforceable } from "../coding/unenforceable.js"
 import type { Launch, Launching } from "../host.js"
 import { HOST, mcpNames } from "./names.js"
 import { policyFiles } from "./policy-files.js"
-import { readSettings, SETTINGS } from "./settings.js"
+import { readSettings } from "./settings.js"
+import { ACP_OPTION, IN_ACP_MODE, SETTINGS, settingsFiles } from "./skipped-hook.js"
 import { ASKS_VARIABLE, POLICIES_VARIABLE } from "./variables.js"
 
 const IN_SANDBOX = "Gemini's own sandbox starts it again, without the agent's policy files"
@@ -22,7 +22,7 @@ const IN_SANDBOX = "Gemini's own sandbox starts it again, without the agent's po
 /** Gemini takes a long option in camel case too, and several short ones behind one dash. */
 const LIFTING: readonly (readonly [RegExp, string])[] = [
   [/^--(admin-?)?policy\b/i, "it replaces the agent's policy files"],
-  [/^--(experimental-?)?acp\b/i, "Gemini runs no hook in ACP mode"],
+  [ACP_OPTION, IN_ACP_MODE],
   [/^--(w|worktree)\b|^-[a-z]*w/, "a worktree has settings of its own"],
   [/^--(s|sandbox)\b|^-[a-z]*s/, IN_SANDBOX],
 ]
@@ -42,10 +42,7 @@ export const launch = Effect.fnUntraced(function* ({
   }
   const io = yield* Io
   const { env } = io
-  const all = yield* Effect.forEach(
-    [env.GEMINI_CLI_HOME || env.HOME || homedir(), dirname(project.config)],
-    (folder) => readSettings(join(folder, SETTINGS)),
-  )
+  const all = yield* Effect.forEach(settingsFiles(env, dirname(project.config)), (file) => readSettings(file))
   const sandbox =
     env.GEMINI_SANDBOX || all.findLast(({ tools }) => tools?.sandbox !== undefined)?.tools?.sandbox
   const isDistrusted = env.GEMINI_RESTRICTED_MODE === "true" || env.GEMINI_CLI_TRUST_WORKSPACE === "false"
@@ -62,9 +59,9 @@ export const launch = Effect.fnUntraced(function* ({
 
   const servers = all.flatMap(({ mcpServers }) => Object.entries(mcpServers ?? {}))
   const folder = dirname(privateHook())
-  const surroundings = { servers: servers.map(([name]) => name), isHooked: true }
+  const names = servers.map(([name]) => name)
   const files =
-    project.data.mode === "observe" ? {} : yield* enforcing(project, () => policyFiles(grant, surroundings))
+    project.data.mode === "observe" ? {} : yield* enforcing(project, () => policyFiles(grant, names))
   for (const [name, text] of Object.entries(files)) yield* writeText(join(folder, name), text)
   const asks = isInteractive(io, args)
   const allowsForSession = !all.findLast(({ security }) => security?.disableAlwaysAllow !== undefined)

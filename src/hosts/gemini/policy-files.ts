@@ -19,18 +19,8 @@ interface Rule {
   readonly [field: string]: unknown
 }
 
-export interface Surroundings {
-  /** The servers in Gemini's settings. */
-  readonly servers: readonly string[]
-  /** Is it certain that the hook runs in an interactive session? In ACP mode it does not. */
-  readonly isHooked: boolean
-}
-
-/** By file name. Throws an `UnenforceableError`. */
-export function policyFiles(
-  grant: CompiledGrant,
-  { servers, isHooked }: Surroundings,
-): Record<string, string> {
+/** By file name. `servers` are those in Gemini's settings. Throws an `UnenforceableError`. */
+export function policyFiles(grant: CompiledGrant, servers: readonly string[]): Record<string, string> {
   const names = mcpNames(grant.catalog)
   const held = names.granted(grant)
   const builtIns = grantedBuiltIns(BUILT_INS, grant)
@@ -63,11 +53,7 @@ export function policyFiles(
       "present",
       { ...allow, allowRedirection: true, allowCommandSubstitution: true },
     ),
-    {
-      toolName: held.filter(({ id }) => isBounded(grant, id)).map(({ name }) => name),
-      ...allow,
-      ...(!isHooked && { interactive: false }),
-    },
+    { toolName: held.filter(({ id }) => isBounded(grant, id)).map(({ name }) => name), ...allow },
     // No rule can leave a tool out, so what Gemini does by default is said again for those that are granted.
     { toolName: heldNames, ...allow, modes: ["yolo"] },
     { toolName: heldNames, ...ask, modes: NOT_PLAN },

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path"
 import type { Probe } from "../coding/verifier.js"
 import { BUILT_INS, HOST, SHELL, spell } from "./names.js"
 import { OFFLINE, startModel } from "./scripted-model.js"
-import { SETTINGS } from "./settings.js"
+import { SETTINGS } from "./skipped-hook.js"
 
 export const probe: Probe = {
   title: "Gemini CLI",

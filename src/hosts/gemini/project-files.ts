@@ -4,12 +4,12 @@ import type { OutputError } from "../../codegen/outputs.js"
 import { compiled, type Project } from "../../project/config.js"
 import { readText } from "../../project/files.js"
 import { ProjectError } from "../../project/project-error.js"
-import { recordsSuccess } from "../../runtime/needs.js"
 import type { HostFiles } from "../coding/project-files.js"
 import { enforcing } from "../coding/unenforceable.js"
 import { mcpNames } from "./names.js"
 import { policyFiles } from "./policy-files.js"
-import { LIFTING_VARIABLES, ownSettings, POLICIES, readSettings, SETTINGS } from "./settings.js"
+import { LIFTING_VARIABLES, ownSettings, POLICIES, readSettings } from "./settings.js"
+import { SETTINGS } from "./skipped-hook.js"
 
 export const projectFiles = Effect.fnUntraced(function* (
   project: Project,
@@ -25,11 +25,10 @@ export const projectFiles = Effect.fnUntraced(function* (
   const main = enforces && data.main !== undefined ? grants[data.main] : undefined
   const names = mcpNames(catalog)
   if (enforces) yield* enforcing(project, () => all.map((grant) => names.granted(grant)))
-  const files = main ? policyFiles(main, { servers: Object.keys(mcpServers ?? {}), isHooked: false }) : {}
-  const awaitsSuccess = all.some((grant) => grant.tools.some((id) => recordsSuccess(grant, id)))
+  const files = main ? policyFiles(main, Object.keys(mcpServers ?? {})) : {}
   return {
     files: Object.fromEntries(Object.entries(files).map(([name, text]) => [`${POLICIES}/${name}`, text])),
-    settings: { [SETTINGS]: ownSettings(data, awaitsSuccess) },
+    settings: { [SETTINGS]: ownSettings(data, all) },
   }
 })
 

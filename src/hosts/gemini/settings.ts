@@ -4,18 +4,19 @@ import * as Effect from "effect/Effect"
 import { parse } from "jsonc-parser"
 import { readText } from "../../project/files.js"
 import { type CannotRunError, ProjectError } from "../../project/project-error.js"
+import type { CompiledGrant } from "../../runtime/compiled-grant.js"
+import { recordsSuccess } from "../../runtime/needs.js"
 import type { PolicyData } from "../../runtime/policy-data.js"
 import { OWN_FOLDER } from "../../sinks/project-log.js"
 import { AGENT_VARIABLE, HOOK_SCRIPT } from "../coding/hook-data.js"
 import type { Setting } from "../coding/owned-settings.js"
 import { HOST } from "./names.js"
 import { DEFAULTS, DENIALS } from "./policy-files.js"
+import { DISABLED, disablesHook, HOOK_NAME } from "./skipped-hook.js"
 import { ASKS_VARIABLE, POLICIES_VARIABLE } from "./variables.js"
 
-export const SETTINGS = ".gemini/settings.json"
 export const POLICIES = ".gemini/toolcrib"
 
-const HOOK_NAME = "toolcrib"
 /** Gemini runs a call whose hook has timed out, so this is the longest that a timer can wait. The hook has a deadline of its own. */
 const NEVER_MS = 2 ** 31 - 1
 
@@ -32,25 +33,34 @@ export const LIFTING_VARIABLES = [
 /** Gemini puts a variable's value in place of this, in any setting. */
 const variable = (name: string, otherwise = ""): string => `\${${name}:-${otherwise}}`
 
+const HOOK = `node ${OWN_FOLDER}/${HOOK_SCRIPT} ${HOST}`
 /** Gemini reads stdout first, whatever the exit code, and takes exit code 1 or stray text for consent. */
-function hookCommand({ main, mode }: PolicyData): string {
-  const hook = `node ${OWN_FOLDER}/${HOOK_SCRIPT} ${HOST}`
-  const strict = `toolcrib_said=$(${hook}) && case $toolcrib_said in '{"decision"'*'}') printf %s "$toolcrib_said"; exit 0;; esac; echo "Refused by toolcrib." >&2; exit 2`
-  const unheld = main === undefined ? `printenv ${AGENT_VARIABLE} | grep -q . || exit 0; ` : ""
-  return unheld + (mode === "observe" ? `${hook} || exit 0` : strict)
-}
+const STRICT_HOOK = `toolcrib_said=$(${HOOK}) && case $toolcrib_said in '{"decision"'*'}') printf %s "$toolcrib_said"; exit 0;; esac; echo "Refused by toolcrib." >&2; exit 2`
+const UNLESS_HELD = `printenv ${AGENT_VARIABLE} | grep -q . || exit 0; `
 
-export function ownSettings(data: PolicyData, awaitsSuccess: boolean): Setting[] {
+export function ownSettings({ main, mode }: PolicyData, grants: readonly CompiledGrant[]): Setting[] {
   const items = (path: readonly string[], values: readonly unknown[]): Setting[] =>
     values.map((value) => ({ path, value, item: true }))
   // In GitHub Actions, and where the user asks for it, Gemini keeps other variables from a hook.
   const env = Object.fromEntries([AGENT_VARIABLE, ASKS_VARIABLE].map((name) => [name, variable(name)]))
-  const hook = { name: HOOK_NAME, type: "command", command: hookCommand(data), timeout: NEVER_MS, env }
+  const group = (name: string, command: string): object => ({
+    hooks: [{ name, type: "command", command, timeout: NEVER_MS, env }],
+  })
+  const [isPlainHeld, enforces] = [main !== undefined, mode !== "observe"]
+  const hook = group(
+    HOOK_NAME,
+    (isPlainHeld ? "" : UNLESS_HELD) + (enforces ? STRICT_HOOK : `${HOOK} || exit 0`),
+  )
+  // Gemini must be its parent. Bash gives its own process to a lone command, and PowerShell can run one too.
+  const watch = group(`${HOOK_NAME}-watch`, isPlainHeld ? HOOK : `${UNLESS_HELD}exec ${HOOK}`)
+  const holds = (test: (grant: CompiledGrant, tool: string) => boolean): boolean =>
+    grants.some((grant) => grant.tools.some((tool) => test(grant, tool)))
   const folder = variable(POLICIES_VARIABLE, POLICIES)
   return [
     { path: ["hooksConfig", "enabled"], value: true },
-    ...items(["hooks", "BeforeTool"], [{ hooks: [hook] }]),
-    ...items(["hooks", "AfterTool"], awaitsSuccess ? [{ hooks: [hook] }] : []),
+    ...items(["hooks", "BeforeModel"], enforces && holds(isRestrictedOnServer) ? [watch] : []),
+    ...items(["hooks", "BeforeTool"], [hook]),
+    ...items(["hooks", "AfterTool"], holds(recordsSuccess) ? [hook] : []),
     ...items(["adminPolicyPaths"], [`${folder}/${DENIALS}`]),
     // With any such path, Gemini no longer reads the user's folder of policies by itself.
     ...items(
@@ -59,6 +69,10 @@ export function ownSettings(data: PolicyData, awaitsSuccess: boolean): Setting[]
     ),
     ...items(["advanced", "excludedEnvVars"], LIFTING_VARIABLES),
   ]
+}
+
+function isRestrictedOnServer(grant: CompiledGrant, tool: string): boolean {
+  return grant.catalog.toolAt(tool).source.server !== undefined && grant.restrictionsOn(tool).length > 0
 }
 
 export interface Settings {
@@ -73,8 +87,8 @@ export const readSettings = Effect.fnUntraced(function* (
   file: string,
 ): Effect.fn.Return<Settings, ProjectError | CannotRunError> {
   const settings: Settings = parse((yield* readText(file)) ?? "") ?? {}
-  const message = [settings.hooksConfig?.disabled].flat().includes(HOOK_NAME)
-    ? `hooksConfig.disabled turns off the hook "${HOOK_NAME}"`
+  const message = disablesHook(settings)
+    ? DISABLED
     : settings.tools?.discoveryCommand &&
       "tools.discoveryCommand adds tools that Gemini cannot be made to hide"
   return message

@@ -1,4 +1,4 @@
-// Gemini runs a call whose hook was late or skipped, and in ACP mode it runs no hook at all. But it applies its policy
+// Gemini runs a call whose hook was late or skipped, and in ACP mode it runs none for a call. But it applies its policy
 // files to the arguments that a hook gives back. So the hook stamps each call of a built-in, and a rule denies the rest.
 
 import { relative, resolve } from "node:path"
