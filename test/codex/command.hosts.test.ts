@@ -39,6 +39,7 @@ export default definePolicy({
       limits: { "my-notes.read_note": { id: oneOf(["open"]) } },
     },
     reader: { role: tools.role(["my-notes.read_note"]) },
+    runner: { role: tools.role(["Bash"]) },
     asker: { role: tools.role(["AskUserQuestion"]) },
   },
 })`,
@@ -100,6 +101,22 @@ describe.runIf(CODING_AGENTS)("codex", { timeout: 180_000 }, () => {
     await expect
       .poll(() => readdirSync(tmp).filter((name) => name.startsWith("toolcrib-")), { timeout: 20_000 })
       .toEqual([])
+  })
+
+  test("the project's hook judges a session that a command of run starts", async () => {
+    const user = await held()
+    const [{ command }] = JSON.parse(user.read(".codex/hooks.json")).hooks.PreToolUse[0].hooks
+    const input = { hook_event_name: "PreToolUse", session_id: "s", cwd: user.root, tool_name: "view_image" }
+    user.write({ "call.json": JSON.stringify({ ...input, tool_input: { path: ".env" } }) })
+    const { results } = await session(user, [shellCall(`echo "$OWN"; ${command} < call.json`)], {
+      agent: "runner",
+      args: ["--sandbox", "danger-full-access"],
+      settings: [{ path: ["shell_environment_policy", "set", "OWN"], value: "kept" }],
+    })
+    expect(JSON.parse(results[0])).toMatchObject({
+      exit_code: 2,
+      output: expect.stringMatching(/kept.*"Read"/s),
+    })
   })
 
   test("no session starts while the hook is not trusted", async () => {
@@ -235,7 +252,7 @@ export default definePolicy({ registry: tools, hosts: ["codex"], agents: { all: 
   test("verify runs it", async () => {
     const user = await held()
     const { code, stdout } = await user.toolcrib(["verify"], { env: agentEnv(user.root), spawn: true })
-    expect(stdout).toMatch(/ran in its sandbox.*visible and refused: apply_patch.*3 of 3 agents as granted/s)
+    expect(stdout).toMatch(/ran in its sandbox.*visible and refused: apply_patch.*4 of 4 agents as granted/s)
     expect(code).toBe(0)
   })
 })

@@ -58,6 +58,7 @@ async function session(user, calls, options = {}) {
       COPILOT_AUTO_UPDATE: "false",
       COPILOT_PROVIDER_BASE_URL: model.url,
       COPILOT_MODEL: "scripted",
+      MODEL_URL: model.url,
       ...env,
     }),
   })
@@ -265,6 +266,34 @@ eval(${JSON.stringify(Object.values(faults))}[fs.statSync("count").size - 1])\n`
       if (first === "KEY") expect(logOf(user).map(({ verdict }) => verdict)).toEqual(["allow", "deny"])
     },
   )
+
+  test("a session that a command of run starts is held by the project's hook", async () => {
+    const user = await generated(config('{ lead: { role: tools.role(["Bash"]) } }'))
+    const start =
+      'COPILOT_OFFLINE=true COPILOT_PROVIDER_BASE_URL=$MODEL_URL copilot --allow-all-tools -p "Make it."'
+    const scripts = { "Make it.": [call("create", { path: join(user.root, "made"), file_text: "" })] }
+    const { model } = await session(user, [bash(start)], { agent: "lead", scripts })
+    expect(model.chat("Make it.").results).toEqual(saying('"Write"'))
+    expect(has(user, "made")).toBe(false)
+  })
+
+  test.each([
+    ["a subagent", "writer", ""],
+    ["one of Claude's files", "scribe", ""],
+    ["one of Claude's files, without main", "scribe", "main: undefined"],
+  ])("%s that a person picks is not given the grant of main", async (_, picked, fields) => {
+    const agents = TEAM.replace(
+      "writer: {",
+      'noter: { role: tools.role(["Edit"]), files: { write: ["docs/**"] }, agentFile: ".claude/agents/scribe.md" }, writer: {',
+    )
+    const user = await generated(config(agents, `...{ hosts: ["claude", "copilot"], ${fields} }`), {
+      ".claude/agents/scribe.md": "---\nname: scribe\ndescription: Notes\ntools: Edit\n---\nWrite notes.\n",
+    })
+    const edit = call("edit", { path: "src/a.ts", old_str: "KEY", new_str: "" })
+    const { results } = await session(user, [edit], { args: ["--allow-all-tools", "--agent", picked] })
+    expect(user.read("src/a.ts")).toBe("KEY")
+    expect(results).toEqual(saying("start it with toolcrib run copilot"))
+  })
 
   test("verify runs it", async () => {
     const user = await generated(

@@ -74,6 +74,8 @@ export const launch = Effect.fnUntraced(function* ({
     { path: ["mcp_servers"], value: { ...serversFor(grant, found), [START_CHECK]: NO_SERVER } },
     ...(main ? undoing(main, inProject, found) : []),
     ...held,
+    // A session that one of its commands starts has not this hook, and needs the project's.
+    { path: ["shell_environment_policy", "set", HELD_VARIABLE], value: "" },
     { path: ["hooks", "state"], value: Object.fromEntries(trust) },
   ]
   const objection = objectionTo(yield* ask(settings), grant, command, env)

@@ -26,6 +26,18 @@ const FAILED = refusal(
 )
 const ON_WINDOWS = refusal("toolcrib cannot hold Copilot on Windows. Run it in WSL.")
 
+/** Copilot sets this for its commands, and not for its hooks. A session that such a command starts has not the launch's hook. */
+export const IN_COMMAND_VARIABLE = "COPILOT_AGENT_SESSION_ID"
+
+/** For an agent's file. A call does not name the agent that a person has picked, so it would be judged as `main`. */
+export function onlyAsSubagent(agent: string): object {
+  const picked = refusal(
+    `toolcrib cannot hold an agent that is picked in Copilot. A person should start it with toolcrib run copilot ${agent}.`,
+  )
+  const bash = `grep -q '"agentId":"[^{}]*}$' || { echo ${picked}; exit 2; }`
+  return { preToolUse: [{ type: "command", bash, env: { BASH_ENV: "" }, timeoutSec: WEEK_IN_SECONDS }] }
+}
+
 /** `script` is the hook of one launch. Without it, this runs the project's. */
 export function hookFile(grants: readonly CompiledGrant[], script?: string): string {
   const { main, mode } = grants[0]?.agent.policy.data ?? {}
@@ -34,7 +46,7 @@ export function hookFile(grants: readonly CompiledGrant[], script?: string): str
   const entry = (lines: readonly string[], powershell = "exit 0"): object => ({
     type: "command",
     bash: [
-      ...(script ? [] : [`[ "$${HELD_VARIABLE}" != copilot ] || exit 0`]),
+      ...(script ? [] : [`[ "$${HELD_VARIABLE}$${IN_COMMAND_VARIABLE}" != copilot ] || exit 0`]),
       "call=$(cat)",
       // It goes on even if toolcrib is not installed.
       ...(sparesOwnSession ? [`[[ $${AGENT_VARIABLE} || $call == *'"agentId"'* ]] || exit 0`] : []),

@@ -9,7 +9,7 @@ import { enforcing } from "../coding/unenforceable.js"
 import type { Launch, Launching } from "../host.js"
 import { agentFile, type Definition, definitionsOf, toolsOf, typesOf } from "./agents.js"
 import type { Notes } from "./hook.js"
-import { hookFile } from "./hook-file.js"
+import { hookFile, IN_COMMAND_VARIABLE } from "./hook-file.js"
 import { refuseLifts } from "./lifts.js"
 
 const PLUGIN = "toolcrib"
@@ -47,7 +47,7 @@ export const launch = Effect.fnUntraced(function* ({
     agents: [...(team.size > 1 ? team : [])].map((member) => {
       const definition = definitions.get(member.name) as Definition
       const isPlain = member === grant && project.policy.agents[grant.name]?.agentFile === undefined
-      return agentFile(member, { ...definition, ...(isPlain && { prompt: "" }) }, member !== grant)
+      return agentFile(member, { ...definition, ...(isPlain && { prompt: "" }) }, member === grant)
     }),
     available: [...(enforces ? team : [])]
       .map(toolsOf)
@@ -72,6 +72,6 @@ export const launch = Effect.fnUntraced(function* ({
       ...["--plugin-dir", folder, ...args],
     ],
     // The project's hooks, Copilot's and Claude's, then leave each call to the plugin.
-    env: { [HELD_VARIABLE]: "copilot" },
+    env: { [HELD_VARIABLE]: "copilot", [IN_COMMAND_VARIABLE]: undefined },
   }
 })

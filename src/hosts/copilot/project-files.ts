@@ -9,7 +9,7 @@ import { agentFile, type Definition, definitionsOf, toolsOf, typesOf } from "./a
 import type { Notes } from "./hook.js"
 import { hookFile } from "./hook-file.js"
 import { refuseLifts, topOf } from "./lifts.js"
-import { isSubagent, placeOf } from "./places.js"
+import { hasFile, placeOf } from "./places.js"
 
 /** What holds `copilot`, started in the project with no flags, to the policy. */
 export const projectFiles = Effect.fnUntraced(function* (
@@ -31,8 +31,8 @@ export const projectFiles = Effect.fnUntraced(function* (
   const definitions = yield* definitionsOf(project)
   const agents = yield* enforcing(project, () =>
     grants
-      .filter(({ name }) => isSubagent(data, name))
-      .map((grant) => agentFile(grant, definitions.get(grant.name) as Definition)),
+      .filter(({ name }) => hasFile(project, name))
+      .map((grant) => agentFile(grant, definitions.get(grant.name) as Definition, grant.name === data.main)),
   )
   const notes: Notes = {
     agents: typesOf(definitions),
