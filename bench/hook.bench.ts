@@ -14,7 +14,7 @@ const tools = registry([claudeCode])
 export default definePolicy({
   registry: tools,
   main: "implementer",
-  hosts: ["claude"],
+  hosts: ["claude", "gemini", "codex", "copilot"],
   agents: {
     implementer: {
       role: tools.role(["Read", "Write", "Bash", "WebFetch", "WebSearch"]),
@@ -36,23 +36,48 @@ const node = (args: readonly string[], input = ""): number | null =>
   spawnSync(process.execPath, args, { cwd: root, env, input }).status
 assert.equal(node([resolve("dist/bin/toolcrib.js"), "generate"]), 0)
 
-const CALLS: [string, string, object, number][] = [
-  ["no bounds", "WebFetch", { url: "https://example.com" }, 0],
-  ["Read, files", "Read", { file_path: join(root, "src/a.ts") }, 0],
-  ["Write, refused", "Write", { file_path: join(root, "a.ts"), content: "" }, 2],
-  ["Bash, commands and sandbox", "Bash", { command: "git status --short" }, 0],
-  ["a budget", "WebSearch", { query: "oaks" }, 0],
+const COMMAND = { command: "git status --short" }
+const named = (event: string, tool_name: string, tool_input: object): object => ({
+  ...{ session_id: "s", transcript_path: join(root, "s.jsonl"), cwd: root },
+  ...{ hook_event_name: event, tool_name, tool_input },
+})
+const claude = (tool: string, input: object): object => named("PreToolUse", tool, input)
+const copilot = (toolName: string, toolArgs: object): object => ({
+  sessionId: "s",
+  cwd: root,
+  toolName,
+  toolArgs,
+})
+const PEER_FLAGS = {
+  claude: "--claude-code",
+  gemini: "--gemini-cli",
+  codex: "--codex",
+  copilot: "--copilot-cli",
+}
+
+/** A host, what the call is, the hook's input and its exit code. */
+const CALLS: [keyof typeof PEER_FLAGS, string, object, number][] = [
+  ["claude", "no bounds", claude("WebFetch", { url: "https://example.com" }), 0],
+  ["claude", "Read, files", claude("Read", { file_path: join(root, "src/a.ts") }), 0],
+  ["claude", "Write, refused", claude("Write", { file_path: join(root, "a.ts"), content: "" }), 2],
+  ["claude", "Bash, commands and sandbox", claude("Bash", COMMAND), 0],
+  ["claude", "a budget", claude("WebSearch", { query: "oaks" }), 0],
+  ["gemini", "Read, files", named("BeforeTool", "read_file", { file_path: "src/a.ts" }), 0],
+  ["gemini", "Bash, commands and sandbox", named("BeforeTool", "run_shell_command", COMMAND), 0],
+  ["codex", "Read, files", claude("view_image", { path: "src/a.png" }), 0],
+  ["copilot", "Read, files", copilot("view", { path: "src/a.ts" }), 0],
+  ["copilot", "Bash, commands and sandbox", copilot("bash", COMMAND), 0],
 ]
+writeFileSync(join(root, "s.jsonl"), "")
 const rows = []
-for (const [call, tool_name, tool_input, status] of CALLS) {
-  const session = { session_id: "s", transcript_path: join(root, "s.jsonl"), cwd: root }
-  const input = JSON.stringify({ ...session, hook_event_name: "PreToolUse", tool_name, tool_input })
+for (const [host, call, given, status] of CALLS) {
+  const input = JSON.stringify(given)
   const hasPeer = existsSync(PEER)
   const { bare, ours, peer } = await timeRuns(
     {
       bare: () => node(["empty.cjs"], input),
-      ours: () => assert.equal(node([".toolcrib/hook.cjs", "claude"], input), status),
-      peer: () => hasPeer && assert.equal(node([PEER, "hook", "--claude-code"], input), 0),
+      ours: () => assert.equal(node([".toolcrib/hook.cjs", host], input), status),
+      peer: () => hasPeer && assert.equal(node([PEER, "hook", PEER_FLAGS[host]], input), 0),
     },
     31,
   )
@@ -60,7 +85,7 @@ for (const [call, tool_name, tool_input, status] of CALLS) {
     "cc-safety-net adds": duration(peer - bare),
     share: ratio(ours - bare, peer - bare),
   }
-  rows.push({ call, "bare Node": duration(bare), "toolcrib adds": duration(ours - bare), ...theirs })
+  rows.push({ host, call, "bare Node": duration(bare), "toolcrib adds": duration(ours - bare), ...theirs })
 }
 rmSync(root, { recursive: true })
-table("One call of Claude Code's hook", rows)
+table("One call of a coding agent's hook", rows)

@@ -56,7 +56,13 @@ for (const file of modulesIn("dist").filter((each) => !each.startsWith("dist/run
   )
 for (const file of runtime) rmSync(file)
 
-const hosts = readdirSync("src/hosts").filter((host) => existsSync(`src/hosts/${host}/hook.ts`))
+/** An entry point for each host that has this file. */
+const ofHosts = (file, entry = (host, path) => [host, path]) =>
+  Object.fromEntries(
+    readdirSync("src/hosts")
+      .filter((host) => existsSync(`src/hosts/${host}/${file}`))
+      .map((host) => entry(host, `src/hosts/${host}/${file}`)),
+  )
 const FOR_HOOKS = {
   outdir: "dist/hooks",
   outExtension: { ".js": ".cjs" },
@@ -100,14 +106,18 @@ await Promise.all([
   bundle({
     entryPoints: {
       sandbox: "src/hosts/coding/sandboxed-command.ts",
-      ...Object.fromEntries(hosts.map((host) => [host, `src/hosts/${host}/hook.ts`])),
-      claude: "src/hosts/claude/command/fast-start.ts",
+      ...ofHosts("plugin.ts"),
+      ...ofHosts("hook.ts", (host) => [host, "src/hosts/coding/fast-start.ts"]),
       unbash: "unbash",
     },
     ...FOR_HOOKS,
   }),
   // What fast-start.ts loads.
-  bundle({ entryPoints: { "claude-hook": "src/hosts/claude/hook.ts" }, external: ["unbash"], ...FOR_HOOKS }),
+  bundle({
+    entryPoints: ofHosts("hook.ts", (host, path) => [`${host}-hook`, path]),
+    external: ["unbash"],
+    ...FOR_HOOKS,
+  }),
   // toolcrib/hierarchy has its own Effect. It shares the runtime, whose grants and errors it is handed and hands out.
   bundle({
     entryPoints: ["src/hierarchy/plain-sessions.ts", "src/hierarchy/plain-policy.ts"],

@@ -19,7 +19,7 @@ export interface Host {
   staleFiles?(project: Project): Effect.Effect<readonly StaleFile[], OutputError>
   /**
    * What holds its plain command to the policy. Asked if the policy's `hosts` name it. Fails for what it cannot enforce,
-   * and for anything in the project that lifts the enforcement. Its hook is `hook.ts` in its folder.
+   * and for anything in the project that lifts the enforcement. Its hook is `hook.ts` or `plugin.ts` in its folder.
    */
   projectFiles?(project: Project): Effect.Effect<HostFiles, OutputError>
   /**

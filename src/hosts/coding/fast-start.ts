@@ -1,14 +1,14 @@
-// Starts the hook, as dist/hooks/claude.cjs. To compile it, and to load what few calls use, would cost each call more
+// Starts a hook, as dist/hooks/<host>.cjs. To compile it, and to load what few calls use, would cost each call more
 // than all its work. Node 20 has no compile cache of its own, so this keeps V8's beside each bundle.
 
 import { readFileSync, renameSync, statSync, writeFileSync } from "node:fs"
-import { join } from "node:path"
+import { basename, join } from "node:path"
 import { Script } from "node:vm"
 
 const ALWAYS_USED = ["node:fs", "node:path", "node:vm"]
 
 export function main(folder: string, args: readonly string[]): void {
-  ;(start("claude-hook") as typeof import("../hook.js")).main(folder, args)
+  ;(start(`${basename(__filename, ".cjs")}-hook`) as { main: typeof main }).main(folder, args)
 }
 
 /** The exports of a bundle beside this one. */
@@ -29,7 +29,7 @@ function start(name: string): object {
 function lazily(name: string): object {
   if (ALWAYS_USED.includes(name)) return require(name)
   let loaded: object | undefined
-  const load = (): object => (name.startsWith("node:") ? require(name) : start(name))
+  const load = (): object => (name === "unbash" ? start(name) : require(name))
   return new Proxy(
     {},
     {
