@@ -162,6 +162,19 @@ describe.runIf(CODING_AGENTS)("copilot", { timeout: 120_000 }, () => {
     expect(has(user, "moved.ts")).toBe(false)
   })
 
+  test("a search of the whole project runs if it fits no excepted file", async () => {
+    const grep = (more) => call("grep", { pattern: "KEY", output_mode: "content", ...more })
+    const calls = [
+      grep({ glob: "*.ts" }),
+      grep({ glob: "*.ts", type: "sh" }),
+      call("glob", { pattern: "src/**" }),
+      grep(),
+    ]
+    const { results, model } = await session(await generated(), calls)
+    expect(results).toEqual(saying("a.ts", "", "a.ts", '"src/"'))
+    expect(JSON.stringify(model.requests)).not.toContain("canary")
+  })
+
   test("a sandboxed command keeps the person's denials, and counts as a success only if it exits with 0", async () => {
     const agents =
       '{ lead: { role: tools.role(["Bash", "Write", "notes.read_note"]), files: { write: ["src/**"] }, confirm: tools.role(["Write"]) } }'

@@ -89,6 +89,23 @@ describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
     expect(made(user, ["src/denied.txt", "src/copy.txt", "outside.txt"])).toEqual(["src/copy.txt"])
   })
 
+  test.each([true, false])(
+    "a search of the whole project runs if it fits no excepted file, with useRipgrep %s",
+    async (useRipgrep) => {
+      const { results, sent } = await session(
+        await generated(),
+        [
+          ["grep_search", { pattern: "pl.in|can.ry", include_pattern: "*.ts" }],
+          ["glob", { pattern: "**/*.ts" }],
+          ["grep_search", { pattern: "can.ry", include_pattern: "*.txt" }],
+        ],
+        { settings: { tools: { useRipgrep } } },
+      )
+      expect(results).toEqual(["plain", "a.ts", "src/"].map((text) => expect.stringContaining(text)))
+      expect(sent).not.toContain("canary")
+    },
+  )
+
   test("run holds another agent from any folder, also where Gemini strips the environment", async () => {
     const user = await generated()
     const { server, served } = notes()

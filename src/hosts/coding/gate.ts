@@ -16,6 +16,7 @@ import { ToolFilter } from "../../runtime/tool-states.js"
 import { shellWords } from "../../sandbox/quoting.js"
 import { LEDGERS_FOLDER, projectSink } from "../../sinks/project-log.js"
 import { AGENT_VARIABLE, HOOK_DATA, HOOK_SCRIPT, type HookData } from "./hook-data.js"
+import { Search } from "./searches.js"
 
 /** Well within a hook's own deadline. */
 const LEDGER_MS = 4000
@@ -110,16 +111,19 @@ export class Gate {
           .restrictionsOn(tool)
           .some(({ confine }) => confine),
       )
-    const hostCalls = calls.map(({ tool, input }): HostCall => {
+    const grants = agents.map((name) => this.grantOf(name))
+    const hostCalls = calls.map(({ tool, input }): HostCall & { readonly search: Search | undefined } => {
       const refusal = this.observes
         ? undefined
         : (attempt.refusal ?? this.#sandboxRefusal(tool, sandboxedFor(tool)))
       const judged = this.#fromRoot(tool, input, attempt.cwd)
+      const search = onOwnHost ? undefined : Search.of(grants, tool, judged, this.root)
       return {
         tool,
         input: judged,
         alsoBoundBy,
-        onOwnHost,
+        search,
+        onOwnHost: onOwnHost || search?.missesExceptions() === true,
         refusal: () => refusal,
         runsIfApproved: canAsk,
         confinesLater: true,
@@ -136,7 +140,11 @@ export class Gate {
     let ruling: Ruling = { verdict: "allow", reason: "This call is within its bounds." }
     for (const call of refused ? [refused] : hostCalls) {
       const { verdict, reason, input } = await guard.admit({ ...call, cannotAsk: !canAsk })
-      if (verdict === "deny") return { verdict, reason }
+      if (verdict === "deny") {
+        const isTooWide =
+          call.search && (await guard.preview({ ...call, onOwnHost: true })).verdict === "allow"
+        return { verdict, reason: reason + (isTooWide ? call.search.advice() : "") }
+      }
       if (this.observes) ruling = { verdict: "pass", reason }
       else {
         const changes = {
@@ -144,7 +152,7 @@ export class Gate {
           ...changedIn(input, call.input as Input),
           ...this.#confined(call, sandboxedFor(call.tool)[0]),
         }
-        const bounded = agents.some((name) => isBounded(this.grantOf(name), call.tool))
+        const bounded = grants.some((grant) => isBounded(grant, call.tool))
         const own = verdict === "confirm" ? verdict : bounded ? "allow" : "pass"
         const next =
           own === "confirm" || ruling.verdict === "allow" ? ({ verdict: own, reason } as const) : ruling

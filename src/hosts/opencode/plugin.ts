@@ -4,6 +4,7 @@ import { resolve } from "node:path"
 import { quote } from "../../runtime/text.js"
 import { grantedBuiltIns, type Translation, translate } from "../coding/built-ins.js"
 import { type Attempt, Gate } from "../coding/gate.js"
+import { Search } from "../coding/searches.js"
 import type { Config } from "./config.js"
 import { withoutExcepted } from "./listings.js"
 import { ASKING_COMMAND, asks, configure, type Rule, rulesFor } from "./permissions.js"
@@ -179,7 +180,8 @@ export function plugin(folder: string, { client, directory }: { client: Client; 
       if (attempt.calls[0]?.tool === "Glob" && !gate.observes) {
         const grants = [attempt.agent, ...(attempt.alsoBoundBy ?? [])].map((name) => gate.grantOf(name))
         const listed = tool === "read" ? resolve(directory, String(args.filePath)) : undefined
-        result.output = withoutExcepted(result.output, listed, grants, gate.root)
+        const search = Search.of(grants, "Glob", {}, gate.root)
+        if (search) result.output = withoutExcepted(result.output, listed, search.allows("path"))
       }
       await gate.settle(attempt, tool !== "bash" || result.metadata?.exit === 0)
     },

@@ -1,8 +1,11 @@
 import { readdirSync, statSync } from "node:fs"
-import { join } from "node:path"
+import { join, sep } from "node:path"
 import type { Glob } from "./glob.js"
 
 const MOST_ENTRIES = 20_000
+/** For a coding agent's search, whose folder is often a whole project with its packages. */
+const MOST_SEARCHED = 500_000
+const FOUND = "holds an excepted path"
 
 /** An exception, with its base standing at an absolute path. */
 interface Exception {
@@ -23,20 +26,28 @@ export function exceptedBelow(
   exceptions: readonly Exception[],
   root: string,
 ): string | undefined {
-  const found = "holds an excepted path"
-  if (exceptions.some(({ glob, at }) => glob.namesParent(at, folder, root))) return found
+  if (exceptions.some(({ glob, at }) => glob.namesParent(at, folder, root))) return FOUND
   const deep = exceptions.filter(({ glob }) => glob.isDeep)
-  if (deep.length === 0 || !kindAt(folder)) return undefined
+  return deep.length > 0 && kindAt(folder) ? exceptedAmong(folder, deep, () => true, MOST_ENTRIES) : undefined
+}
 
+/** The same for a search that gets only at the paths that `isReached` passes. */
+export function exceptedAmong(
+  folder: string,
+  exceptions: readonly Exception[],
+  isReached: (path: string) => boolean,
+  most = MOST_SEARCHED,
+): string | undefined {
   const folders = [folder]
   let seen = 0
   for (const parent of folders) {
+    const start = join(parent, sep)
     for (const entry of readdirSync(parent, { withFileTypes: true })) {
-      const path = join(parent, entry.name)
-      if (deep.some(({ glob, at, spares }) => glob.matches(at, path) && !(entry.isFile() && spares(path))))
-        return found
-      if (++seen > MOST_ENTRIES)
-        return `has over ${MOST_ENTRIES} entries, too many to rule out an excepted one`
+      const path = start + entry.name
+      const isExcepted = ({ glob, at, spares }: Exception): boolean =>
+        glob.matches(at, path) && !(entry.isFile() && spares(path))
+      if (isReached(path) && exceptions.some(isExcepted)) return FOUND
+      if (++seen > most) return `has over ${most} entries, too many to rule out an excepted one`
       if (entry.isDirectory()) folders.push(path)
     }
   }

@@ -2,7 +2,7 @@ import { dirname, isAbsolute, resolve } from "node:path"
 import type { CallContext, Check } from "../../runtime/restriction.js"
 import { quote, quoteAll } from "../../runtime/text.js"
 import { firstRefusal } from "../value-check.js"
-import { exceptedBelow, kindAt } from "./folder.js"
+import { exceptedAmong, exceptedBelow, kindAt } from "./folder.js"
 import { compileGlob } from "./glob.js"
 import { onPath, realPath } from "./real-path.js"
 import { splitList } from "./split-glob.js"
@@ -15,6 +15,9 @@ export interface Paths {
   /** Further files and folders, by their plain names. Each counts as a top for the exceptions too. */
   readonly folders?: readonly string[]
 }
+
+/** What a path stands for: itself, all that is in it, or the paths in it that pass a test. */
+export type Reach = "path" | "contents" | ((path: string) => boolean)
 
 /** The safeguard of a check with `"contents"`. */
 export const WITH_CONTENTS = "checked with all that a folder holds"
@@ -49,7 +52,7 @@ export function againstMoves(bounds: Paths, moving: readonly string[]): readonly
  */
 export function pathsCheck(
   { paths, except = [], folders = [] }: Paths,
-  reach: "path" | "contents",
+  reach: Reach,
   moving: readonly string[] = [],
 ): Check {
   const [listed, excepted] = [splitList(paths), splitList(except)]
@@ -113,7 +116,10 @@ export function pathsCheck(
       if (kind === "folder" && !isWhole) return `not all of the folder ${quote(path)} is allowed`
       // A folder that does not exist yet could be made by a move.
       const below =
-        (kind === "folder" || (!kind && movesFolder(call, root))) && exceptedBelow(target, exceptions, root)
+        (kind === "folder" || (!kind && movesFolder(call, root))) &&
+        (reach === "contents"
+          ? exceptedBelow(target, exceptions, root)
+          : exceptedAmong(target, exceptions, reach))
       return below ? `the folder ${quote(path)} ${below}` : undefined
     })
   })

@@ -1,0 +1,101 @@
+// Most hosts cannot leave excepted files out of a search, and a project's top folder usually holds one. Such a search
+// may still run if its own pattern keeps it from all of them.
+
+import { readdirSync } from "node:fs"
+import { isAbsolute, resolve, sep } from "node:path"
+import { expand } from "brace-expansion"
+import { kindAt } from "../../limits/fs/folder.js"
+import { type Paths, pathsCheck, type Reach } from "../../limits/fs/paths-check.js"
+import type { CompiledGrant } from "../../runtime/compiled-grant.js"
+import { ownValue } from "../../runtime/lists.js"
+import { quoteAll } from "../../runtime/text.js"
+
+type Input = Readonly<Record<string, unknown>>
+
+/** The argument that picks a search's files. */
+const PICKING: Readonly<Record<string, string>> = { Glob: "pattern", Grep: "glob" }
+/** What ripgrep, git and the glob libraries read alike, once its braces are expanded. */
+const PLAIN = /^[\w.*?/-]+$/
+const LONGEST_PATTERN = 256
+const MOST_PATTERNS = 64
+const MOST_NAMES = 60
+
+/** A call of the built-in Glob or Grep, under the `files` of every agent that binds it. */
+export class Search {
+  private constructor(
+    private readonly grants: readonly CompiledGrant[],
+    private readonly tool: string,
+    private readonly folder: string,
+    private readonly pattern: unknown,
+    private readonly root: string,
+  ) {}
+
+  /** None for another tool, or if no `files` binds it. */
+  static of(grants: readonly CompiledGrant[], tool: string, input: Input, root: string): Search | undefined {
+    const [picking, folder] = [ownValue(PICKING, tool), input.path || "."]
+    const isBound = picking && grants.some((grant) => boundsOf(grant, tool).length > 0)
+    return isBound && typeof folder === "string" && grants[0]?.catalog.toolAt(tool).source.builtIn
+      ? new Search(grants, tool, folder, input[picking] ?? "*", root)
+      : undefined
+  }
+
+  /** Is there no excepted file that it could find? */
+  missesExceptions(): boolean {
+    const mayMatch = matcherOf(this.pattern, resolve(this.root, this.folder))
+    return mayMatch !== undefined && this.allows(mayMatch)(this.folder)
+  }
+
+  /** How to go on, where only what the folder holds was in the way. It is also all that a listing of it can get. */
+  advice(): string {
+    const [isReadable, folder] = [this.allows("path"), resolve(this.root, this.folder)]
+    if (!isReadable(this.folder) || kindAt(folder) !== "folder") return ""
+    const names = readdirSync(folder, { withFileTypes: true })
+      .sort((one, other) => Number(other.isDirectory()) - Number(one.isDirectory()))
+      .slice(0, MOST_NAMES)
+      .filter(({ name }) => isReadable(resolve(folder, name)))
+      .map((entry) => entry.name + (entry.isDirectory() ? "/" : ""))
+    const held = names.length > 0 ? ` These are in this folder: ${quoteAll(names)}.` : ""
+    return ` Or give a pattern of files that fits no excepted one, such as "**/*.md".${held}`
+  }
+
+  /** Tests a path as the folder of this search. */
+  allows(reach: Reach): (path: string) => boolean {
+    const checks = this.grants.flatMap((grant) =>
+      boundsOf(grant, this.tool).map((bounds) => {
+        const [check, call] = [pathsCheck(bounds, reach), grant.callOf({}, { cwd: this.root })]
+        return (path: string) => check(path, call) === undefined
+      }),
+    )
+    return (path) => checks.every((passes) => passes(path))
+  }
+}
+
+function boundsOf(grant: CompiledGrant, tool: string): Paths[] {
+  return grant.restrictionsOn(tool).flatMap(({ field, data }) => (field === "files" ? (data as Paths) : []))
+}
+
+/**
+ * Hosts differ in where a pattern starts, whether "*" crosses a slash, whether a matching folder brings its files, and
+ * in letter case. In every reading, a match has each piece of plain text in its path, and a name there ends in the last.
+ */
+function matcherOf(pattern: unknown, folder: string): ((path: string) => boolean) | undefined {
+  if (typeof pattern !== "string" || pattern.length > LONGEST_PATTERN) return undefined
+  // Two dots lead out of a folder, and in braces only some hosts take them for a range.
+  const alternatives = pattern.includes("..") ? [] : expand(pattern, { max: MOST_PATTERNS })
+  const isPlain = alternatives.every((each) => PLAIN.test(each) && !isAbsolute(each))
+  if (!isPlain || alternatives.length === 0 || alternatives.length >= MOST_PATTERNS) return undefined
+
+  const spelt = (path: string): string => `${path.replaceAll(sep, "/").toLowerCase()}/`
+  const needs = alternatives.map((each) =>
+    each
+      .toLowerCase()
+      .split(/[*?/]/)
+      .map((piece, at, { length }) => (at === length - 1 ? `${piece}/` : piece))
+      // The folder may be a link, whose name is in no real path.
+      .filter((piece) => !/^\.\/?$/.test(piece) && !spelt(folder).includes(piece)),
+  )
+  return (path) => {
+    const text = spelt(path)
+    return needs.some((pieces) => pieces.every((piece) => text.includes(piece)))
+  }
+}

@@ -1,0 +1,88 @@
+import { symlinkSync } from "node:fs"
+import { join } from "node:path"
+import { expect, test } from "vitest"
+import { Gate } from "../../dist/hosts/coding/gate.js"
+import { project } from "../support/project.js"
+
+const CONFIG = `
+import { claudeCode, definePolicy, oneOf, registry } from "toolcrib"
+const tools = registry([claudeCode])
+const role = tools.role(["Glob", "Grep"])
+const files = { read: ["**", "!vendor/**"], except: [".env*", "!.env.example", "/keys"] }
+export default definePolicy({
+  registry: tools,
+  hosts: ["opencode"],
+  agents: {
+    reader: { role, files },
+    limited: { role, files, limits: { Grep: { pattern: oneOf(["TODO"]) } } },
+    stranger: { role, files: { except: ["*.md"] } },
+  },
+})`
+const FILES = ".env .env.example README.md src/a.ts app/.env.JSON keys/a.pem vendor/b.c old/.env.d/c.txt"
+
+async function searching() {
+  const files = Object.fromEntries(FILES.split(" ").map((file) => [file, ""]))
+  const user = project({ "toolcrib.config.ts": CONFIG, ...files })
+  symlinkSync("app", join(user.root, "link"))
+  expect(await user.toolcrib(["generate"])).toMatchObject({ code: 0 })
+  const gate = new Gate(join(user.root, ".toolcrib"))
+  return (tool, input, more) =>
+    gate.admit({
+      session: "s",
+      agent: "reader",
+      cwd: user.root,
+      canAsk: false,
+      calls: [{ tool, input }],
+      ...more,
+    })
+}
+
+test("a search of a folder with excepted files runs only if its pattern fits none of them", async () => {
+  const admit = await searching()
+  const runs = ["*.ts", "**/*.{ts,tsx}", "src/**", "./src/*", "README.md", "*.example", "*.js"]
+  const refused = [
+    ...["*", "**/*", ".", "./", ".env", ".e?v", "*v", "./.env", "*.{ts,json}", "app/*", "app//*", "*.txt"],
+    ...[
+      "*.pem",
+      "keys",
+      "*.c",
+      "*.d",
+      "!*.ts",
+      "*.ts .env",
+      "*.ts,.env",
+      "[.]env",
+      "{.env}",
+      ":!a",
+      "src/../.env",
+      "",
+    ],
+  ]
+  for (const [tool, argument] of Object.entries({ Glob: "pattern", Grep: "glob" })) {
+    const passed = []
+    for (const pattern of [...runs, ...refused])
+      if ((await admit(tool, { [argument]: pattern })).verdict === "allow") passed.push(pattern)
+    expect(passed).toEqual(runs)
+  }
+})
+
+test("a pattern opens no other folder, and gets round no other agent's exceptions", async () => {
+  const admit = await searching()
+  const attempts = [
+    ["Grep", { glob: "*.ts", path: "keys" }],
+    ["Grep", { glob: "*.ts", path: ".." }],
+    ["Grep", { glob: "link/*", path: "link" }],
+    ["Glob", { pattern: "/etc/*.ts" }],
+    ["Grep", { glob: "*.md" }, { alsoBoundBy: ["stranger"] }],
+  ]
+  for (const attempt of attempts)
+    expect([(await admit(...attempt)).verdict, attempt]).toEqual(["deny", attempt])
+})
+
+test("a refusal names what may be searched, unless something else forbids the call", async () => {
+  const admit = await searching()
+  const { reason } = await admit("Grep", { pattern: "a" })
+  const [, names] = reason.split("These are in this folder: ")
+  expect(names).toMatch(/"src\/".*"\.env\.example".*"README\.md"/)
+  expect(names).not.toMatch(/"\.env"|keys|vendor/)
+  expect((await admit("Grep", { pattern: "a" }, { agent: "limited" })).reason).not.toContain("src/")
+})
