@@ -1,5 +1,5 @@
 import { readdirSync, symlinkSync } from "node:fs"
-import { join } from "node:path"
+import { basename, join } from "node:path"
 import fc from "fast-check"
 import { expect, test } from "vitest"
 import { typeCheck } from "../support/project.js"
@@ -236,9 +236,10 @@ test("a refused shell gets no way out of the sandbox", async () => {
 test("a path is covered where it leads, and one outside the project is marked", async () => {
   const user = logged(EVERYTHING, "", { "src/a": "", "lib/c": "" })
   symlinkSync(join(user.root, "lib"), join(user.root, "src/link"))
-  const task = ["src/a", "src/b", "src/link/c", "../x", "../y"].map(read)
+  const [x, y] = ["x", "y"].map((name) => `../${basename(user.root)}-${name}`)
+  const task = ["src/a", "src/b", "src/link/c", x, y].map(read)
   await user.call(task, observe)
-  expect(marked(await user.apply())).toEqual([join(user.root, "../x"), join(user.root, "../y")])
+  expect(marked(await user.apply())).toEqual([join(user.root, x), join(user.root, y)])
   expect(await user.call(task)).toEqual(allowed(task))
 })
 
