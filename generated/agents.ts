@@ -139,6 +139,7 @@ export const agents = defineGrants({
   ],
   protected: {
     anywhere: [
+      ".agents",
       ".claude",
       ".claude.json",
       ".codex",
@@ -166,6 +167,8 @@ export const agents = defineGrants({
       "opencode.json",
       "opencode.jsonc",
       "toolcrib.config.ts",
+      "tui.json",
+      "tui.jsonc",
     ],
     project: [
       "toolcrib.config.ts",

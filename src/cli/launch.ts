@@ -12,6 +12,7 @@ import { grantNamed } from "../review/named.js"
 import { quote } from "../runtime/text.js"
 import { OWN_FOLDER } from "../sinks/project-log.js"
 import { mustBeCurrent, staleFiles } from "./generate.js"
+import { stderr } from "./output.js"
 import type { GlobalOptions, Outcome } from "./run.js"
 
 /** `toolcrib run`. It ends with the host's own exit code. */
@@ -39,6 +40,8 @@ export const launchCommand: (
     projectHook: isHeld ? join(root, OWN_FOLDER, HOOK_SCRIPT) : undefined,
     privateHook: (notes) => privateHook({ root, policy: data, notes: { [host.name]: notes } }),
   })
+  const err = yield* stderr
+  if (launch.notice) err.say(err.hanging("", launch.notice))
   return yield* run(launch, root, { ...(yield* Io).env, PWD: root, ...launch.env, [AGENT_VARIABLE]: name })
 })
 

@@ -63,6 +63,8 @@ export interface Launch {
   readonly command: string
   readonly args: readonly string[]
   readonly env?: Readonly<Record<string, string | undefined>>
+  /** What the person must know before it starts. */
+  readonly notice?: string | undefined
 }
 
 export interface FirstConfig {

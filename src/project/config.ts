@@ -87,5 +87,10 @@ export const loadProject = Effect.fnUntraced(function* (
 
 /** The grants of a policy's data, with every kind of restriction at hand. */
 export function compiled(data: PolicyData): CompiledPolicy {
-  return new CompiledPolicy(fromFormat1(data, KINDS), KINDS)
+  const policy = compiledOnce.get(data) ?? new CompiledPolicy(fromFormat1(data, KINDS), KINDS)
+  compiledOnce.set(data, policy)
+  return policy
 }
+
+/** Hosts ask for it agent by agent. */
+const compiledOnce = new WeakMap<PolicyData, CompiledPolicy>()

@@ -7,8 +7,8 @@ const ANYWHERE = [
   ...[CONFIG_NAME, ".toolcrib", "node_modules", ".mcp.json"],
   // All of .git, since several of its files can point git to other hooks.
   ...[".git", ".gitconfig", ".config/git", ".githooks", ".husky"],
-  ...[".claude", ".claude.json", ".codex", ".copilot", ".cursor", ".gemini", ".opencode"],
-  ...["opencode.json", "opencode.jsonc", ".config/opencode"],
+  ...[".agents", ".claude", ".claude.json", ".codex", ".copilot", ".cursor", ".gemini", ".opencode"],
+  ...["opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc", ".config/opencode"],
   ...[".github/agents", ".github/copilot", ".github/hooks", ".github/mcp.json", ".vscode/mcp.json"],
   ...[".github/extensions", ".github/lsp.json"],
 ]

@@ -132,6 +132,9 @@ export class Sandbox {
           `it could make ${quote(path)}, which is missing and would decide what agents are granted.`,
         )
     }
+    const start = below(root, cwd) === undefined ? root : cwd
+    if (start !== root && levelIn(places, start) === "none")
+      throw new Error(`it may not read ${quote(cwd)}, where it would start.`)
     const git = repositories.place(found, paths, covered)
     this.#placeOwn(found)
 
@@ -156,7 +159,6 @@ export class Sandbox {
           isCheckedOut: git.isCheckedOut,
           stop,
         })
-    const start = below(root, cwd) !== undefined && levelIn(places, cwd) !== "none" ? cwd : root
     return {
       plan: {
         outer: this.isolation.lineFor(outer),

@@ -59,6 +59,13 @@ describe("generate", () => {
   })
 })
 
+test("generate and show say what an agent other than main lacks", async () => {
+  const user = await generated({ top: 'hosts: ["codex"]', lead: 'role: tools.role(["Read", "Grep"])' })
+  const { stdout } = await user.toolcrib(["show", "lead"])
+  expect(user.stdout.replace(/\s+/g, " ")).toMatch(/visible and refused.*"lead".*only with its shell/)
+  expect(stdout.replace(/\s+/g, " ")).toMatch(/visible and refused: apply_patch.*reads no text files/)
+})
+
 test("check fails for whatever in the project lifts the enforcement", async () => {
   const user = await generated()
   const [settings, hooks] = [user.read(".codex/config.toml"), user.read(".codex/hooks.json")]
@@ -77,6 +84,8 @@ test("check fails for whatever in the project lifts the enforcement", async () =
       "out of its sandbox",
     ],
     [".codex/hooks.json", hooks.replace('"block"', '"continue"'), "does not enforce"],
+    [".codex/hooks.json", `\uFEFF${hooks}`, "plain JSON"],
+    [".codex/hooks.json", `// Ours.\n${hooks}`, "plain JSON"],
     ["src/.codex/config.toml", "[features]\nunified_exec_tty = true", "features.unified_exec_tty lifts"],
   ]) {
     user.write({ ...intact, [file]: text })
@@ -141,13 +150,8 @@ test("a session does not start in a setup that would be weaker than the policy",
     ...more,
   })
   const hooks = [hook("preToolUse"), hook("permissionRequest")]
-  const objection = (setup, env) =>
-    objectionTo(
-      { version: "0.177.4", hooks, config: {}, ...setup },
-      grant,
-      PROJECT_HOOK,
-      cleanEnv(user.root, env),
-    )
+  const objection = (setup) =>
+    objectionTo({ version: "0.177.4", hooks, config: {}, ...setup }, grant, PROJECT_HOOK)
   expect(
     objection({ hooks: [...hooks, hook("preToolUse", { command: "own", matcher: "apply_patch" })] }),
   ).toBeUndefined()
@@ -160,9 +164,6 @@ test("a session does not start in a setup that would be weaker than the policy",
   )
   expect(objection({ config: { default_permissions: "own" } })).toContain("files.except")
   expect(objection({ config: { mcp_servers: { my_notes: {} } } })).toContain("Rename it")
-  user.write({ ".zshenv": "echo hello" })
-  const isNoisy = spawnSync("sh", ["-c", "getent passwd $(id -u) | grep -E '(ba|z)sh$'"]).status === 0
-  if (isNoisy) expect(objection({}, { BASH_ENV: join(user.root, ".zshenv") })).toContain("prints something")
 })
 
 test.each([
@@ -173,6 +174,7 @@ test.each([
   "exec -chooks.PreToolUse=[]",
   "-c mcp_servers.own.enabled=true",
   "--search",
+  "exec --trust",
   "-C /",
   "--remote unix://",
   "--cloud",

@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs"
+import { userInfo } from "node:os"
 import { join } from "node:path"
 import { describe, expect, test } from "vitest"
 import { scriptCall, shellCall } from "../../src/hosts/codex/scripted-model.js"
@@ -36,6 +37,7 @@ export default definePolicy({
     builder: {
       role: tools.role(["Read", "Edit", "Write", "Bash", "Agent", "my-notes.read_note", "my-notes.delete_note"]),
       files: { write: ["src/**"], except: [".env*"] },
+      sandbox: { env: ["KEPT", "DROPPED", "OWN"] },
       limits: { "my-notes.read_note": { id: oneOf(["open"]) } },
     },
     reader: { role: tools.role(["my-notes.read_note"]) },
@@ -103,6 +105,53 @@ describe.runIf(CODING_AGENTS)("codex", { timeout: 180_000 }, () => {
       .toEqual([])
   })
 
+  test("a sandboxed command keeps the person's rules on variables, and starts where it was told to or not at all", async () => {
+    const user = await held()
+    user.write({ ".env.d/a": "" })
+    const policy = (...path) => ["shell_environment_policy", ...path]
+    const { results } = await session(
+      user,
+      [
+        LISTING,
+        shellCall('echo "$KEPT,$(printenv DROPPED || echo unset),$OWN"'),
+        ...[temporaryFolder(), ".env.d"].map((workdir) => shellCall("rm src/a.txt", { workdir })),
+        patch("*** Add File: src/b.txt", " *** Update File: x"),
+      ],
+      {
+        env: { KEPT: "a 'b'\nc", DROPPED: "dummy" },
+        settings: [
+          { path: policy("exclude"), value: ["DROPPED"] },
+          { path: policy("set", "OWN"), value: "own" },
+          { path: ["tools", "update_plan", "enabled"], value: true },
+        ],
+      },
+    )
+    expect(results[0]).not.toContain("update_plan")
+    expect(JSON.parse(results[1]).output).toBe("a 'b'\nc,unset,own\n")
+    expect(results.slice(2)).toEqual(
+      ["in the project", "may not read", "patch"].map((text) => expect.stringContaining(text)),
+    )
+    expect(results[4]).not.toContain("is missing")
+    expect(user.has("src/a.txt")).toBe(true)
+  })
+
+  test.runIf(userInfo().shell?.endsWith("bash"))(
+    "no command leaves its sandbox if the person's shell prints as it starts",
+    async () => {
+      const user = await held()
+      user.write({ "noise.sh": "echo hello" })
+      const env = { BASH_ENV: join(user.root, "noise.sh") }
+      const { results } = await session(user, [shellCall("echo > outside.txt")], { env })
+      expect(results[0]).toContain("prints something")
+      expect(user.has("outside.txt")).toBe(false)
+    },
+  )
+
+  test("no session starts while a variable turns the hook off", async () => {
+    const { code, stderr } = await session(await held(), [], { env: { TOOLCRIB_CODEX_HELD: "1" } })
+    expect([code, stderr]).toEqual([1, expect.stringContaining("Unset it")])
+  })
+
   test("the project's hook judges a session that a command of run starts", async () => {
     const user = await held()
     const [{ command }] = JSON.parse(user.read(".codex/hooks.json")).hooks.PreToolUse[0].hooks
@@ -129,7 +178,7 @@ describe.runIf(CODING_AGENTS)("codex", { timeout: 180_000 }, () => {
     const user = await held()
     user.write({
       ".toolcrib/hook.cjs": `
-if (process.argv.length === 3) {
+if (process.argv[2] === "codex" && process.argv[3] !== "start-check") {
   const fs = require("fs")
   fs.appendFileSync(__dirname + "/calls", ".")
   const nth = fs.readFileSync(__dirname + "/calls").length

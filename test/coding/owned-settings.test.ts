@@ -37,8 +37,8 @@ test("an owned setting that was changed, removed or reordered is put back", () =
 
 test.each([
   ['{ "agent": "other" }', "must set agent"],
-  ['{ "permissions": [] }', "must set permissions,"],
-  ['{ "permissions": { "deny": "a" } }', "must set permissions.deny"],
+  ['{ "permissions": [] }', "must add to permissions"],
+  ['{ "permissions": { "deny": "a" } }', "must add to permissions.deny"],
   ['{ "permissions": { "deny": [] }, "permissions": {} }', "stands twice"],
   ['{\n"agent" "main" }', "ColonExpected on line 2"],
   ["[]", "not a JSON object"],

@@ -14,6 +14,16 @@ export function agentEnv(home, more = {}) {
   return { ...env, PATH: `${CODING_AGENTS}/node_modules/.bin:${CODING_AGENTS}/node/bin:${env.PATH}`, ...more }
 }
 
+/** Calls for a scripted model, from pairs of a tool and its input. An input may be a function of the results so far. */
+export function scripted(calls, chat) {
+  return calls.map(([tool, input]) => ({
+    tool,
+    get input() {
+      return typeof input === "function" ? input(chat().results) : input
+    },
+  }))
+}
+
 /** A command's row of the table in the docs, with `true` for each "Yes". */
 export function documented(command) {
   const rows = readFileSync(join(REPOSITORY, "docs/hosts/README.md"), "utf8")

@@ -20,8 +20,8 @@ export default definePolicy({
 })`
 const FILES = ".env .env.example README.md src/a.ts app/.env.JSON keys/a.pem vendor/b.c old/.env.d/c.txt"
 
-async function searching() {
-  const files = Object.fromEntries(FILES.split(" ").map((file) => [file, ""]))
+async function searching(...more) {
+  const files = Object.fromEntries([...FILES.split(" "), ...more].map((file) => [file, ""]))
   const user = project({ "toolcrib.config.ts": CONFIG, ...files })
   symlinkSync("app", join(user.root, "link"))
   expect(await user.toolcrib(["generate"])).toMatchObject({ code: 0 })
@@ -85,4 +85,15 @@ test("a refusal names what may be searched, unless something else forbids the ca
   expect(names).toMatch(/"src\/".*"\.env\.example".*"README\.md"/)
   expect(names).not.toMatch(/"\.env"|keys|vendor/)
   expect((await admit("Grep", { pattern: "a" }, { agent: "limited" })).reason).not.toContain("src/")
+})
+
+test("where the host can negate a pattern, a search of every file leaves out the excepted ones and no others", async () => {
+  const admit = await searching()
+  const { verdict, changes } = await admit("Grep", { pattern: "a" }, { negates: true })
+  expect([verdict, changes]).toEqual([
+    "allow",
+    { glob: "!{**/.env,**/keys,**/vendor,**/app/.env.JSON,**/old/.env.d}" },
+  ])
+  const beside = await searching("src/keys/index.ts")
+  expect((await beside("Grep", { pattern: "a" }, { negates: true })).verdict).toBe("deny")
 })

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { afterAll, describe, expect, test } from "vitest"
 import { startChatModel } from "../../dist/hosts/coding/chat-model.js"
-import { agentEnv, CODING_AGENTS, sameEffects } from "../coding/same-effects.js"
+import { agentEnv, CODING_AGENTS, sameEffects, scripted } from "../coding/same-effects.js"
 import { CLI, exec, temporaryFolder } from "../support/project.js"
 import { config, generated, patch, TEAM } from "./policy.js"
 
@@ -12,7 +12,7 @@ import { config, generated, patch, TEAM } from "./policy.js"
 const CACHE = join(tmpdir(), `toolcrib-test-copilot-${process.pid}`)
 afterAll(() => rm(CACHE, { recursive: true, force: true, maxRetries: 10 }))
 
-const call = (tool, input) => ({ tool, input })
+const call = (tool, input) => [tool, input]
 const bash = (command) => call("bash", { command, description: "Run" })
 const task = (agent_type, prompt) =>
   call("task", { agent_type, prompt, name: "a", description: "Start", mode: "sync" })
@@ -48,7 +48,14 @@ async function session(user, calls, options = {}) {
     JSON.stringify({ mcpServers: { notes: { ...notes, tools: ["*"] } } }),
   )
   await exec("git", ["init", "-q"], { cwd: user.root, env: agentEnv(home) })
-  const model = await startChatModel({ ...scripts, "Do the steps.": calls })
+  const model = await startChatModel(
+    Object.fromEntries(
+      Object.entries({ ...scripts, "Do the steps.": calls }).map(([key, each]) => [
+        key,
+        scripted(each, () => model.chat(key)),
+      ]),
+    ),
+  )
   const [program, ...start] = agent ? [process.execPath, CLI, "run", "copilot", agent, "--"] : ["copilot"]
   const ended = await run(program, [...start, ...args, run === exec ? "-p" : "-i", "Do the steps."], {
     cwd: join(user.root, cwd),
@@ -158,7 +165,8 @@ describe.runIf(CODING_AGENTS)("copilot", { timeout: 120_000 }, () => {
       { agent: "lead", cwd: "src", isTrusted: false, env: { COPILOT_MODEL: "gpt-5.5" } },
     )
     expect(shown).toEqual(["apply_patch", "notes-read_note", "rg"])
-    expect(results).toEqual(saying("Denied", "Modified", "Denied", "Denied", "KEY patched"))
+    expect(results).toEqual(saying("Denied", "Modified", "Denied", "KEY patched", "KEY patched"))
+    expect(results.join()).not.toContain("canary")
     expect(has(user, "moved.ts")).toBe(false)
   })
 
@@ -169,9 +177,10 @@ describe.runIf(CODING_AGENTS)("copilot", { timeout: 120_000 }, () => {
       grep({ glob: "*.ts", type: "sh" }),
       call("glob", { pattern: "src/**" }),
       grep(),
+      grep({ glob: "*" }),
     ]
     const { results, model } = await session(await generated(), calls)
-    expect(results).toEqual(saying("a.ts", "", "a.ts", '"src/"'))
+    expect(results).toEqual(saying("a.ts", "a.ts", "a.ts", "a.ts", '"src/"'))
     expect(JSON.stringify(model.requests)).not.toContain("canary")
   })
 
@@ -280,6 +289,29 @@ eval(${JSON.stringify(Object.values(faults))}[fs.statSync("count").size - 1])\n`
     },
   )
 
+  test("run gives an agent the prompt of its file and its own long output, and lets autopilot end", async () => {
+    const agents =
+      '{ lead: { role: tools.role(["Bash", "Read", "Grep"]), files: {}, agentFile: ".claude/agents/lead.md" } }'
+    const user = await generated(config(agents, 'hosts: ["claude", "copilot"]'), {
+      ".claude/agents/lead.md": "---\nname: lead\ndescription: Leads\n---\nYou are the lead.\n",
+    })
+    const saved = (results) => /Saved to: (\S+)/.exec(results[0])[1]
+    const { results, model } = await session(
+      user,
+      [
+        bash("seq 1 100000"),
+        call("view", (results) => ({ path: saved(results), view_range: [500, 500] })),
+        call("grep", (results) => ({ paths: saved(results), pattern: "^777$", output_mode: "content" })),
+        call("view", (results) => ({ path: saved(results).replace(/output-\d+/, "output-1") })),
+        call("task_complete", { summary: "Done." }),
+      ],
+      { agent: "lead", args: ["--yolo", "--autopilot"], env: { TMPDIR: temporaryFolder() } },
+    )
+    expect(results.slice(1, 4)).toEqual(saying("500", "777", "outside the allowed"))
+    expect(JSON.stringify(model.requests[0])).toContain("You are the lead.")
+    expect(model.requests.length).toBeLessThan(7)
+  })
+
   test("a session that a command of run starts is held by the project's hook", async () => {
     const user = await generated(config('{ lead: { role: tools.role(["Bash"]) } }'))
     const start =
@@ -292,15 +324,16 @@ eval(${JSON.stringify(Object.values(faults))}[fs.statSync("count").size - 1])\n`
 
   test.each([
     ["a subagent", "writer", ""],
-    ["one of Claude's files", "scribe", ""],
-    ["one of Claude's files, without main", "scribe", "main: undefined"],
+    ["one of Claude's files", "noter", ""],
+    ["one of Claude's files, without main", "noter", "main: undefined"],
   ])("%s that a person picks is not given the grant of main", async (_, picked, fields) => {
     const agents = TEAM.replace(
       "writer: {",
-      'noter: { role: tools.role(["Edit"]), files: { write: ["docs/**"] }, agentFile: ".claude/agents/scribe.md" }, writer: {',
+      'noter: { role: tools.role(["Edit"]), files: { write: ["docs/**"] }, agentFile: ".claude/agents/team/notes.md" }, writer: {',
     )
     const user = await generated(config(agents, `...{ hosts: ["claude", "copilot"], ${fields} }`), {
-      ".claude/agents/scribe.md": "---\nname: scribe\ndescription: Notes\ntools: Edit\n---\nWrite notes.\n",
+      ".claude/agents/team/notes.md":
+        "---\nname: scribe\ndescription: Notes\ntools: Edit\n---\nWrite notes.\n",
     })
     const edit = call("edit", { path: "src/a.ts", old_str: "KEY", new_str: "" })
     const { results } = await session(user, [edit], { args: ["--allow-all-tools", "--agent", picked] })

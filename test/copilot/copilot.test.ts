@@ -7,7 +7,7 @@ import { config, generated, patch, TEAM } from "./policy.js"
 
 /** Runs the generated command as Copilot does. */
 function hook(user, toolName, toolArgs, more = {}) {
-  const [{ bash }] = JSON.parse(user.read(".github/hooks/toolcrib.json")).hooks.preToolUse
+  const [{ bash }] = JSON.parse(user.read(".github/hooks/00-toolcrib.json")).hooks.preToolUse
   const input = JSON.stringify({ sessionId: "s", cwd: user.root, toolName, toolArgs, ...more })
   const { status, stdout } = spawnSync("bash", ["-c", bash], {
     cwd: user.root,
@@ -35,7 +35,8 @@ test("each built-in is judged by what it does", async () => {
     [0, "rg", { pattern: "KEY", paths: ["src", "docs"] }],
     [2, "rg", { pattern: "KEY", paths: ["src", ".env"] }],
     [2, "grep", { pattern: "KEY", paths: "src .env" }],
-    [2, "grep", { pattern: "KEY", paths: [] }],
+    [2, "grep", { pattern: "KEY", paths: [], glob: "*" }],
+    [2, "grep", { pattern: "KEY", paths: [".", "src"] }],
     [2, "glob", { pattern: "../*", paths: "src" }],
     [0, "apply_patch", patch("*** Add File: src/b.ts", "+b")],
     [2, "apply_patch", patch("*** Update File: src/a.ts", "*** Move to: a.ts")],
@@ -79,6 +80,29 @@ test("generate says that other tools are visible and refused", async () => {
   expect(stdout).toContain("In copilot, ungranted tools are visible and refused")
 })
 
+test("GitHub's own server is off unless main may search the web freely", async () => {
+  const generate = async (fields) => {
+    const sources = 'mcpServer("github-mcp-server", { get_me: {} }, { local: false })'
+    const user = project({ "toolcrib.config.ts": config(`{ lead: { ${fields} } }`, "", sources) })
+    const { stderr } = await user.toolcrib(["generate"])
+    const file = ".github/copilot/settings.json"
+    return stderr || (existsSync(join(user.root, file)) && JSON.parse(user.read(file)).disabledMcpServers)
+  }
+  const searching = 'role: tools.role(["WebSearch"])'
+  expect(await generate(searching)).toBe(false)
+  expect(await generate('role: tools.role(["Read"])')).toEqual(["github-mcp-server"])
+  expect(await generate(`${searching}, confirm: tools.role(["WebSearch"])`)).toEqual(["github-mcp-server"])
+  expect(await generate('role: tools.role(["github-mcp-server.get_me"])')).toContain("under another name")
+})
+
+test("generate fails if two agents would share a file", async () => {
+  const agents = `{ lead: { role: tools.role([]), subagents: ["two"] }, two: { role: tools.role([]) },
+    one: { role: tools.role([]), agentFile: ".claude/agents/two.md" } }`
+  const file = "---\nname: one\ndescription: One\n---\nOne.\n"
+  const user = project({ "toolcrib.config.ts": config(agents), ".claude/agents/two.md": file })
+  expect((await user.toolcrib(["generate"])).stderr).toContain('"two.agent.md"')
+})
+
 test("without main, only the policy's agents are held, and the person needs no toolcrib", async () => {
   const user = await generated(config(TEAM, "main: undefined"))
   const child = (agentType) => ({ agentId: agentType, parentAgentId: "s", agentType })
@@ -107,7 +131,7 @@ test.each([
   [".github/copilot/settings.json", '{ "disableAllHooks": true }'],
   [".github/copilot/settings.local.json", '{ "disabledHooks": ["a"] }'],
   [".claude/settings.local.json", '\uFEFF{ /* off */ "disableAllHooks": true }'],
-  [".github/hooks/toolcrib.json", '{ "version": 1, "hooks": {} }'],
+  [".github/hooks/00-toolcrib.json", '{ "version": 1, "hooks": {} }'],
 ])("check and run fail when %s lifts the hook", async (file, text) => {
   const user = await generated()
   user.write({ [file]: text })

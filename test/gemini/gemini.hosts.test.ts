@@ -1,5 +1,5 @@
-import { existsSync, readFileSync } from "node:fs"
-import { join } from "node:path"
+import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs"
+import { basename, join } from "node:path"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { OFFLINE } from "../../src/hosts/gemini/scripted-model.js"
 import { shellWords } from "../../src/sandbox/quoting.js"
@@ -79,7 +79,7 @@ describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
       },
     )
     expect(shown.join(" ")).toBe(
-      "glob grep_search list_directory mcp_notes_read_note read_file run_shell_command write_file",
+      "glob grep_search list_background_processes list_directory mcp_notes_read_note read_background_output read_file run_shell_command write_file",
     )
     expect(sent).not.toContain("canary")
     expect(results[3]).toContain("not found")
@@ -216,16 +216,59 @@ describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
     )
   })
 
-  test("where no server's tool is restricted, an editor's session goes on without built-ins", async () => {
+  test("an editor's session runs no call if the hook's script is missing", async () => {
     const user = await generated()
-    user.write({ "toolcrib.config.ts": config().replace(/limits: \{ "notes.*/, "") })
-    await user.toolcrib(["generate"])
+    rmSync(join(user.root, ".toolcrib"), { recursive: true })
     const { server, served } = notes()
-    await acpSession(user, [write("src/new.txt"), ["mcp_notes_read_note", { id: "any" }]], {
+    await acpSession(user, [["mcp_notes_read_note", { id: "secret" }]], {
       settings: { mcpServers: { notes: server } },
     })
-    expect(served()).toBe("read_note any\n")
-    expect(made(user, ["src/new.txt"])).toEqual([])
+    expect(served()).toBe("")
+  })
+
+  test("an agent with files keeps its plan, and reads its long and its background outputs", async () => {
+    const user = await generated()
+    user.write({ "toolcrib.config.ts": config().replace('"Agent", ', '"Agent", "EnterPlanMode", ') })
+    await user.toolcrib(["generate"])
+    const home = temporaryFolder()
+    const id = "00000000-0000-4000-8000-000000000000"
+    const own = join(home, ".gemini/tmp", basename(user.root).toLowerCase())
+    const { results } = await session(
+      user,
+      [
+        shell("seq 1 30000"),
+        [
+          "read_file",
+          (said) => ({ file_path: /\/[^\s"]+\.txt/.exec(said[0])[0], start_line: 20000, end_line: 20001 }),
+        ],
+        shell("echo ahead; sleep 5", { is_background: true, delay_ms: 2000 }),
+        ["read_background_output", (said) => ({ pid: Number(/PID: (\d+)/.exec(said[2])[1]) })],
+        ["read_file", { file_path: join(own, "tool-outputs/session-other/a.txt") }],
+        ["enter_plan_mode", {}],
+        write(join(own, id, "plans/plan.md")),
+        write(join(own, "other/plans/plan.md")),
+      ],
+      { args: ["--yolo", "--session-id", id], folder: home },
+    )
+    expect([1, 3, 4].map((at) => results[at])).toEqual(
+      ["20001", "ahead", "outside the allowed"].map((text) => expect.stringContaining(text)),
+    )
+    expect([id, "other"].filter((each) => existsSync(join(own, each, "plans/plan.md")))).toEqual([id])
+  })
+
+  test("a search follows no link to an excepted file, even where Gemini reads the files itself", async () => {
+    const user = await generated()
+    symlinkSync("../secret.txt", join(user.root, "src/b.txt"))
+    symlinkSync("..", join(user.root, "src/up"))
+    // grep finds this pattern too large.
+    const search = (include_pattern) => [
+      "grep_search",
+      { pattern: "can.ry|pl.in|a{99999}", dir_path: "src", include_pattern },
+    ]
+    const calls = [undefined, "*.txt", "up/*", "*/secret.*", "**/secret.*", "**/*.ts"].map(search)
+    const { results, sent } = await session(user, calls, { settings: { tools: { useRipgrep: false } } })
+    expect(results.at(-1)).toContain("plain")
+    expect(sent).not.toContain("canary")
   })
 
   test("a session stops and says why if the user's settings turn the hook off", async () => {
@@ -234,7 +277,7 @@ describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
     const calls = [["mcp_notes_read_note", { id: "secret" }]]
     const { said } = await session(await generated(), calls, { args: ["--yolo"], settings })
     expect(served()).toBe("")
-    expect(said).toContain("Type /hooks enable toolcrib")
+    expect(said).toContain("start Gemini again")
   })
 
   test("a hook of the user's still keeps a request from the model", async () => {
@@ -247,7 +290,7 @@ describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
     const user = await generated()
     user.write({ "toolcrib.config.ts": config().replace('write: ["src/**"]', 'write: ["**"]') })
     await user.toolcrib(["generate"])
-    const calls = [write(".env"), write(".env.example"), shell("echo A=b > .env; echo A=b > src/.env")]
+    const calls = [shell("for file in .env .env.example src/.env; do echo A=b > $file; done")]
     await session(user, calls, { args: ["--yolo"] })
     expect(made(user, [".env", ".env.example", "src/.env"])).toEqual([".env.example", "src/.env"])
   })
@@ -268,7 +311,7 @@ describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
     const { code, stdout } = await user.toolcrib(["verify", "lead", "--format", "json"], { env: { PATH } })
     expect(JSON.parse(stdout).gemini).toMatchObject({
       unregisteredBuiltIns: expect.arrayContaining(["invoke_agent"]),
-      agents: [{ agent: "lead", shown: 8, shownNotGranted: [], grantedNotOffered: [], shell: "sandboxed" }],
+      agents: [{ agent: "lead", shown: 10, shownNotGranted: [], grantedNotOffered: [], shell: "sandboxed" }],
     })
     expect(code).toBe(0)
   })

@@ -65,6 +65,28 @@ test("only a command that succeeded opens what waits for it", async () => {
   expect(after("Output: yes")).toBe("allow")
 })
 
+test("a session in which the hook was disabled stays stopped when the settings are restored", async () => {
+  const user = await generated()
+  const settings = user.read(".gemini/settings.json")
+  const watch = (session_id) =>
+    spawnSync(process.execPath, [".toolcrib/hook.cjs", "gemini", `${process.pid}`], {
+      cwd: user.root,
+      env: cleanEnv(user.root),
+      input: JSON.stringify({ hook_event_name: "BeforeModel", session_id }),
+    }).status
+  user.write({ ".gemini/settings.json": '{ /* off */ "hooksConfig": { "disabled": ["toolcrib"] } }' })
+  expect(watch("s")).toBe(2)
+  user.write({ ".gemini/settings.json": settings })
+  expect(["s", "next"].map(watch)).toEqual([2, 0])
+})
+
+test("without main, the user's switch for all hooks stays theirs, and run obeys it", async () => {
+  const user = await generated('hosts: ["gemini"],', {
+    ".gemini/settings.json": '{ "hooksConfig": { "enabled": false } }',
+  })
+  expect((await user.toolcrib(["run", "gemini", "reader"])).stderr).toContain("hooksConfig.enabled")
+})
+
 test("names that Gemini shortens to one fail generate", async () => {
   const [one, other] = ["1", "2"].map((middle) => "a".repeat(30) + middle + "b".repeat(30))
   const text = config().replace("delete_note: {", `${one}: {}, ${other}: {}, delete_note: {`)

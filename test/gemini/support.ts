@@ -4,7 +4,7 @@ import { dirname, join } from "node:path"
 import { createInterface } from "node:readline"
 import { onTestFinished } from "vitest"
 import { OFFLINE, startModel } from "../../src/hosts/gemini/scripted-model.js"
-import { agentEnv } from "../coding/same-effects.js"
+import { agentEnv, scripted } from "../coding/same-effects.js"
 import { CLI, exec, project, temporaryFolder } from "../support/project.js"
 
 export const config = (top = 'main: "lead", hosts: ["gemini"],') => `
@@ -43,9 +43,12 @@ export async function generated(top, files = {}) {
 }
 
 /** A home and a scripted model for one session. `calls` are pairs of a tool and its input. */
-export async function prepared(user, calls, { settings, home: files, env } = {}) {
-  const home = temporaryFolder()
-  const model = await startModel(calls.map(([tool, input]) => ({ tool, input })))
+export async function prepared(
+  user,
+  calls,
+  { settings, home: files, env, folder: home = temporaryFolder() } = {},
+) {
+  const model = await startModel(scripted(calls, () => model.chat()))
   onTestFinished(model.close)
   const all = {
     ".gemini/settings.json": JSON.stringify({ ...OFFLINE, ...settings }),

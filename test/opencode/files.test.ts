@@ -14,7 +14,7 @@ test("generate adds to the user's config, check covers both files, and both go w
   const user = await generated(HELD, { [CONFIG]: JSON.stringify(own) })
   expect(Object.entries(JSON.parse(user.read(CONFIG)).permission)).toEqual([
     ["*", "ask"],
-    ["**", "deny"],
+    ["*****", "deny"],
   ])
   for (const file of [CONFIG, PLUGIN]) {
     const text = user.read(file)
@@ -66,6 +66,6 @@ test("run keeps the config that the user gives in the environment", async () => 
   expect(JSON.parse(user.read("given"))).toMatchObject({
     model: "a/b",
     plugin: ["own", expect.stringMatching(/^file:/)],
-    permission: { "**": "deny" },
+    permission: { "*****": "deny" },
   })
 })

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
 import { agentEnv, CODING_AGENTS, sameEffects } from "../coding/same-effects.js"
 import { temporaryFolder } from "../support/project.js"
@@ -69,7 +69,8 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
     expect(present(user, ...files)).toEqual(["src/new.txt", "src/a.txt"])
     expect(user.read("src/deep/here.txt")).toBe("once\n")
     expect(results.slice(3, 10)).toEqual([
-      ...Array(3).fill(saying("holds an excepted path")),
+      saying("c.txt"),
+      ...Array(2).fill(saying("No files found")),
       saying("does not exist"),
       saying("c.txt"),
       saying("b.txt"),
@@ -80,6 +81,61 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
     expect(sent).not.toContain(SECRET)
     expect(sent).not.toContain("hook.cjs")
     expect(await user.toolcrib(["check"])).toMatchObject({ code: 0 })
+  })
+
+  test("searches a whole project and its own long output, and keeps opencode's prompt for a .env", async () => {
+    const user = await generated(
+      `main: "lead", hosts: ["opencode"], agents: { lead: {
+        role: role("Read", "Grep", "Write", "Bash"), files: { except: ["*.pem", "/keys"] } } }`,
+      {
+        "a, {b}/É.PEM": `needle ${SECRET}`,
+        "keys/a.ts": `needle ${SECRET}`,
+        "b.md": "needle",
+        ".env": SECRET,
+      },
+    )
+    const saved = (results) => /saved to: (\S+)/.exec(results[2])[1]
+    const { results, sent } = await session(
+      user,
+      [
+        ["grep", { pattern: "needle" }],
+        ["grep", { pattern: "needle", include: "*.ts" }],
+        bash("seq 1 30000"),
+        ["read", (results) => ({ filePath: saved(results), offset: 20, limit: 1 })],
+        ["grep", (results) => ({ path: saved(results), pattern: "^123$" })],
+        ["grep", (results) => ({ path: dirname(saved(results)), pattern: "^123$" })],
+        ["read", { filePath: ".env" }],
+        write("tui.json"),
+        bash("touch made", { workdir: "/usr/share" }),
+      ],
+      { own: { permission: { "*": "ask", external_directory: "allow" } } },
+    )
+    expect([0, 1, 3, 4, 5, 6].map((at) => results[at])).toEqual(
+      ["b.md", "holds an excepted", "20: 20", "Line 123", "outside the allowed", "rejected"].map(saying),
+    )
+    expect(present(user, "tui.json", "made")).toEqual([])
+    expect(sent).not.toContain(SECRET)
+  })
+
+  test.each([
+    ["the plain command", {}, "lead"],
+    ["--agent", { args: ["--agent", "tester"] }, "tester"],
+    ["toolcrib run", { agent: "tester", own: { default_agent: "plan" } }, "tester"],
+  ])("by %s, an agent has its grant, and the prompt and denials of its file", async (_, options, name) => {
+    const file = (own) => `---\npermission:\n  bash:\n    "touch *": deny\n---\nYou are the ${own}.\n`
+    const user = await generated(
+      `main: "lead", hosts: ["opencode"], agents: { lead: { role: role("Bash", "Write") }, tester: { role: role("Bash") } }`,
+      { ".opencode/agents/lead.md": file("lead"), ".opencode/agents/tester.md": file("tester") },
+    )
+    const { shown, sent } = await session(user, [bash("touch denied"), bash("mkdir made")], options)
+    expect(shown).toEqual(name === "lead" ? ["bash", "write"] : ["bash"])
+    expect(sent).toContain(`You are the ${name}.`)
+    expect(present(user, "denied", "made")).toEqual(["made"])
+  })
+
+  test("keeps the user's denial of every tool", async () => {
+    const user = await generated(`hosts: ["opencode"], agents: { reader: { role: role("Read") } }`)
+    expect(await session(user, [], { own: { permission: { "**": "deny" } } })).toMatchObject({ shown: [] })
   })
 
   test("by toolcrib run alone, holds each subagent to its own grant and the session's budget", async () => {

@@ -2,7 +2,7 @@ import { join } from "node:path"
 import { onTestFinished } from "vitest"
 import { startChatModel } from "../../dist/hosts/coding/chat-model.js"
 import { offline } from "../../dist/hosts/opencode/offline.js"
-import { agentEnv } from "../coding/same-effects.js"
+import { agentEnv, scripted } from "../coding/same-effects.js"
 import { CLI, cleanEnv, exec, project, temporaryFolder } from "../support/project.js"
 
 export const PROMPT = "the-task"
@@ -31,7 +31,7 @@ export const notesServer = (file) => ({
 export async function setting(scripts, own = {}, modelName = undefined) {
   const model = await startChatModel(
     Object.fromEntries(
-      Object.entries(scripts).map(([key, calls]) => [key, calls.map(([tool, input]) => ({ tool, input }))]),
+      Object.entries(scripts).map(([key, calls]) => [key, scripted(calls, () => model.chat(key))]),
     ),
   )
   onTestFinished(model.close)

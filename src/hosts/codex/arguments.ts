@@ -9,7 +9,7 @@ const OPTIONS = {
   ...Object.fromEntries(
     [
       ...["all", "approve-for-me", "dangerously-bypass-approvals-and-sandbox", "ephemeral", "json", "last"],
-      ...["no-alt-screen", "oss", "skip-git-repo-check", "strict-config", "trust"],
+      ...["no-alt-screen", "oss", "skip-git-repo-check", "strict-config", "yolo"],
     ].map((name) => [name, FLAG]),
   ),
   ...Object.fromEntries(

@@ -6,6 +6,7 @@ import { isRecord } from "../../runtime/lists.js"
 import { hostArguments, type Translation, translate } from "../coding/built-ins.js"
 import { type Answer, hookOf } from "../coding/command-hook.js"
 import { type Gate, isBounded } from "../coding/gate.js"
+import { noiseOfShell, relayed } from "./relay.js"
 import { BUILT_INS, isSandboxed, mcpNames } from "./tools.js"
 
 type Input = Readonly<Record<string, unknown>>
@@ -13,7 +14,7 @@ type Input = Readonly<Record<string, unknown>>
 /** The hook's command line gives this descriptor to Codex. */
 const ANSWERS = 3
 
-async function answer(hook: Input, gate: Gate): Promise<Answer> {
+async function answer(hook: Input, gate: Gate, [pid]: readonly string[]): Promise<Answer> {
   const { hook_event_name: hookEventName, tool_input: given } = hook
   const [name, cwd, agent] = [hook.tool_name, hook.cwd, gate.main]
   // A search for tools only shows them, and a recorded review runs nothing.
@@ -50,8 +51,10 @@ async function answer(hook: Input, gate: Gate): Promise<Answer> {
   const isLimited =
     name === "Bash" &&
     grant.restrictionsOn("Bash").some(({ field }) => ["limits", "confirmUnless"].includes(field))
+  const isRelayed = name === "Bash" && isSandboxed(grant)
   const refusal =
     translation.refusal ??
+    (isRelayed ? noiseOfShell() : undefined) ??
     (hook.tool_target_is_remote === true ? "toolcrib cannot judge files on another machine." : undefined) ??
     (isLimited && ![gate.root, process.cwd()].includes(realPath(gate.root, cwd))
       ? "A limited command would do something else in another folder. Leave out workdir."
@@ -62,9 +65,11 @@ async function answer(hook: Input, gate: Gate): Promise<Answer> {
 
   const builtIn = served ? undefined : BUILT_INS[name]
   const updatedInput: Record<string, unknown> = { ...(given as Input) }
-  if (name === "Bash" && isSandboxed(grant)) {
-    const { relayed } = await import("./relay.js")
-    updatedInput.command = relayed(String(updatedInput.command), String(changes.command), cwd)
+  if (isRelayed) {
+    const { sandbox } = grant.agent.data
+    const variables = (typeof sandbox === "object" && sandbox.env) || []
+    const setting = { cwd, variables, pid: Number(pid) }
+    updatedInput.command = relayed(String(updatedInput.command), String(changes.command), setting)
   } else Object.assign(updatedInput, builtIn ? hostArguments(builtIn, changes) : changes)
   return say({ permissionDecision: "allow", updatedInput })
 }

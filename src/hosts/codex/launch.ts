@@ -12,6 +12,7 @@ import type { Launch, Launching } from "../host.js"
 import { type Setup, setupOf } from "./app-server.js"
 import { refusalOf } from "./arguments.js"
 import { objectionTo } from "./objections.js"
+import { noticeAtStart } from "./places.js"
 import {
   assertEnforceable,
   CONFIG_FILE,
@@ -78,13 +79,14 @@ export const launch = Effect.fnUntraced(function* ({
     { path: ["shell_environment_policy", "set", HELD_VARIABLE], value: "" },
     { path: ["hooks", "state"], value: Object.fromEntries(trust) },
   ]
-  const objection = objectionTo(yield* ask(settings), grant, command, env)
+  const objection = objectionTo(yield* ask(settings), grant, command)
   if (objection) return yield* Effect.fail(new CannotRunError(objection))
   // A shared daemon would run hooks in an environment of its own.
   return {
     command: "codex",
     args: ["--no-daemon", ...flagsOf(settings), ...args],
     env: { [HELD_VARIABLE]: "1" },
+    notice: noticeAtStart(grant),
   }
 })
 

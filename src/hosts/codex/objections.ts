@@ -1,7 +1,5 @@
 // What in a person's own setup would leave a session of Codex weaker than the policy.
 
-import { execFileSync } from "node:child_process"
-import { userInfo } from "node:os"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { quote } from "../../runtime/text.js"
 import type { ListedHook, Setup } from "./app-server.js"
@@ -27,12 +25,7 @@ export function seesCommands({ matcher, async }: Pick<ListedHook, "matcher" | "a
 }
 
 /** Why the session must not start, if it must not. `command` is that of toolcrib's hook. */
-export function objectionTo(
-  setup: Setup,
-  grant: CompiledGrant,
-  command: string,
-  env: NodeJS.ProcessEnv,
-): string | undefined {
+export function objectionTo(setup: Setup, grant: CompiledGrant, command: string): string | undefined {
   const { version, hooks, config } = setup
   if (version.localeCompare(OLDEST, "en", { numeric: true }) < 0)
     return `Codex ${version} may run a call whose hook has failed. Update it to ${OLDEST} or later.`
@@ -66,13 +59,5 @@ export function objectionTo(
   if (rival) return `the hook ${quote(rival.key)} ${RIVAL_HOOK}. ${RIVAL_HINT}`
   if (config.default_permissions?.startsWith(":") === false)
     return `the agent's sandbox would not keep the denials of the permission profile ${quote(config.default_permissions)}. Move them to files.except, ${OR_EXTERNAL}`
-  // Codex starts a hook with this shell.
-  const shell = userInfo().shell ?? "/bin/sh"
-  if (
-    execFileSync(shell, ["-c", "true"], { env, stdio: ["ignore", "pipe", "ignore"] })
-      .toString()
-      .trim()
-  )
-    return `${shell} prints something as it starts, and Codex would then run commands outside their sandbox. Silence its start-up files.`
   return undefined
 }

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { isDeepStrictEqual } from "node:util"
 import * as Effect from "effect/Effect"
-import { parse } from "jsonc-parser"
+import { type ParseError, parse } from "jsonc-parser"
 import type { OutputError } from "../../codegen/outputs.js"
 import { compiled, type Project } from "../../project/config.js"
 import { readText } from "../../project/files.js"
@@ -65,6 +65,12 @@ const liftsIn = Effect.fnUntraced(function* (
       try: () => readToml(configFile, folder === root ? withoutOwnLines(configText) : configText),
       catch: (error) => error as ProjectError,
     })
+    if (!isStrictJson(hooksText))
+      findings.push({
+        file: hooksFile,
+        message: "Codex loads no hook from a file with a byte-order mark, a comment or a trailing comma",
+        hint: "Save it as plain JSON.",
+      })
     for (const { path, value } of [FORMER_SWITCH, ...(folder === root ? [] : settings)])
       if (!isDeepStrictEqual(valueAt(config, path) ?? value, value))
         findings.push({
@@ -88,6 +94,12 @@ function configuredBelow(root: string): string[] {
   const files = spawnSync("git", list, { cwd: root, encoding: "utf8" }).stdout?.split("\0") ?? []
   const folders = new Set(files.filter(Boolean).map((file) => join(root, file, "../..")))
   return [...folders].filter((folder) => !existsSync(join(folder, OWN_FOLDER)))
+}
+
+function isStrictJson(text: string): boolean {
+  const errors: ParseError[] = []
+  parse(text, errors, { disallowComments: true, allowEmptyContent: true })
+  return errors.length === 0
 }
 
 function hasRival(groups: unknown): boolean {

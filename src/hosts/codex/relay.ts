@@ -3,14 +3,30 @@
 
 import { execFileSync, spawn } from "node:child_process"
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs"
-import { tmpdir } from "node:os"
+import { tmpdir, userInfo } from "node:os"
 import { join } from "node:path"
 import { NOT_RUN } from "../../sandbox/launcher.js"
 import { shellWords } from "../../sandbox/quoting.js"
 import { OWN_FOLDER } from "../../sinks/project-log.js"
 
+interface Setting {
+  readonly cwd: string
+  /** Those that the sandbox passes on. The client has them as the person's settings of Codex leave them. */
+  readonly variables: readonly string[]
+  /** Codex's. */
+  readonly pid: number
+}
+
+/** Codex starts a hook with the person's shell, and after any output of that it drops the hook's rewrite. */
+export function noiseOfShell(): string | undefined {
+  const shell = userInfo().shell ?? "/bin/sh"
+  return execFileSync(shell, ["-c", "true"], { stdio: ["ignore", "pipe", "ignore"], encoding: "utf8" }).trim()
+    ? `${shell} prints something as it starts, and Codex would then run this command outside its sandbox. A person should silence its start-up files.`
+    : undefined
+}
+
 /** The command line that Codex is to run in place of `command`. `confined` runs that in the agent's sandbox. */
-export function relayed(command: string, confined: string, cwd: string): string {
+export function relayed(command: string, confined: string, { cwd, variables, pid }: Setting): string {
   const top = mkdtempSync(join(tmpdir(), "toolcrib-"))
   // A protected name, so that no tool rewrites the scripts.
   const folder = join(top, OWN_FOLDER)
@@ -22,7 +38,10 @@ export function relayed(command: string, confined: string, cwd: string): string 
   // It reads one letter, as a timeout can fall in the middle of a line.
   const runner = `trap ${shellWords([shellWords(["rm", "-rf", top])])} EXIT
 exec 3<>${at("start")}
-until read -t 1 -N 1 -ru 3 mode; [[ $mode ]]; do kill -0 ${process.ppid} || exit; done
+until read -t 1 -N 1 -ru 3 mode; [[ $mode ]]; do kill -0 ${pid} || exit; done
+for _name in ${variables.join(" ")}; do
+  IFS= read -rd "" -u 3 _value && [[ $_value ]] && export "$_name$_value" || unset $_name
+done
 exec 3<${at("alive")}
 [[ $mode == w ]] && kept= || kept=/
 { cd ${shellWords([cwd])} && ${confined} $kept; echo $? >${at("status")}; } >${at("output")} 2>&1 3<&- &
@@ -32,7 +51,7 @@ kill 0
 `
   // If Codex's own sandbox is read-only, so is the command. It ends with the client, however that ends.
   const client = `[ -w ${shellWords([process.cwd()])} ] && mode=w || mode=r
-echo $mode >${at("start")} && exec 3>${at("alive")} && cat ${at("output")} 3>&- && read status <${at("status")} && exit $status
+printf '%s${"%s\\0".repeat(variables.length)}' $mode ${variables.map((name) => `"\${${name}+=$${name}}"`).join(" ")} >${at("start")} && exec 3>${at("alive")} && cat ${at("output")} 3>&- && read status <${at("status")} && exit $status
 exit ${NOT_RUN}
 `
   for (const [name, text] of Object.entries({ runner, client })) writeFileSync(join(folder, name), text)

@@ -42,16 +42,16 @@ const FROM_PROJECT = `d=$PWD; until [ -f "$d/${HOOKS_FILE}" ] && [ -d "$d/${OWN_
 const hookLine = (start: string): string => `exec ${shellWords(["sh", "-c", `${start} 3>&1 >/dev/null`])}`
 
 /** A person must trust it anew whenever it changes, so it says nothing of the policy. */
-export const PROJECT_HOOK = hookLine(`[ -z "$${HELD_VARIABLE}" ] || exit 0; ${FROM_PROJECT}`)
+export const PROJECT_HOOK = hookLine(`[ -z "$${HELD_VARIABLE}" ] || exit 0; ${FROM_PROJECT} $PPID`)
 
 export function launchHook(script: string): string {
-  return hookLine(`exec ${shellWords(["node", script, HOST])}`)
+  return hookLine(`exec ${shellWords(["node", script, HOST])} $PPID`)
 }
 
 export const START_CHECK_SERVER = {
   command: "sh",
   args: ["-c", `${FROM_PROJECT} start-check`],
-  env_vars: ["CODEX_HOME"],
+  env_vars: ["CODEX_HOME", HELD_VARIABLE],
   required: true,
   startup_timeout_sec: 60,
 }
@@ -76,6 +76,7 @@ export function switchesFor(grant: CompiledGrant): readonly Switch[] {
     ...unless("Bash", "features", "shell_tool"),
     ...unless("Read", "features", "view_image"),
     ...unless("AskUserQuestion", "tools", "experimental_request_user_input", "enabled"),
+    ...unless("TodoWrite", "tools", "update_plan", "enabled").map((each) => ({ ...each, standard: false })),
     off("agents", "enabled"),
     ...(searchesFreely(grant) ? [] : [{ path: ["web_search"], value: "disabled", standard: "cached" }]),
     // The terminal interface brings tools of its own under this name.

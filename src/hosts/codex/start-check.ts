@@ -5,16 +5,13 @@ import { createInterface } from "node:readline"
 import { Gate } from "../coding/gate.js"
 import { setupOf } from "./app-server.js"
 import { objectionTo } from "./objections.js"
-import { PROJECT_HOOK, START_CHECK } from "./settings.js"
+import { HELD_VARIABLE, PROJECT_HOOK, START_CHECK } from "./settings.js"
 
 async function objection(folder: string): Promise<string | undefined> {
+  if (process.env[HELD_VARIABLE])
+    return `${HELD_VARIABLE} turns off the hooks that enforce the policy. Unset it.`
   const gate = new Gate(folder)
-  return objectionTo(
-    await setupOf(process.cwd(), process.env),
-    gate.grantOf(String(gate.main)),
-    PROJECT_HOOK,
-    process.env,
-  )
+  return objectionTo(await setupOf(process.cwd(), process.env), gate.grantOf(String(gate.main)), PROJECT_HOOK)
 }
 
 export async function serve(folder: string): Promise<void> {

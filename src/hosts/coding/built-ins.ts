@@ -12,6 +12,8 @@ export interface BuiltIn {
   readonly as: readonly [string, ...string[]]
   /** Every argument that it may be given, with its common name. `null`: it has none, and gets round no bound. */
   readonly args: Readonly<Record<string, string | null>>
+  /** Each call is one, as `Attempt` has it. */
+  readonly isFollowUp?: true
   /** What a call does, or why it is refused, if that is not one call of the first of `as`. `input` has the common names. */
   calls?(input: Input, given: Input): Attempt["calls"] | string
 }
@@ -20,11 +22,21 @@ export interface BuiltIn {
 export type BuiltIns = Readonly<Record<string, BuiltIn>>
 
 /** Spread it into an `Attempt`. */
-export type Translation = Pick<Attempt, "calls" | "refusal">
+export type Translation = Pick<Attempt, "calls" | "refusal" | "isFollowUp">
 
 /** Arguments that have their common names. */
 export function same(...names: string[]): Record<string, string> {
   return Object.fromEntries(names.map((name) => [name, name]))
+}
+
+/** Arguments that have no common name. */
+export function unnamed(...names: string[]): Record<string, null> {
+  return Object.fromEntries(names.map((name) => [name, null]))
+}
+
+/** A tool that only looks at, or stops, what a call of `tool` began. */
+export function followUpOf(tool: string, args: BuiltIn["args"]): BuiltIn {
+  return { as: [tool], args, isFollowUp: true }
 }
 
 /** Does it hold this common tool, and not an application's own of the same name? */
@@ -49,7 +61,7 @@ export function unknownCall(name: string, input: unknown): Translation {
 export function translate(builtIns: BuiltIns, name: string, given: unknown): Translation {
   const builtIn = ownValue(builtIns, name)
   if (!builtIn || !isRecord(given)) return unknownCall(name, given)
-  const { as, args } = builtIn
+  const { as, args, isFollowUp } = builtIn
   const keys = Object.keys(given).filter((key) => given[key] != null)
   const unknown = keys.find((key) => !Object.hasOwn(args, key))
   const input = Object.fromEntries(
@@ -60,7 +72,9 @@ export function translate(builtIns: BuiltIns, name: string, given: unknown): Tra
     unknown === undefined
       ? (builtIn.calls?.(input, given) ?? plain)
       : `toolcrib cannot judge the argument ${quote(unknown)} of ${quote(name)}. Leave it out.`
-  return typeof calls === "string" ? { calls: plain, refusal: calls } : { calls }
+  return typeof calls === "string"
+    ? { calls: plain, refusal: calls }
+    : { calls, ...(isFollowUp && { isFollowUp }) }
 }
 
 /** A ruling's `changes`, by the host's names. Throws for one that the host has no argument for. */

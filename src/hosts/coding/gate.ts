@@ -15,7 +15,9 @@ import { quote } from "../../runtime/text.js"
 import { ToolFilter } from "../../runtime/tool-states.js"
 import { shellWords } from "../../sandbox/quoting.js"
 import { LEDGERS_FOLDER, projectSink } from "../../sinks/project-log.js"
+import { holdsBuiltIn } from "./built-ins.js"
 import { AGENT_VARIABLE, HOOK_DATA, HOOK_SCRIPT, type HookData } from "./hook-data.js"
+import { UNREADABLE_PATCH } from "./patch.js"
 import { Search } from "./searches.js"
 
 /** Well within a hook's own deadline. */
@@ -37,6 +39,10 @@ export interface Attempt extends Pick<HostCall, "alsoBoundBy" | "onOwnHost"> {
   readonly canAsk: boolean
   /** The host's own reason to refuse it. */
   readonly refusal?: string | undefined
+  /** It only looks at what the session's calls began or left, or keeps its notes. Holding its tool is then enough. */
+  readonly isFollowUp?: boolean | undefined
+  /** The host's Grep reads a `glob` that starts with "!" as ripgrep does. */
+  readonly negates?: boolean
 }
 
 export interface Ruling {
@@ -45,6 +51,12 @@ export interface Ruling {
   readonly reason: string
   /** The arguments that the call must run with in place of its own, such as a command in its sandbox. */
   readonly changes?: Input
+}
+
+/** One call of an attempt. */
+interface Part extends HostCall {
+  readonly search: Search | undefined
+  readonly narrowed: Input | undefined
 }
 
 export class Gate {
@@ -103,6 +115,7 @@ export class Gate {
   /** Judges, counts and logs a call that is about to run. */
   async admit(attempt: Attempt): Promise<Ruling> {
     const { agent, alsoBoundBy = [], calls, canAsk, onOwnHost } = attempt
+    if (this.#needsNoVerdict(attempt)) return { verdict: "pass", reason: "" }
     const guard = this.#guardOf(attempt)
     const agents = [agent, ...alsoBoundBy]
     const sandboxedFor = (tool: string): string[] =>
@@ -112,18 +125,21 @@ export class Gate {
           .some(({ confine }) => confine),
       )
     const grants = agents.map((name) => this.grantOf(name))
-    const hostCalls = calls.map(({ tool, input }): HostCall & { readonly search: Search | undefined } => {
+    const hostCalls = calls.map(({ tool, input }): Part => {
       const refusal = this.observes
         ? undefined
         : (attempt.refusal ?? this.#sandboxRefusal(tool, sandboxedFor(tool)))
       const judged = this.#fromRoot(tool, input, attempt.cwd)
       const search = onOwnHost ? undefined : Search.of(grants, tool, judged, this.root)
+      // The parts of a call share its arguments.
+      const narrowed = search?.narrowed(attempt.negates === true && calls.length === 1)
       return {
         tool,
         input: judged,
         alsoBoundBy,
         search,
-        onOwnHost: onOwnHost || search?.missesExceptions() === true,
+        narrowed,
+        onOwnHost: onOwnHost || narrowed !== undefined,
         refusal: () => refusal,
         runsIfApproved: canAsk,
         confinesLater: true,
@@ -139,8 +155,11 @@ export class Gate {
     const refused = hostCalls.length > 1 && hostCalls.find((call) => guard.decide(call).verdict === "deny")
     let ruling: Ruling = { verdict: "allow", reason: "This call is within its bounds." }
     for (const call of refused ? [refused] : hostCalls) {
-      const { verdict, reason, input } = await guard.admit({ ...call, cannotAsk: !canAsk })
+      const { verdict, code, reason, input } = await guard.admit({ ...call, cannotAsk: !canAsk })
       if (verdict === "deny") {
+        // Its arguments are missing only because they could not be read.
+        if (code === "files" && attempt.refusal === UNREADABLE_PATCH)
+          return { verdict, reason: attempt.refusal }
         const isTooWide =
           call.search && (await guard.preview({ ...call, onOwnHost: true })).verdict === "allow"
         return { verdict, reason: reason + (isTooWide ? call.search.advice() : "") }
@@ -149,6 +168,7 @@ export class Gate {
       else {
         const changes = {
           ...ruling.changes,
+          ...call.narrowed,
           ...changedIn(input, call.input as Input),
           ...this.#confined(call, sandboxedFor(call.tool)[0]),
         }
@@ -163,9 +183,21 @@ export class Gate {
   }
 
   /** Tells how a call ended that was admitted. */
-  async settle(attempt: Pick<Attempt, "session" | "agent" | "calls">, ok: boolean): Promise<void> {
+  async settle(attempt: Omit<Attempt, "cwd" | "canAsk">, ok: boolean): Promise<void> {
+    if (this.#needsNoVerdict(attempt)) return
     const guard = this.#guardOf(attempt)
     for (const call of attempt.calls) await guard.settle(call, { ok })
+  }
+
+  #needsNoVerdict({
+    isFollowUp,
+    refusal,
+    agent,
+    alsoBoundBy = [],
+    calls,
+  }: Omit<Attempt, "cwd" | "canAsk">): boolean {
+    const holds = (name: string): boolean => calls.every(({ tool }) => holdsBuiltIn(this.grantOf(name), tool))
+    return isFollowUp === true && refusal === undefined && [agent, ...alsoBoundBy].every(holds)
   }
 
   #guardOf({ agent, session }: Pick<Attempt, "session" | "agent">): HostGuard {

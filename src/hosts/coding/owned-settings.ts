@@ -81,7 +81,8 @@ export function withSettings(
     const blocked = path.findIndex((_, end) => !isRecord(current(path.slice(0, end)) ?? {}))
     const found = current(path)
     if (blocked >= 0 || (item && !Array.isArray(found ?? []))) {
-      if (now.length > 0) inTheWay(blocked >= 0 ? path.slice(0, blocked) : path)
+      const [key, kind] = blocked >= 0 ? [path.slice(0, blocked), "an object"] : [path, "a list"]
+      if (now.length > 0) fail(`toolcrib must add to ${key.join(".")}`, `Write your value as ${kind}.`)
       continue
     }
     const present = item ? ((found ?? []) as unknown[]) : found === undefined ? [] : [found]

@@ -2,6 +2,7 @@
 // Any further arguments are paths that must stay unwritten.
 
 import { spawnSync } from "node:child_process"
+import { below } from "../../limits/fs/real-path.js"
 import { confinementOf, termsOf } from "../../limits/sandbox.js"
 import { launcherFor } from "../../sandbox/confine.js"
 import { NOT_RUN } from "../../sandbox/launcher.js"
@@ -15,6 +16,8 @@ export async function main(
     const gate = new Gate(folder)
     const confinement = confinementOf(gate.grantOf(agent).agent.data, gate.policy.data.protected)
     if (!confinement) throw new Error("The command did not run, as its agent no longer has a sandbox.")
+    if (below(gate.root, process.cwd()) === undefined)
+      throw new Error("the command did not run, as it must start in the project. Use cd within the command.")
     const [program, ...args] = await launcherFor(termsOf(confinement, gate.root))
     process.exitCode = spawnSync(program, [...args, command, ...kept], { stdio: "inherit" }).status ?? NOT_RUN
   } catch (error) {

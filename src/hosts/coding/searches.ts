@@ -1,11 +1,12 @@
 // Most hosts cannot leave excepted files out of a search, and a project's top folder usually holds one. Such a search
-// may still run if its own pattern keeps it from all of them.
+// may still run if a pattern keeps it from all of them.
 
 import { readdirSync } from "node:fs"
-import { isAbsolute, resolve, sep } from "node:path"
+import { basename, isAbsolute, relative, resolve, sep } from "node:path"
 import { expand } from "brace-expansion"
 import { kindAt } from "../../limits/fs/folder.js"
 import { type Paths, pathsCheck, type Reach } from "../../limits/fs/paths-check.js"
+import { realPath } from "../../limits/fs/real-path.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { ownValue } from "../../runtime/lists.js"
 import { quoteAll } from "../../runtime/text.js"
@@ -19,6 +20,7 @@ const PLAIN = /^[\w.*?/-]+$/
 const LONGEST_PATTERN = 256
 const MOST_PATTERNS = 64
 const MOST_NAMES = 60
+const MOST_LEFT_OUT = 200
 
 /** A call of the built-in Glob or Grep, under the `files` of every agent that binds it. */
 export class Search {
@@ -35,14 +37,40 @@ export class Search {
     const [picking, folder] = [ownValue(PICKING, tool), input.path || "."]
     const isBound = picking && grants.some((grant) => boundsOf(grant, tool).length > 0)
     return isBound && typeof folder === "string" && grants[0]?.catalog.toolAt(tool).source.builtIn
-      ? new Search(grants, tool, folder, input[picking] ?? "*", root)
+      ? new Search(grants, tool, folder, input[picking], root)
       : undefined
   }
 
-  /** Is there no excepted file that it could find? */
-  missesExceptions(): boolean {
-    const mayMatch = matcherOf(this.pattern, resolve(this.root, this.folder))
-    return mayMatch !== undefined && this.allows(mayMatch)(this.folder)
+  /** The changes to its arguments with which it finds no excepted file, if there are any that do that. */
+  narrowed(negates: boolean): Input | undefined {
+    if (negates && this.tool === "Grep" && this.pattern === undefined) return this.#leavingOut()
+    const mayMatch = this.matcher()
+    const isClear = mayMatch && this.allows((path, isExcepted) => mayMatch(path) && isExcepted())(this.folder)
+    return isClear ? {} : undefined
+  }
+
+  /** Passes each path that its pattern could match. None for a pattern that is not plain. */
+  matcher(): ((path: string) => boolean) | undefined {
+    return matcherOf(this.pattern ?? "*", resolve(this.root, this.folder))
+  }
+
+  /** Names each excepted path that is there now, so that no exception need be put in the host's syntax. */
+  #leavingOut(): Input | undefined {
+    const start = realPath(this.root, this.folder)
+    const [found, names] = [new Set<string>(), new Set<string>()]
+    const isClear = this.allows((path, isExcepted) => {
+      const isCovered = (): boolean =>
+        [...found].some((each) => `${path}${sep}`.includes(`${sep}${each}${sep}`, start.length))
+      // Hosts differ in where a pattern starts, so it holds at any depth. It must not hide a namesake there.
+      if (!isExcepted()) return names.has(basename(path)) && isCovered()
+      if (!isCovered()) {
+        found.add(relative(start, path))
+        names.add(basename(path))
+      }
+      return found.size > MOST_LEFT_OUT
+    })(this.folder)
+    const globs = [...found].map((path) => `**/${path.replaceAll(sep, "/").replace(/[^\w./-]+/g, "*")}`)
+    return isClear ? { ...(globs.length > 0 && { glob: `!{${globs.join(",")}}` }) } : undefined
   }
 
   /** How to go on, where only what the folder holds was in the way. It is also all that a listing of it can get. */

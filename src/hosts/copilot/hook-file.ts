@@ -34,6 +34,7 @@ export function onlyAsSubagent(agent: string): object {
   const picked = refusal(
     `toolcrib cannot hold an agent that is picked in Copilot. A person should start it with toolcrib run copilot ${agent}.`,
   )
+  // No brace follows it, so it is the call's own key and not an argument's.
   const bash = `grep -q '"agentId":"[^{}]*}$' || { echo ${picked}; exit 2; }`
   return { preToolUse: [{ type: "command", bash, env: { BASH_ENV: "" }, timeoutSec: WEEK_IN_SECONDS }] }
 }
@@ -59,7 +60,7 @@ export function hookFile(grants: readonly CompiledGrant[], script?: string): str
     timeoutSec: WEEK_IN_SECONDS,
   })
   const asking = (event: string): string =>
-    `IFS= read -rt ${DEADLINE_MS / 1000 + 4} answer < <(exec ${node} ${event} <<<"$call" 2>/dev/null); [ $? -le 128 ] || kill -9 $!`
+    `IFS= read -rt ${DEADLINE_MS / 1000 + 4} answer < <(exec ${node} ${event} $PPID <<<"$call" 2>/dev/null); [ $? -le 128 ] || kill -9 $!`
   const hearing = (event: string): object => entry([asking(event), "exit 0"])
   const guarding = entry(
     [

@@ -3,13 +3,12 @@
 import { isRecord } from "../../runtime/lists.js"
 import { NOT_RUN } from "../../sandbox/launcher.js"
 import { shellWords } from "../../sandbox/quoting.js"
-import { holdsBuiltIn } from "../coding/built-ins.js"
 import { type Answer, hookOf } from "../coding/command-hook.js"
 import type { Attempt, Ruling } from "../coding/gate.js"
 import { ASKS_FIRST } from "./hook-file.js"
 import { callerOf } from "./lineage.js"
 import { leaveReceipt } from "./receipts.js"
-import { callOf, FOLLOW_UPS } from "./tools.js"
+import { callOf, readsOwnOutput, UNGOVERNED } from "./tools.js"
 
 export interface Notes {
   /** The policy's name for each agent, by Copilot's. */
@@ -20,7 +19,7 @@ export interface Notes {
 
 const PASSED: Ruling = { verdict: "pass", reason: "" }
 
-export const main: ReturnType<typeof hookOf> = hookOf(async (given, gate, [event]) => {
+export const main: ReturnType<typeof hookOf> = hookOf(async (given, gate, [event, pid]) => {
   const { sessionId, parentAgentId, agentId, agentType, cwd, toolName, toolArgs } = given
   const parentId = agentId === undefined ? undefined : idOf(parentAgentId)
   if (typeof cwd !== "string" || typeof toolName !== "string") throw new Error("its input is not Copilot's")
@@ -32,12 +31,10 @@ export const main: ReturnType<typeof hookOf> = hookOf(async (given, gate, [event
   const { session, agents } = callerOf(gate, idOf(agentId ?? sessionId), parentId, agentOf(agentType))
   const [agent, ...alsoBoundBy] = agents
   const translation = callOf(gate.policy, toolName, toolArgs, cwd, agentOf)
-  const followed = Object.hasOwn(FOLLOW_UPS, toolName) ? FOLLOW_UPS[toolName]?.as[0] : undefined
-  const isJudged =
-    !followed || translation.refusal || !agents.every((name) => holdsBuiltIn(gate.grantOf(name), followed))
+  const isFollowUp = translation.isFollowUp || readsOwnOutput(translation, cwd, pid)
   const attempt: Attempt | undefined =
-    agent !== undefined && isJudged
-      ? { session, agent, alsoBoundBy, cwd, canAsk: true, ...translation }
+    agent !== undefined && toolName !== UNGOVERNED
+      ? { session, agent, alsoBoundBy, cwd, canAsk: true, negates: true, ...translation, isFollowUp }
       : undefined
 
   if (event === "after") {

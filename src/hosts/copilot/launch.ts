@@ -7,10 +7,11 @@ import { sorted } from "../../runtime/lists.js"
 import { HELD_VARIABLE } from "../claude/command/notes.js"
 import { enforcing } from "../coding/unenforceable.js"
 import type { Launch, Launching } from "../host.js"
-import { agentFile, type Definition, definitionsOf, toolsOf, typesOf } from "./agents.js"
+import { agentFiles, definitionsOf, toolsOf, typesOf } from "./agents.js"
 import type { Notes } from "./hook.js"
 import { hookFile, IN_COMMAND_VARIABLE } from "./hook-file.js"
 import { refuseLifts } from "./lifts.js"
+import { UNGOVERNED, WEB_SEARCH } from "./tools.js"
 
 const PLUGIN = "toolcrib"
 /** These replace the list or the hook, or run the session where other settings could switch the hook off. */
@@ -42,17 +43,17 @@ export const launch = Effect.fnUntraced(function* ({
   for (const member of team)
     if (member.can("Agent")) for (const child of Object.values(member.subagents)) team.add(child)
   const definitions = yield* definitionsOf(project)
+  const hasOwnPrompt = project.policy.agents[grant.name]?.agentFile !== undefined
+  // Without one, the session keeps Copilot's.
+  const prompting = (name: string): object => (name === grant.name && !hasOwnPrompt ? { prompt: "" } : {})
+  const inPlugin = new Map([...definitions].map(([id, each]) => [id, { ...each, id, ...prompting(id) }]))
   const { agents, available } = yield* enforcing(project, () => ({
     // The flag's list is also a ceiling for every subagent, so in a team each has its own list in a file.
-    agents: [...(team.size > 1 ? team : [])].map((member) => {
-      const definition = definitions.get(member.name) as Definition
-      const isPlain = member === grant && project.policy.agents[grant.name]?.agentFile === undefined
-      return agentFile(member, { ...definition, ...(isPlain && { prompt: "" }) }, member === grant)
-    }),
+    agents: agentFiles(team.size > 1 || hasOwnPrompt ? [...team] : [], inPlugin, grant.name),
     available: [...(enforces ? team : [])]
       .map(toolsOf)
       .flatMap(({ builtIns, served }) => [
-        ...builtIns.map((name) => `builtin:${name}`),
+        ...[...builtIns, UNGOVERNED].map((name) => `${name === WEB_SEARCH ? "mcp" : "builtin"}:${name}`),
         ...served.map((name) => `mcp:${name}`),
       ]),
   }))
@@ -66,9 +67,8 @@ export const launch = Effect.fnUntraced(function* ({
   return {
     command: "copilot",
     args: [
-      // An empty list would be every tool.
-      ...(enforces ? [`--available-tools=${sorted(available).join(",") || "none"}`] : []),
-      ...(agents.length > 0 ? ["--agent", `${PLUGIN}:${grant.name}`] : []),
+      ...(enforces ? [`--available-tools=${sorted(available).join(",")}`] : []),
+      ...(agents.size > 0 ? ["--agent", `${PLUGIN}:${grant.name}`] : []),
       ...["--plugin-dir", folder, ...args],
     ],
     // The project's hooks, Copilot's and Claude's, then leave each call to the plugin.

@@ -1,4 +1,5 @@
-import type { Project } from "../../project/config.js"
+import { compiled, type Project } from "../../project/config.js"
+import { searchesFreely } from "./tools.js"
 
 /** A subagent needs a file. So does an agent that Copilot would otherwise find in Claude's, and let a person pick. */
 export function hasFile({ data, policy }: Project, name: string): boolean {
@@ -10,9 +11,13 @@ export function hasFile({ data, policy }: Project, name: string): boolean {
 export function placeOf(project: Project, name: string): string | undefined {
   const { data } = project
   if (!data.hosts?.includes("copilot")) return undefined
+  const { grants } = compiled(data)
+  const searchers = [name, data.main ?? name].flatMap((each) => grants[each] ?? [])
+  const lacks =
+    grants[name]?.can("WebSearch") && !searchers.every(searchesFreely) ? "; it has no web search" : ""
   if (name === data.main)
-    return "copilot, as the main agent: other tools are visible and refused, unless toolcrib run starts it"
+    return `copilot, as the main agent: other tools are visible and refused, unless toolcrib run starts it${lacks}`
   return hasFile(project, name)
-    ? "copilot, as a subagent: some other tools may be visible and refused"
+    ? `copilot, as a subagent: some other tools may be visible and refused${lacks}`
     : undefined
 }

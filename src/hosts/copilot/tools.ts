@@ -1,7 +1,10 @@
 // Copilot's tools in the policy's terms, as of Copilot CLI 1.0.102. Which built-ins it offers depends on the model.
 
-import { existsSync, statSync } from "node:fs"
-import { resolve } from "node:path"
+import { existsSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { basename, dirname, resolve } from "node:path"
+import { kindAt } from "../../limits/fs/folder.js"
+import { realPath } from "../../limits/fs/real-path.js"
 import type { Catalog } from "../../runtime/catalog.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { isRecord } from "../../runtime/lists.js"
@@ -9,17 +12,18 @@ import { quote } from "../../runtime/text.js"
 import {
   type BuiltIn,
   type BuiltIns,
+  followUpOf,
+  holdsBuiltIn,
   same,
   type Translation,
   translate,
   unknownCall,
+  unnamed,
 } from "../coding/built-ins.js"
 import { McpNames } from "../coding/mcp-names.js"
 import { patchCalls, UNREADABLE_PATCH } from "../coding/patch.js"
 
 const LONGEST_NAME = 64
-
-const unnamed = (...names: string[]) => Object.fromEntries(names.map((name) => [name, null]))
 
 const grep: BuiltIn = {
   as: ["Grep"],
@@ -41,14 +45,12 @@ const grep: BuiltIn = {
   },
 }
 
-/** These only look at or stop what an admitted call began. Holding its tool is enough, and they use no budget. */
-export const FOLLOW_UPS: BuiltIns = {
-  read_bash: { as: ["Bash"], args: unnamed("shellId", "delay") },
-  stop_bash: { as: ["Bash"], args: unnamed("shellId") },
-  list_bash: { as: ["Bash"], args: {} },
-  read_agent: { as: ["Agent"], args: unnamed("agent_id", "wait", "timeout", "since_turn") },
-  list_agents: { as: ["Agent"], args: unnamed("include_completed", "scope") },
-}
+/** It does nothing but end a turn in autopilot mode. */
+export const UNGOVERNED = "task_complete"
+
+/** A tool of GitHub's own server, which Copilot brings. */
+export const WEB_SEARCH = "web_search"
+export const GITHUB_SERVER = "github-mcp-server"
 
 export const BUILT_INS: BuiltIns = {
   view: {
@@ -80,12 +82,20 @@ export const BUILT_INS: BuiltIns = {
     as: ["WebFetch"],
     args: { url: "url", start_index: "offset", ...unnamed("max_length", "raw") },
   },
-  web_search: { as: ["WebSearch"], args: same("query") },
+  [WEB_SEARCH]: { as: ["WebSearch"], args: same("query") },
   skill: { as: ["Skill"], args: same("skill") },
   update_todo: { as: ["TodoWrite"], args: same("todos") },
   ask_user: { as: ["AskUserQuestion"], args: unnamed("question", "choices", "message", "requestedSchema") },
   tool_search_tool: { as: ["ToolSearch"], args: { pattern: "query", limit: "max_results" } },
-  ...FOLLOW_UPS,
+  read_bash: followUpOf("Bash", unnamed("shellId", "delay")),
+  stop_bash: followUpOf("Bash", unnamed("shellId")),
+  list_bash: followUpOf("Bash", {}),
+  read_agent: followUpOf("Agent", unnamed("agent_id", "wait", "timeout", "since_turn")),
+  list_agents: followUpOf("Agent", unnamed("include_completed", "scope")),
+}
+
+export function searchesFreely(grant: CompiledGrant): boolean {
+  return holdsBuiltIn(grant, "WebSearch") && grant.restrictionsOn("WebSearch").length === 0
 }
 
 function inBackground(mode: unknown): object {
@@ -131,7 +141,7 @@ export function callOf(
 
   const translation = translate(BUILT_INS, name, given)
   const [call] = translation.calls
-  if (!call || translation.refusal) return translation
+  if (!call || translation.refusal || translation.isFollowUp) return translation
   const { tool, input } = call
   if (tool === "Agent")
     return {
@@ -140,7 +150,7 @@ export function callOf(
       ],
     }
   // Viewing a folder lists what is in it.
-  if (tool === "Read" && isFolder(cwd, input.file_path))
+  if (tool === "Read" && kindAt(resolve(cwd, String(input.file_path))) === "folder")
     return { calls: [{ tool: "Glob", input: { pattern: "*", path: input.file_path } }] }
   if (tool !== "Grep" && tool !== "Glob") return translation
 
@@ -155,8 +165,13 @@ export function callOf(
   }
 }
 
-function isFolder(cwd: string, path: unknown): boolean {
-  return (
-    typeof path === "string" && existsSync(resolve(cwd, path)) && statSync(resolve(cwd, path)).isDirectory()
-  )
+/** Does it only read long outputs, which the Copilot with this process id has saved under names that nobody can guess? */
+export function readsOwnOutput({ calls }: Translation, cwd: string, pid: string | undefined): boolean {
+  return calls.every(({ tool, input }) => {
+    const path = tool === "Read" ? input.file_path : tool === "Grep" && input.path
+    if (typeof path !== "string" || !path.includes("-copilot-tool-output-")) return false
+    const file = realPath(cwd, path)
+    const [, owner] = /^\d+-copilot-tool-output-(\d+)-[\w-]+\.txt$/.exec(basename(file)) ?? []
+    return owner !== undefined && owner === pid && dirname(file) === realPath(cwd, tmpdir())
+  })
 }

@@ -1,12 +1,14 @@
 // One call of Gemini's, in the registry's terms.
 
-import { isAbsolute, resolve } from "node:path"
+import { isAbsolute, join, resolve } from "node:path"
 import { expand } from "brace-expansion"
-import { realPath } from "../../limits/fs/real-path.js"
+import { below, realPath } from "../../limits/fs/real-path.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { isRecord } from "../../runtime/lists.js"
 import { quote } from "../../runtime/text.js"
 import { type Translation, translate, unknownCall } from "../coding/built-ins.js"
+import { Search } from "../coding/searches.js"
+import { strayLink } from "./links.js"
 import { BUILT_INS, mcpNames, SHELL } from "./names.js"
 import { unstamped } from "./stamp.js"
 
@@ -26,7 +28,13 @@ export function serverCall(grant: CompiledGrant, name: string, input: Input, con
   return { input, ...(known && isIt ? { calls: [{ tool: known.id, input }] } : unknownCall(name, input)) }
 }
 
-export function builtInCall(grant: CompiledGrant, name: string, given: Input, cwd: string): Call {
+export function builtInCall(
+  grant: CompiledGrant,
+  name: string,
+  given: Input,
+  cwd: string,
+  root: string,
+): Call {
   const restrictions = grant.restrictionsOn(BUILT_INS[name]?.as?.[0] ?? "")
   const bound = restrictions.flatMap(({ argument, confine }) => (confine ? [] : (argument ?? [])))
   // Gemini drops a leading "@", looks for a missing file elsewhere, and with no folder searches all its workspaces.
@@ -37,7 +45,31 @@ export function builtInCall(grant: CompiledGrant, name: string, given: Input, cw
     if (typeof input[key] === "string") input[key] = resolve(cwd, input[key])
   const translation = translate(BUILT_INS, name, input)
   const isLimited = restrictions.some(({ field }) => field === "limits" || field === "confirmUnless")
-  return { ...translation, input, refusal: translation.refusal ?? detour(name, input, cwd, bound, isLimited) }
+  const search = name === "grep_search" && Search.of([grant], "Grep", translation.calls[0]?.input ?? {}, root)
+  const link = search && strayLink(search, String(input.dir_path), String(input.include_pattern ?? ""))
+  const refusal =
+    translation.refusal ??
+    (link
+      ? `Gemini might follow the link ${quote(link)}. Search another folder, or for files such as "*.md".`
+      : undefined) ??
+    detour(name, input, cwd, bound, isLimited)
+  return { ...translation, input, refusal }
+}
+
+/** Does it only read a long output of this session, or keep its plan? Both are in the folder of Gemini's transcripts. */
+export function isOnOwnNotes(
+  name: string,
+  { file_path: path }: Input,
+  session: string,
+  transcript: unknown,
+): boolean {
+  if (typeof transcript !== "string" || typeof path !== "string" || ![transcript, path].every(isAbsolute))
+    return false
+  const [top, file] = [realPath("/", join(transcript, "../..")), realPath("/", path)]
+  const isIn = (...folder: string[]): boolean => Boolean(below(join(top, ...folder), file))
+  return name === "read_file"
+    ? isIn(session, "plans") || isIn("tool-outputs", `session-${session}`)
+    : ["write_file", "replace"].includes(name) && isIn(session, "plans") && file.endsWith(".md")
 }
 
 /** Why Gemini might not do what was judged. */

@@ -4,7 +4,7 @@ import { isRecord } from "../../runtime/lists.js"
 import { shellWords } from "../../sandbox/quoting.js"
 import { type BuiltIn, hostArguments } from "../coding/built-ins.js"
 import { type Answer, hookOf } from "../coding/command-hook.js"
-import { builtInCall, serverCall } from "./calls.js"
+import { builtInCall, isOnOwnNotes, serverCall } from "./calls.js"
 import { BUILT_INS, SHELL } from "./names.js"
 import { stamped } from "./stamp.js"
 import { ASKS_VARIABLE } from "./variables.js"
@@ -12,9 +12,13 @@ import { ASKS_VARIABLE } from "./variables.js"
 /** To Gemini, "allow" is no objection: its policy files still decide. */
 const NO_OBJECTION = { output: { decision: "allow" } }
 
-export const main = hookOf(async (event, gate) => {
+export const main = hookOf(async (event, gate, [pid]) => {
   if (event.hook_event_name === "BeforeModel") {
-    const why = (await import("./skipped-hook.js")).whySkipped(gate.root)
+    const why = (await import("./skipped-hook.js")).whySkipped(
+      gate.root,
+      String(pid),
+      String(event.session_id),
+    )
     // For this event, an "allow" would replace the denial of another hook.
     return why ? stop(`toolcrib cannot hold this session: ${why}.`) : undefined
   }
@@ -26,9 +30,11 @@ export const main = hookOf(async (event, gate) => {
 
   const grant = gate.grantOf(agent)
   const isBuiltIn = context === undefined
-  const { input, ...call } = isBuiltIn
-    ? builtInCall(grant, name, given, cwd)
+  const { input, ...translation } = isBuiltIn
+    ? builtInCall(grant, name, given, cwd, gate.root)
     : serverCall(grant, name, given, context)
+  const isFollowUp = translation.isFollowUp || isOnOwnNotes(name, input, session, event.transcript_path)
+  const call = { ...translation, isFollowUp }
   if (event.hook_event_name === "AfterTool") {
     await gate.settle({ session, agent, ...call }, succeeded(name, event.tool_response))
     return NO_OBJECTION

@@ -13,7 +13,7 @@ import { enforcing, unenforceable } from "../coding/unenforceable.js"
 import type { Launch, Launching } from "../host.js"
 import { HOST, mcpNames } from "./names.js"
 import { policyFiles } from "./policy-files.js"
-import { readSettings } from "./settings.js"
+import { readSettings, type Settings } from "./settings.js"
 import { ACP_OPTION, IN_ACP_MODE, SETTINGS, settingsFiles } from "./skipped-hook.js"
 import { ASKS_VARIABLE, POLICIES_VARIABLE } from "./variables.js"
 
@@ -43,8 +43,9 @@ export const launch = Effect.fnUntraced(function* ({
   const io = yield* Io
   const { env } = io
   const all = yield* Effect.forEach(settingsFiles(env, dirname(project.config)), (file) => readSettings(file))
-  const sandbox =
-    env.GEMINI_SANDBOX || all.findLast(({ tools }) => tools?.sandbox !== undefined)?.tools?.sandbox
+  const setting = (read: (settings: Settings) => unknown): unknown =>
+    all.map(read).findLast((value) => value !== undefined)
+  const sandbox = env.GEMINI_SANDBOX || setting(({ tools }) => tools?.sandbox)
   const isDistrusted = env.GEMINI_RESTRICTED_MODE === "true" || env.GEMINI_CLI_TRUST_WORKSPACE === "false"
   const [refusal] = [
     ...args.flatMap((arg) =>
@@ -54,6 +55,10 @@ export const launch = Effect.fnUntraced(function* ({
       ? [`GEMINI_SANDBOX or tools.sandbox: ${IN_SANDBOX}`]
       : []),
     ...(isDistrusted ? ["a folder that it does not trust: it reads no settings there"] : []),
+    ...(setting(({ hooksConfig }) => hooksConfig?.enabled) === false
+      ? ["hooksConfig.enabled set to false"]
+      : []),
+    ...(process.platform === "win32" ? ["PowerShell, which cannot run the hook. Use WSL"] : []),
   ]
   if (refusal) return yield* Effect.fail(new CannotRunError(`cannot hold ${HOST} with ${refusal}.`))
 
@@ -64,8 +69,7 @@ export const launch = Effect.fnUntraced(function* ({
     project.data.mode === "observe" ? {} : yield* enforcing(project, () => policyFiles(grant, names))
   for (const [name, text] of Object.entries(files)) yield* writeText(join(folder, name), text)
   const asks = isInteractive(io, args)
-  const allowsForSession = !all.findLast(({ security }) => security?.disableAlwaysAllow !== undefined)
-    ?.security?.disableAlwaysAllow
+  const allowsForSession = !setting(({ security }) => security?.disableAlwaysAllow)
   if (asks && allowsForSession && project.data.mode !== "observe")
     yield* enforcing(project, () => assertServersNeedNoApproval(grant))
   const trusted = servers.flatMap(([name, server]) => (server?.trust ? name : []))

@@ -1,7 +1,7 @@
 // Gemini CLI's tools, as of 0.72.0.
 
 import type { Catalog } from "../../runtime/catalog.js"
-import type { BuiltIns } from "../coding/built-ins.js"
+import { type BuiltIns, followUpOf, unnamed } from "../coding/built-ins.js"
 import { McpNames } from "../coding/mcp-names.js"
 
 export const HOST = "gemini"
@@ -9,8 +9,7 @@ export const SHELL = "run_shell_command"
 
 const LONGEST_NAME = 63
 
-const own = (...names: string[]): Record<string, null> =>
-  Object.fromEntries([...names, "wait_for_previous"].map((name) => [name, null]))
+const own = (...names: string[]): Record<string, null> => unnamed(...names, "wait_for_previous")
 
 export const BUILT_INS: BuiltIns = {
   read_file: { as: ["Read"], args: { file_path: "file_path", start_line: "offset", ...own("end_line") } },
@@ -72,6 +71,8 @@ export const BUILT_INS: BuiltIns = {
       ...own("dir_path", "delay_ms"),
     },
   },
+  list_background_processes: followUpOf("Bash", own()),
+  read_background_output: followUpOf("Bash", own("pid", "lines", "delay_ms")),
   web_fetch: {
     as: ["WebFetch"],
     args: { prompt: "prompt", url: "url", ...own() },
@@ -99,8 +100,6 @@ export const WITHOUT_COUNTERPART = [
   "get_internal_docs",
   "read_many_files",
   "update_topic",
-  "list_background_processes",
-  "read_background_output",
   ...["create_task", "update_task", "get_task", "list_tasks", "add_dependency", "visualize"].map(
     (name) => `tracker_${name}`,
   ),

@@ -34,8 +34,9 @@ export const LIFTING_VARIABLES = [
 const variable = (name: string, otherwise = ""): string => `\${${name}:-${otherwise}}`
 
 const HOOK = `node ${OWN_FOLDER}/${HOOK_SCRIPT} ${HOST}`
+const REFUSE = '{ echo "Refused by toolcrib." >&2; exit 2; }'
 /** Gemini reads stdout first, whatever the exit code, and takes exit code 1 or stray text for consent. */
-const STRICT_HOOK = `toolcrib_said=$(${HOOK}) && case $toolcrib_said in '{"decision"'*'}') printf %s "$toolcrib_said"; exit 0;; esac; echo "Refused by toolcrib." >&2; exit 2`
+const STRICT_HOOK = `toolcrib_said=$(${HOOK}) && case $toolcrib_said in '{"decision"'*'}') printf %s "$toolcrib_said"; exit 0;; esac; ${REFUSE}`
 const UNLESS_HELD = `printenv ${AGENT_VARIABLE} | grep -q . || exit 0; `
 
 export function ownSettings({ main, mode }: PolicyData, grants: readonly CompiledGrant[]): Setting[] {
@@ -46,21 +47,18 @@ export function ownSettings({ main, mode }: PolicyData, grants: readonly Compile
   const group = (name: string, command: string): object => ({
     hooks: [{ name, type: "command", command, timeout: NEVER_MS, env }],
   })
-  const [isPlainHeld, enforces] = [main !== undefined, mode !== "observe"]
-  const hook = group(
-    HOOK_NAME,
-    (isPlainHeld ? "" : UNLESS_HELD) + (enforces ? STRICT_HOOK : `${HOOK} || exit 0`),
-  )
-  // Gemini must be its parent. Bash gives its own process to a lone command, and PowerShell can run one too.
-  const watch = group(`${HOOK_NAME}-watch`, isPlainHeld ? HOOK : `${UNLESS_HELD}exec ${HOOK}`)
-  const holds = (test: (grant: CompiledGrant, tool: string) => boolean): boolean =>
-    grants.some((grant) => grant.tools.some((tool) => test(grant, tool)))
+  const [start, enforces] = [main === undefined ? UNLESS_HELD : "", mode !== "observe"]
+  const hook = group(HOOK_NAME, start + (enforces ? STRICT_HOOK : `${HOOK} || exit 0`))
+  // Gemini would put the value of a variable in place of $PPID.
+  const watch = group(`${HOOK_NAME}-watch`, `${start}${HOOK} $((PPID)) || ${REFUSE}`)
+  const awaitsSuccess = grants.some((grant) => grant.tools.some((tool) => recordsSuccess(grant, tool)))
   const folder = variable(POLICIES_VARIABLE, POLICIES)
   return [
-    { path: ["hooksConfig", "enabled"], value: true },
-    ...items(["hooks", "BeforeModel"], enforces && holds(isRestrictedOnServer) ? [watch] : []),
+    // This turns on the user's own hooks too.
+    ...(main === undefined ? [] : [{ path: ["hooksConfig", "enabled"], value: true }]),
+    ...items(["hooks", "BeforeModel"], enforces ? [watch] : []),
     ...items(["hooks", "BeforeTool"], [hook]),
-    ...items(["hooks", "AfterTool"], holds(recordsSuccess) ? [hook] : []),
+    ...items(["hooks", "AfterTool"], awaitsSuccess ? [hook] : []),
     ...items(["adminPolicyPaths"], [`${folder}/${DENIALS}`]),
     // With any such path, Gemini no longer reads the user's folder of policies by itself.
     ...items(
@@ -71,13 +69,9 @@ export function ownSettings({ main, mode }: PolicyData, grants: readonly Compile
   ]
 }
 
-function isRestrictedOnServer(grant: CompiledGrant, tool: string): boolean {
-  return grant.catalog.toolAt(tool).source.server !== undefined && grant.restrictionsOn(tool).length > 0
-}
-
 export interface Settings {
   readonly mcpServers?: Readonly<Record<string, { readonly trust?: unknown } | null>>
-  readonly hooksConfig?: { readonly disabled?: unknown }
+  readonly hooksConfig?: { readonly enabled?: unknown; readonly disabled?: unknown }
   readonly security?: { readonly disableAlwaysAllow?: unknown }
   readonly tools?: { readonly sandbox?: unknown; readonly discoveryCommand?: unknown }
 }

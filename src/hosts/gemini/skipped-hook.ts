@@ -2,10 +2,11 @@
 // looks for these before each request to the model, and stops the session.
 
 import { execFileSync } from "node:child_process"
-import { existsSync, readFileSync } from "node:fs"
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { homedir } from "node:os"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
 import { parse } from "jsonc-parser"
+import { LEDGERS_FOLDER } from "../../sinks/project-log.js"
 
 export const SETTINGS = ".gemini/settings.json"
 export const HOOK_NAME = "toolcrib"
@@ -23,20 +24,25 @@ export function disablesHook(settings?: { readonly hooksConfig?: { readonly disa
   return [settings?.hooksConfig?.disabled].flat().includes(HOOK_NAME)
 }
 
-/** Why the Gemini that started this process would skip the hook, if it would. */
-export function whySkipped(root: string): string | undefined {
-  if (process.platform === "win32") return "the hook needs bash. Run Gemini in WSL"
-  if (argumentsOf(process.ppid).some((arg) => ACP_OPTION.test(arg)))
-    return `${IN_ACP_MODE}. Start it in a terminal`
-  // `/hooks disable` saves its choice at once.
+/** Why the Gemini with this process id would skip the hook, if it would. */
+export function whySkipped(root: string, pid: string, session: string): string | undefined {
+  if (argumentsOf(pid).some((arg) => ACP_OPTION.test(arg))) return `${IN_ACP_MODE}. Start it in a terminal`
+  // `/hooks disable` saves its choice at once. The hook stays off in that session, even if the file is then restored.
   const file = settingsFiles(process.env, root).find(
     (each) => existsSync(each) && disablesHook(parse(readFileSync(each, "utf8"))),
   )
-  return file && `${DISABLED} in ${file}. Type /hooks enable ${HOOK_NAME}`
+  const note = join(root, LEDGERS_FOLDER, `${encodeURIComponent(session)}.${pid}.unhooked`)
+  if (file) {
+    mkdirSync(dirname(note), { recursive: true, mode: 0o700 })
+    writeFileSync(note, file)
+  }
+  return existsSync(note)
+    ? `${DISABLED} in ${readFileSync(note, "utf8")}. Take that out, and start Gemini again`
+    : undefined
 }
 
-function argumentsOf(pid: number): string[] {
+function argumentsOf(pid: string): string[] {
   return process.platform === "linux"
     ? readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0")
-    : execFileSync("ps", ["-ww", "-o", "args=", "-p", `${pid}`], { encoding: "utf8" }).split(/\s/)
+    : execFileSync("ps", ["-ww", "-o", "args=", "-p", pid], { encoding: "utf8" }).split(/\s/)
 }

@@ -8,6 +8,8 @@ export type Permissions = Record<string, Action | Record<string, Action>>
 export interface AgentConfig {
   mode?: string
   description?: string
+  readonly hidden?: boolean
+  readonly disable?: boolean
   permission?: Permissions
 }
 
@@ -15,14 +17,15 @@ export interface Config {
   permission?: Permissions
   agent?: Record<string, AgentConfig>
   mcp?: Record<string, { readonly enabled?: boolean }>
+  default_agent?: string
   subagent_depth?: number
 }
 
 /**
  * opencode silently skips a plugin that does not load. So a config denies every tool under this key, and only the plugin
- * takes it out. It matches what "*" does, but replaces no rule of the user's and comes after them.
+ * takes it out. It matches what "*" does, but nobody writes it, so it replaces no rule of the user's and comes after them.
  */
-export const LOCK = "**"
+export const LOCK = "*****"
 
 /** The agent that opencode starts with. */
 export const DEFAULT_AGENT = "build"

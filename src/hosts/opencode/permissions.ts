@@ -5,6 +5,7 @@ import { groupBy } from "../../runtime/lists.js"
 import { mayNeedApproval } from "../../runtime/needs.js"
 import { holdsBuiltIn } from "../coding/built-ins.js"
 import { type Gate, isBounded } from "../coding/gate.js"
+import { AGENT_VARIABLE } from "../coding/hook-data.js"
 import type { McpNames } from "../coding/mcp-names.js"
 import { type Action, type AgentConfig, type Config, DEFAULT_AGENT, LOCK } from "./config.js"
 import { BUILT_INS, permissionOf } from "./tools.js"
@@ -15,6 +16,12 @@ const SANDBOX_COMMAND = "exec node * sandbox *"
 /** With a pattern under one of these, the terminal interface does not start. */
 const TAKE_NO_PATTERN = ["question", "todowrite", "webfetch", "websearch"]
 const ALLOW = { pattern: "*", action: "allow" } as const
+/** What opencode asks about by itself. */
+const READ_PROMPTS = [
+  { pattern: "*.env", action: "ask" },
+  { pattern: "*.env.*", action: "ask" },
+  { pattern: "*.env.example", action: "allow" },
+] as const
 /** opencode's own agents that a person talks to. */
 const PRIMARY = [DEFAULT_AGENT, "plan"]
 
@@ -61,8 +68,9 @@ export function configure(config: Config, gate: Gate, names: McpNames): void {
   const { main, policy } = gate
   config.agent ??= {}
   const agents = config.agent
-  for (const name of Object.keys(policy.grants)) agents[name] ??= {}
   for (const { permission } of [config, ...Object.values(agents)]) delete permission?.[LOCK]
+  if (main !== undefined) startAs(config, main)
+  for (const name of Object.keys(policy.grants)) agents[name] ??= {}
   if (gate.observes) return
 
   const children = Object.values(policy.grants).flatMap((grant) => Object.values(grant.subagents))
@@ -70,13 +78,19 @@ export function configure(config: Config, gate: Gate, names: McpNames): void {
   if (main !== undefined) for (const name of PRIMARY) agents[name] ??= {}
   for (const [name, agent] of Object.entries(agents)) {
     const own = policy.grants[name]
-    if (own && !PRIMARY.includes(name)) {
-      agent.description ??= `The agent ${name} of this project's policy.`
-      if (main !== undefined && name !== main) agent.mode ??= "subagent"
-    }
+    if (own && !PRIMARY.includes(name)) agent.description ??= `The agent ${name} of this project's policy.`
     const grant = own ?? (main === undefined ? undefined : gate.grantOf(main))
     if (grant) overlay(config, name, agent, grant, names)
   }
+}
+
+/** If the user has given `main` a prompt, a model or rules, the session must be that agent's for them to count. */
+function startAs(config: Config, main: string): void {
+  const agent = config.agent?.[main]
+  const isSet = (value: unknown): boolean => Object.keys(value ?? {}).length > 0 || typeof value === "number"
+  if (!agent || agent.hidden || agent.disable || !Object.values(agent).some(isSet)) return
+  if (agent.mode === "subagent") agent.mode = "all"
+  if (process.env[AGENT_VARIABLE] || config.default_agent === undefined) config.default_agent = main
 }
 
 function overlay(
@@ -106,6 +120,7 @@ function overlay(
 
   // Unless a rule names it, opencode takes this from a subagent and from all that it starts.
   if (grant.name === name) set("todowrite", [ALLOW, ...rulesFor(config, name, "todowrite")])
+  if (name === config.default_agent) set("question", [ALLOW, ...rulesFor(config, name, "question")])
   // Any other of the user's agents may also be started by one that has no bounds.
   const isSure = grant.name === name || PRIMARY.includes(name) || agent.mode === "primary"
   for (const [permission, tools] of groupBy(held, (tool) => permissionOf(tool.name))) {
@@ -132,8 +147,10 @@ function overlay(
         rule.action === "allow" ? { ...rule, action: "ask" } : rule,
       )
     else if (bounded)
-      rules = rules.map((rule) =>
-        rule.pattern === "*" && rule.action === "ask" ? { ...rule, action: "allow" } : rule,
+      rules = rules.flatMap((rule) =>
+        rule.pattern === "*" && rule.action === "ask"
+          ? [ALLOW, ...(permission === "read" ? READ_PROMPTS : [])]
+          : rule,
       )
     if (permission === "bash") {
       if (grant.restrictionsOn("Bash").some(({ confine }) => confine))

@@ -1,8 +1,14 @@
 // The plugin, which runs in opencode's own process. opencode waits for each hook, and a call does not run if one throws.
 
-import { resolve } from "node:path"
+import { basename, resolve } from "node:path"
 import { quote } from "../../runtime/text.js"
-import { grantedBuiltIns, type Translation, translate } from "../coding/built-ins.js"
+import {
+  type BuiltIn,
+  grantedBuiltIns,
+  hostArguments,
+  type Translation,
+  translate,
+} from "../coding/built-ins.js"
 import { type Attempt, Gate } from "../coding/gate.js"
 import { Search } from "../coding/searches.js"
 import type { Config } from "./config.js"
@@ -50,6 +56,8 @@ export function plugin(folder: string, { client, directory }: { client: Client; 
   const mentioning = new Set<string>()
   const prompts = new Map<string, readonly Rule[]>()
   const alwaysAllowed: Rule[] = []
+  /** The files in which opencode has saved long outputs, under names that nobody can guess. */
+  const outputs = new Set<unknown>()
 
   /** The registered tool of this name, unless a server that the policy does not know could answer to it too. */
   function mcpTool(name: string): string | undefined {
@@ -140,6 +148,9 @@ export function plugin(folder: string, { client, directory }: { client: Client; 
       const session = await sessions.get(call.sessionID)
       const [agent, ...alsoBoundBy] = session.holders
       if (agent === undefined) return
+      const isFollowUp = outputs.has(tool === "read" ? args.filePath : tool === "grep" && args.path)
+      // It would search the outputs of other sessions too.
+      if (isFollowUp && tool === "grep") args.include = basename(String(args.path))
       const attempt: Attempt = {
         ...(await translated(call, args)),
         session: session.root,
@@ -148,13 +159,16 @@ export function plugin(folder: string, { client, directory }: { client: Client; 
         cwd: directory,
         canAsk: canAsk(tool, session),
         onOwnHost: tool !== "grep",
+        negates: true,
+        isFollowUp,
       }
       const { verdict, reason, changes } = await gate.admit(attempt)
       if (verdict === "deny") throw new Error(reason)
       admitted.set(args, attempt)
       if (gate.observes) return
 
-      if (tool !== "bash") Object.assign(args, changes)
+      if (tool !== "bash")
+        Object.assign(args, mcpTool(tool) ? changes : hostArguments(builtIns[tool] as BuiltIn, changes ?? {}))
       else if (changes || verdict === "confirm") {
         commands.set(call.callID, args.command)
         // Nothing after exec runs. The command stands there so that opencode applies the user's own rules to it.
@@ -173,10 +187,12 @@ export function plugin(folder: string, { client, directory }: { client: Client; 
 
     async "tool.execute.after"(
       { tool, args }: Call & { args: Args },
-      result: { output: string; metadata?: { exit?: number | null } } | undefined,
+      result: { output: string; metadata?: { exit?: number | null; outputPath?: string } } | undefined,
     ) {
       const attempt = admitted.get(args)
       if (!attempt || !result) return
+      if (result.metadata?.outputPath && attempt.calls[0]?.tool !== "Glob")
+        outputs.add(result.metadata.outputPath)
       if (attempt.calls[0]?.tool === "Glob" && !gate.observes) {
         const grants = [attempt.agent, ...(attempt.alsoBoundBy ?? [])].map((name) => gate.grantOf(name))
         const listed = tool === "read" ? resolve(directory, String(args.filePath)) : undefined

@@ -15,6 +15,9 @@ interface Exception {
   spares(file: string): boolean
 }
 
+/** Is this entry of a folder a reason to refuse? It is asked of each, the shallow ones first. */
+export type InTheWay = (path: string, isExcepted: () => boolean) => boolean
+
 export function kindAt(path: string): "folder" | "file" | undefined {
   const stats = statSync(path, { throwIfNoEntry: false })
   return stats && (stats.isDirectory() ? "folder" : "file")
@@ -28,14 +31,16 @@ export function exceptedBelow(
 ): string | undefined {
   if (exceptions.some(({ glob, at }) => glob.namesParent(at, folder, root))) return FOUND
   const deep = exceptions.filter(({ glob }) => glob.isDeep)
-  return deep.length > 0 && kindAt(folder) ? exceptedAmong(folder, deep, () => true, MOST_ENTRIES) : undefined
+  return deep.length > 0 && kindAt(folder)
+    ? exceptedAmong(folder, deep, (_, isExcepted) => isExcepted(), MOST_ENTRIES)
+    : undefined
 }
 
-/** The same for a search that gets only at the paths that `isReached` passes. */
+/** The same for a search that does not get at every path. */
 export function exceptedAmong(
   folder: string,
   exceptions: readonly Exception[],
-  isReached: (path: string) => boolean,
+  isInTheWay: InTheWay,
   most = MOST_SEARCHED,
 ): string | undefined {
   const folders = [folder]
@@ -44,9 +49,9 @@ export function exceptedAmong(
     const start = join(parent, sep)
     for (const entry of readdirSync(parent, { withFileTypes: true })) {
       const path = start + entry.name
-      const isExcepted = ({ glob, at, spares }: Exception): boolean =>
-        glob.matches(at, path) && !(entry.isFile() && spares(path))
-      if (isReached(path) && exceptions.some(isExcepted)) return FOUND
+      const isExcepted = (): boolean =>
+        exceptions.some(({ glob, at, spares }) => glob.matches(at, path) && !(entry.isFile() && spares(path)))
+      if (isInTheWay(path, isExcepted)) return FOUND
       if (++seen > most) return `has over ${most} entries, too many to rule out an excepted one`
       if (entry.isDirectory()) folders.push(path)
     }

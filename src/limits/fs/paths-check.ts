@@ -2,7 +2,7 @@ import { dirname, isAbsolute, resolve } from "node:path"
 import type { CallContext, Check } from "../../runtime/restriction.js"
 import { quote, quoteAll } from "../../runtime/text.js"
 import { firstRefusal } from "../value-check.js"
-import { exceptedAmong, exceptedBelow, kindAt } from "./folder.js"
+import { exceptedAmong, exceptedBelow, type InTheWay, kindAt } from "./folder.js"
 import { compileGlob } from "./glob.js"
 import { onPath, realPath } from "./real-path.js"
 import { splitList } from "./split-glob.js"
@@ -16,8 +16,8 @@ export interface Paths {
   readonly folders?: readonly string[]
 }
 
-/** What a path stands for: itself, all that is in it, or the paths in it that pass a test. */
-export type Reach = "path" | "contents" | ((path: string) => boolean)
+/** What a path stands for: itself, all that is in it, or what a search of it would get at. */
+export type Reach = "path" | "contents" | InTheWay
 
 /** The safeguard of a check with `"contents"`. */
 export const WITH_CONTENTS = "checked with all that a folder holds"
