@@ -52,9 +52,10 @@ async function answer(hook: Input, gate: Gate, [pid]: readonly string[]): Promis
     name === "Bash" &&
     grant.restrictionsOn("Bash").some(({ field }) => ["limits", "confirmUnless"].includes(field))
   const isRelayed = name === "Bash" && isSandboxed(grant)
+  const isRewritten = isRelayed || (served && grant.restrictionsOn(served.id).some(({ rewrite }) => rewrite))
   const refusal =
     translation.refusal ??
-    (isRelayed ? noiseOfShell() : undefined) ??
+    (isRewritten ? noiseOfShell() : undefined) ??
     (hook.tool_target_is_remote === true ? "toolcrib cannot judge files on another machine." : undefined) ??
     (isLimited && ![gate.root, process.cwd()].includes(realPath(gate.root, cwd))
       ? "A limited command would do something else in another folder. Leave out workdir."

@@ -21,7 +21,7 @@ interface Setting {
 export function noiseOfShell(): string | undefined {
   const shell = userInfo().shell ?? "/bin/sh"
   return execFileSync(shell, ["-c", "true"], { stdio: ["ignore", "pipe", "ignore"], encoding: "utf8" }).trim()
-    ? `${shell} prints something as it starts, and Codex would then run this command outside its sandbox. A person should silence its start-up files.`
+    ? `${shell} prints something as it starts, and Codex would then run this call without what confines it. A person should silence its start-up files.`
     : undefined
 }
 

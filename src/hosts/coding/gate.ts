@@ -1,24 +1,21 @@
 // The policy as a coding agent's hook asks it. Each call comes to a new process, so history is kept in a file.
 
 import { readFileSync, realpathSync } from "node:fs"
-import { isAbsolute, join, resolve } from "node:path"
+import { join, resolve } from "node:path"
 import { fileLedger } from "../../ledgers/file-ledger.js"
 import KINDS from "../../limits/all.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { CompiledPolicy } from "../../runtime/compiled-policy.js"
 import type { Decision } from "../../runtime/grant.js"
 import { guardOf, type HostCall, type HostGuard } from "../../runtime/guard.js"
-import { isRecord } from "../../runtime/lists.js"
 import { Problems } from "../../runtime/problems.js"
 import { readData } from "../../runtime/read-data.js"
 import { quote } from "../../runtime/text.js"
 import { ToolFilter } from "../../runtime/tool-states.js"
-import { shellWords } from "../../sandbox/quoting.js"
 import { LEDGERS_FOLDER, projectSink } from "../../sinks/project-log.js"
 import { holdsBuiltIn } from "./built-ins.js"
-import { AGENT_VARIABLE, HOOK_DATA, HOOK_SCRIPT, type HookData } from "./hook-data.js"
-import { UNREADABLE_PATCH } from "./patch.js"
-import { Search } from "./searches.js"
+import { AGENT_VARIABLE, HOOK_DATA, type HookData } from "./hook-data.js"
+import { Part } from "./part.js"
 
 /** Well within a hook's own deadline. */
 const LEDGER_MS = 4000
@@ -45,18 +42,15 @@ export interface Attempt extends Pick<HostCall, "alsoBoundBy" | "onOwnHost"> {
   readonly negates?: boolean
 }
 
+/** What is still known of an attempt once it has run. */
+type Made = Omit<Attempt, "cwd" | "canAsk">
+
 export interface Ruling {
   /** `"allow"` passed bounds, and runs unasked. `"pass"` has none, and is left to the person's own settings. */
   readonly verdict: Decision["verdict"] | "pass"
   readonly reason: string
   /** The arguments that the call must run with in place of its own, such as a command in its sandbox. */
   readonly changes?: Input
-}
-
-/** One call of an attempt. */
-interface Part extends HostCall {
-  readonly search: Search | undefined
-  readonly narrowed: Input | undefined
 }
 
 export class Gate {
@@ -114,65 +108,26 @@ export class Gate {
 
   /** Judges, counts and logs a call that is about to run. */
   async admit(attempt: Attempt): Promise<Ruling> {
-    const { agent, alsoBoundBy = [], calls, canAsk, onOwnHost } = attempt
     if (this.#needsNoVerdict(attempt)) return { verdict: "pass", reason: "" }
-    const guard = this.#guardOf(attempt)
-    const agents = [agent, ...alsoBoundBy]
-    const sandboxedFor = (tool: string): string[] =>
-      agents.filter((name) =>
-        this.grantOf(name)
-          .restrictionsOn(tool)
-          .some(({ confine }) => confine),
-      )
-    const grants = agents.map((name) => this.grantOf(name))
-    const hostCalls = calls.map(({ tool, input }): Part => {
-      const refusal = this.observes
-        ? undefined
-        : (attempt.refusal ?? this.#sandboxRefusal(tool, sandboxedFor(tool)))
-      const judged = this.#fromRoot(tool, input, attempt.cwd)
-      const search = onOwnHost ? undefined : Search.of(grants, tool, judged, this.root)
-      // The parts of a call share its arguments.
-      const narrowed = search?.narrowed(attempt.negates === true && calls.length === 1)
-      return {
-        tool,
-        input: judged,
-        alsoBoundBy,
-        search,
-        narrowed,
-        onOwnHost: onOwnHost || narrowed !== undefined,
-        refusal: () => refusal,
-        runsIfApproved: canAsk,
-        confinesLater: true,
-      }
-    })
-    if (hostCalls.length === 0)
+    const [guard, grants] = [this.#guardOf(attempt), this.#grantsOf(attempt)]
+    const parts = attempt.calls.map((call) => new Part(this, grants, attempt, call))
+    if (parts.length === 0)
       return {
         verdict: this.observes ? "pass" : "deny",
         reason: attempt.refusal ?? "toolcrib cannot tell what this call does.",
       }
 
     // A part that is refused goes first, so that the other parts are neither counted nor logged as having run.
-    const refused = hostCalls.length > 1 && hostCalls.find((call) => guard.decide(call).verdict === "deny")
+    const refused = parts.length > 1 && parts.find(({ call }) => guard.decide(call).verdict === "deny")
     let ruling: Ruling = { verdict: "allow", reason: "This call is within its bounds." }
-    for (const call of refused ? [refused] : hostCalls) {
-      const { verdict, code, reason, input } = await guard.admit({ ...call, cannotAsk: !canAsk })
-      if (verdict === "deny") {
-        // Its arguments are missing only because they could not be read.
-        if (code === "files" && attempt.refusal === UNREADABLE_PATCH)
-          return { verdict, reason: attempt.refusal }
-        const isTooWide =
-          call.search && (await guard.preview({ ...call, onOwnHost: true })).verdict === "allow"
-        return { verdict, reason: reason + (isTooWide ? call.search.advice() : "") }
-      }
+    for (const part of refused ? [refused] : parts) {
+      const decision = await guard.admit({ ...part.call, cannotAsk: !attempt.canAsk })
+      const { verdict, reason } = decision
+      if (verdict === "deny") return { verdict, reason: await part.reasonFor(decision, guard) }
       if (this.observes) ruling = { verdict: "pass", reason }
       else {
-        const changes = {
-          ...ruling.changes,
-          ...call.narrowed,
-          ...changedIn(input, call.input as Input),
-          ...this.#confined(call, sandboxedFor(call.tool)[0]),
-        }
-        const bounded = grants.some((grant) => isBounded(grant, call.tool))
+        const changes = { ...ruling.changes, ...part.changesAfter(decision) }
+        const bounded = grants.some((grant) => isBounded(grant, part.call.tool))
         const own = verdict === "confirm" ? verdict : bounded ? "allow" : "pass"
         const next =
           own === "confirm" || ruling.verdict === "allow" ? ({ verdict: own, reason } as const) : ruling
@@ -183,66 +138,30 @@ export class Gate {
   }
 
   /** Tells how a call ended that was admitted. */
-  async settle(attempt: Omit<Attempt, "cwd" | "canAsk">, ok: boolean): Promise<void> {
+  async settle(attempt: Made, ok: boolean): Promise<void> {
     if (this.#needsNoVerdict(attempt)) return
     const guard = this.#guardOf(attempt)
     for (const call of attempt.calls) await guard.settle(call, { ok })
   }
 
-  #needsNoVerdict({
-    isFollowUp,
-    refusal,
-    agent,
-    alsoBoundBy = [],
-    calls,
-  }: Omit<Attempt, "cwd" | "canAsk">): boolean {
-    const holds = (name: string): boolean => calls.every(({ tool }) => holdsBuiltIn(this.grantOf(name), tool))
-    return isFollowUp === true && refusal === undefined && [agent, ...alsoBoundBy].every(holds)
+  #needsNoVerdict(attempt: Made): boolean {
+    const holds = (grant: CompiledGrant): boolean =>
+      attempt.calls.every(({ tool }) => holdsBuiltIn(grant, tool))
+    return (
+      attempt.isFollowUp === true && attempt.refusal === undefined && this.#grantsOf(attempt).every(holds)
+    )
   }
 
-  #guardOf({ agent, session }: Pick<Attempt, "session" | "agent">): HostGuard {
+  #grantsOf({ agent, alsoBoundBy = [] }: Made): CompiledGrant[] {
+    return [agent, ...alsoBoundBy].map((name) => this.grantOf(name))
+  }
+
+  #guardOf({ agent, session }: Made): HostGuard {
     const name = `${session.replace(/[^\w-]/g, "_").slice(0, 200)}.json`
     const ledger = session
       ? fileLedger(join(this.root, LEDGERS_FOLDER, name), { timeout: LEDGER_MS })
       : undefined
     return guardOf(this.grantOf(agent), { cwd: this.root, ledger, onDecision: projectSink(this.root) })
-  }
-
-  /** Globs start from the project, and a host's paths from wherever its shell has gone. */
-  #fromRoot(tool: string, input: Input, cwd: string): Input {
-    const { does = {}, source } = this.policy.catalog.find(tool) ?? {}
-    if (cwd === this.root || !source?.builtIn) return input
-    // What is not a plain path stays as it is, to be refused.
-    const moved = (path: unknown): unknown =>
-      typeof path !== "string" || isAbsolute(path) || /^$|^[\s~"']|^[\w+.-]+:/.test(path)
-        ? path
-        : `${cwd}/${path}`
-    const { reads = [], writes = [], searches = [] } = does
-    const paths = [...reads, ...writes, ...searches].map((name) => {
-      const given = searches.includes(name) ? input[name] || "." : input[name]
-      return [name, Array.isArray(given) ? given.map(moved) : moved(given)]
-    })
-    return { ...input, ...Object.fromEntries(paths) }
-  }
-
-  #sandboxRefusal(tool: string, agents: readonly string[]): string | undefined {
-    if (agents.length > 1)
-      return "Several agents may have started this one, and each has a sandbox. Declare it in subagents."
-    const isOwn = agents.length === 0 || this.policy.catalog.find(tool)?.source.builtIn
-    return isOwn ? undefined : "A hook cannot put a server's command in a sandbox. Use the host's own shell."
-  }
-
-  /** The sandbox needs a process that outlives the hook, so the command starts it. */
-  #confined({ tool, input }: HostCall, agent: string | undefined): Input {
-    if (agent === undefined || !isRecord(input)) return {}
-    const start = [
-      process.versions.bun ? "node" : process.execPath,
-      join(this.folder, HOOK_SCRIPT),
-      "sandbox",
-      agent,
-    ]
-    const lines = (this.policy.catalog.toolAt(tool).does.shell ?? []).filter((name) => input[name] != null)
-    return Object.fromEntries(lines.map((name) => [name, shellWords([...start, String(input[name])])]))
   }
 }
 
@@ -250,8 +169,4 @@ export class Gate {
 export function isBounded(grant: CompiledGrant, tool: string): boolean {
   const bounding = ["limits", "confirmUnless", "files", "sandbox"]
   return grant.restrictionsOn(tool).some(({ field }) => bounding.includes(field))
-}
-
-function changedIn(rewritten: Input | undefined, input: Input): Input {
-  return Object.fromEntries(Object.entries(rewritten ?? {}).filter(([name, value]) => value !== input[name]))
 }
