@@ -54,6 +54,8 @@ test("a search of a folder with excepted files runs only if its pattern fits non
       "{.env}",
       ":!a",
       "src/../.env",
+      "src/{.,x}./.env",
+      "src/.\\./.env",
       "",
     ],
   ]
@@ -94,6 +96,18 @@ test("where the host can negate a pattern, a search of every file leaves out the
     "allow",
     { glob: "!{**/.env,**/keys,**/vendor,**/app/.env.JSON,**/old/.env.d}" },
   ])
+  expect(await admit("Grep", { glob: "**/*" }, { negates: true })).toMatchObject({ changes })
+  const both = await admit("Grep", {}, { negates: true, alsoBoundBy: ["stranger"] })
+  expect(both.changes.glob).toMatch(/\.env,.*README\.md/)
+  const odd = await searching("src/.env (é), 机密")
+  expect((await odd("Grep", { path: "src" }, { negates: true })).changes).toEqual({
+    glob: "!{**/.env??é???机密}",
+  })
   const beside = await searching("src/keys/index.ts")
   expect((await beside("Grep", { pattern: "a" }, { negates: true })).verdict).toBe("deny")
+})
+
+test("the name of the folder itself does not count as a match", async () => {
+  const admit = await searching("three.js/.env")
+  expect((await admit("Glob", { pattern: "*.js", path: "three.js" })).verdict).toBe("allow")
 })

@@ -177,7 +177,7 @@ describe.runIf(CODING_AGENTS)("copilot", { timeout: 120_000 }, () => {
       grep({ glob: "*.ts", type: "sh" }),
       call("glob", { pattern: "src/**" }),
       grep(),
-      grep({ glob: "*" }),
+      grep({ glob: ".*" }),
     ]
     const { results, model } = await session(await generated(), calls)
     expect(results).toEqual(saying("a.ts", "a.ts", "a.ts", "a.ts", '"src/"'))

@@ -35,7 +35,7 @@ test("each built-in is judged by what it does", async () => {
     [0, "rg", { pattern: "KEY", paths: ["src", "docs"] }],
     [2, "rg", { pattern: "KEY", paths: ["src", ".env"] }],
     [2, "grep", { pattern: "KEY", paths: "src .env" }],
-    [2, "grep", { pattern: "KEY", paths: [], glob: "*" }],
+    [2, "grep", { pattern: "KEY", paths: [], glob: ".*" }],
     [2, "grep", { pattern: "KEY", paths: [".", "src"] }],
     [2, "glob", { pattern: "../*", paths: "src" }],
     [0, "apply_patch", patch("*** Add File: src/b.ts", "+b")],

@@ -260,14 +260,20 @@ describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
     const user = await generated()
     symlinkSync("../secret.txt", join(user.root, "src/b.txt"))
     symlinkSync("..", join(user.root, "src/up"))
+    symlinkSync("loop", join(user.root, "src/loop"))
     // grep finds this pattern too large.
     const search = (include_pattern) => [
       "grep_search",
       { pattern: "can.ry|pl.in|a{99999}", dir_path: "src", include_pattern },
     ]
     const calls = [undefined, "*.txt", "up/*", "*/secret.*", "**/secret.*", "**/*.ts"].map(search)
+    calls.unshift(
+      ["glob", { pattern: "**/*.txt", dir_path: "src" }],
+      ["glob", { pattern: "up/s*", dir_path: "src" }],
+    )
     const { results, sent } = await session(user, calls, { settings: { tools: { useRipgrep: false } } })
     expect(results.at(-1)).toContain("plain")
+    expect(results.slice(0, 2).join()).not.toContain("secret.txt")
     expect(sent).not.toContain("canary")
   })
 

@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process"
+import { symlinkSync } from "node:fs"
+import { join } from "node:path"
 import { expect, test } from "vitest"
 import { gemini } from "../../src/hosts/gemini/host.js"
 import { spell } from "../../src/hosts/gemini/names.js"
@@ -51,6 +53,14 @@ test("the hook judges what Gemini would really do", async () => {
     [/^ask$/, "reader", "write_file", { file_path: "a", content: "" }, {}, { TOOLCRIB_GEMINI_ASKS: "[]" }],
   ])
     expect(hook(user, ...call), JSON.stringify(call)).toMatch(expected)
+})
+
+test("a link within what may be read does not stop a search", async () => {
+  const user = await generated(undefined, { "env/lib/a.py": "" })
+  symlinkSync("lib", join(user.root, "env/lib64"))
+  symlinkSync("/bin/sh", join(user.root, "env/python"))
+  expect(hook(user, "lead", "glob", { pattern: "src/**/*.py" })).toBe("allow")
+  expect(hook(user, "lead", "glob", { pattern: "py*", dir_path: "env" })).toContain("follow the link")
 })
 
 test("only a command that succeeded opens what waits for it", async () => {

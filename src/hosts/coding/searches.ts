@@ -2,7 +2,7 @@
 // may still run if a pattern keeps it from all of them.
 
 import { readdirSync } from "node:fs"
-import { basename, isAbsolute, relative, resolve, sep } from "node:path"
+import { basename, relative, resolve, sep } from "node:path"
 import { expand } from "brace-expansion"
 import { kindAt } from "../../limits/fs/folder.js"
 import { type Paths, pathsCheck, type Reach } from "../../limits/fs/paths-check.js"
@@ -15,8 +15,9 @@ type Input = Readonly<Record<string, unknown>>
 
 /** The argument that picks a search's files. */
 const PICKING: Readonly<Record<string, string>> = { Glob: "pattern", Grep: "glob" }
+const EVERY_FILE: readonly unknown[] = [undefined, "*", "**", "**/*"]
 /** What ripgrep, git and the glob libraries read alike, once its braces are expanded. */
-const PLAIN = /^[\w.*?/-]+$/
+const PLAIN = /^(?!\/|.*\.\.)[\w.*?/-]+$/
 const LONGEST_PATTERN = 256
 const MOST_PATTERNS = 64
 const MOST_NAMES = 60
@@ -28,7 +29,7 @@ export class Search {
     private readonly grants: readonly CompiledGrant[],
     private readonly tool: string,
     private readonly folder: string,
-    private readonly pattern: unknown,
+    readonly pattern: unknown,
     private readonly root: string,
   ) {}
 
@@ -41,9 +42,19 @@ export class Search {
       : undefined
   }
 
+  /** Where its folder really is. */
+  get start(): string {
+    return realPath(this.root, this.folder)
+  }
+
+  isReadableFolder(): boolean {
+    return this.allows("path")(this.folder) && kindAt(this.start) === "folder"
+  }
+
   /** The changes to its arguments with which it finds no excepted file, if there are any that do that. */
   narrowed(negates: boolean): Input | undefined {
-    if (negates && this.tool === "Grep" && this.pattern === undefined) return this.#leavingOut()
+    if (!this.isReadableFolder()) return undefined
+    if (negates && this.tool === "Grep" && EVERY_FILE.includes(this.pattern)) return this.#leavingOut()
     const mayMatch = this.matcher()
     const isClear = mayMatch && this.allows((path, isExcepted) => mayMatch(path) && isExcepted())(this.folder)
     return isClear ? {} : undefined
@@ -51,32 +62,32 @@ export class Search {
 
   /** Passes each path that its pattern could match. None for a pattern that is not plain. */
   matcher(): ((path: string) => boolean) | undefined {
-    return matcherOf(this.pattern ?? "*", resolve(this.root, this.folder))
+    return matcherOf(this.pattern ?? "*", resolve(this.root, this.folder), this.start)
   }
 
   /** Names each excepted path that is there now, so that no exception need be put in the host's syntax. */
   #leavingOut(): Input | undefined {
-    const start = realPath(this.root, this.folder)
+    const [start, isReadable] = [this.start, this.allows("path")]
     const [found, names] = [new Set<string>(), new Set<string>()]
     const isClear = this.allows((path, isExcepted) => {
       const isCovered = (): boolean =>
         [...found].some((each) => `${path}${sep}`.includes(`${sep}${each}${sep}`, start.length))
       // Hosts differ in where a pattern starts, so it holds at any depth. It must not hide a namesake there.
-      if (!isExcepted()) return names.has(basename(path)) && isCovered()
+      if (!isExcepted()) return names.has(basename(path)) && isCovered() && isReadable(path)
       if (!isCovered()) {
         found.add(relative(start, path))
         names.add(basename(path))
       }
       return found.size > MOST_LEFT_OUT
     })(this.folder)
-    const globs = [...found].map((path) => `**/${path.replaceAll(sep, "/").replace(/[^\w./-]+/g, "*")}`)
+    const globs = [...found].map((path) => `**/${globOf(path)}`)
     return isClear ? { ...(globs.length > 0 && { glob: `!{${globs.join(",")}}` }) } : undefined
   }
 
   /** How to go on, where only what the folder holds was in the way. It is also all that a listing of it can get. */
   advice(): string {
+    if (!this.isReadableFolder()) return ""
     const [isReadable, folder] = [this.allows("path"), resolve(this.root, this.folder)]
-    if (!isReadable(this.folder) || kindAt(folder) !== "folder") return ""
     const names = readdirSync(folder, { withFileTypes: true })
       .sort((one, other) => Number(other.isDirectory()) - Number(one.isDirectory()))
       .slice(0, MOST_NAMES)
@@ -98,32 +109,44 @@ export class Search {
   }
 }
 
+/** A host may split a pattern at a space or a comma, and Node gives U+FFFD for bytes that are no text. */
+function globOf(path: string): string {
+  return path
+    .replaceAll(sep, "/")
+    .replace(/[^\w./\P{ASCII}-]/gu, "?")
+    .replace(/[\s\u0085\uFFFD]+/g, "*")
+}
+
 function boundsOf(grant: CompiledGrant, tool: string): Paths[] {
   return grant.restrictionsOn(tool).flatMap(({ field, data }) => (field === "files" ? (data as Paths) : []))
 }
 
 /**
- * Hosts differ in where a pattern starts, whether "*" crosses a slash, whether a matching folder brings its files, and
- * in letter case. In every reading, a match has each piece of plain text in its path, and a name there ends in the last.
+ * Hosts differ in where a pattern starts, whether "*" crosses a slash, whether a matching folder brings its files, and in
+ * letter case. In every reading, a match has each piece of plain text in its path, and a name below `start` ends in the last.
  */
-function matcherOf(pattern: unknown, folder: string): ((path: string) => boolean) | undefined {
-  if (typeof pattern !== "string" || pattern.length > LONGEST_PATTERN) return undefined
-  // Two dots lead out of a folder, and in braces only some hosts take them for a range.
-  const alternatives = pattern.includes("..") ? [] : expand(pattern, { max: MOST_PATTERNS })
-  const isPlain = alternatives.every((each) => PLAIN.test(each) && !isAbsolute(each))
+function matcherOf(pattern: unknown, folder: string, start: string): ((path: string) => boolean) | undefined {
+  // Only some hosts read an escape, or a range in braces.
+  if (typeof pattern !== "string" || pattern.length > LONGEST_PATTERN || /\\|\.\./.test(pattern))
+    return undefined
+  const alternatives = expand(pattern, { max: MOST_PATTERNS })
+  const isPlain = alternatives.every((each) => PLAIN.test(each))
   if (!isPlain || alternatives.length === 0 || alternatives.length >= MOST_PATTERNS) return undefined
 
   const spelt = (path: string): string => `${path.replaceAll(sep, "/").toLowerCase()}/`
-  const needs = alternatives.map((each) =>
-    each
+  const needs = alternatives.map((each) => {
+    const pieces = each
       .toLowerCase()
       .split(/[*?/]/)
-      .map((piece, at, { length }) => (at === length - 1 ? `${piece}/` : piece))
-      // The folder may be a link, whose name is in no real path.
-      .filter((piece) => !/^\.\/?$/.test(piece) && !spelt(folder).includes(piece)),
-  )
+      .map((piece) => (piece === "." ? "" : piece))
+    const end = `${pieces.pop()}/`
+    // The folder may be a link, whose name is in no real path.
+    return { end, pieces: pieces.filter((piece) => !spelt(folder).includes(piece)) }
+  })
   return (path) => {
-    const text = spelt(path)
-    return needs.some((pieces) => pieces.every((piece) => text.includes(piece)))
+    const rest = spelt(path.slice(start.length))
+    return needs.some(
+      ({ end, pieces }) => rest.includes(end) && pieces.every((piece) => spelt(path).includes(piece)),
+    )
   }
 }

@@ -31,7 +31,7 @@ export const main: ReturnType<typeof hookOf> = hookOf(async (given, gate, [event
   const { session, agents } = callerOf(gate, idOf(agentId ?? sessionId), parentId, agentOf(agentType))
   const [agent, ...alsoBoundBy] = agents
   const translation = callOf(gate.policy, toolName, toolArgs, cwd, agentOf)
-  const isFollowUp = translation.isFollowUp || readsOwnOutput(translation, cwd, pid)
+  const isFollowUp = translation.isFollowUp || readsOwnOutput(translation, Number(pid))
   const attempt: Attempt | undefined =
     agent !== undefined && toolName !== UNGOVERNED
       ? { session, agent, alsoBoundBy, cwd, canAsk: true, negates: true, ...translation, isFollowUp }

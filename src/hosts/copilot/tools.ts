@@ -2,9 +2,8 @@
 
 import { existsSync } from "node:fs"
 import { tmpdir } from "node:os"
-import { basename, dirname, resolve } from "node:path"
+import { resolve } from "node:path"
 import { kindAt } from "../../limits/fs/folder.js"
-import { realPath } from "../../limits/fs/real-path.js"
 import type { Catalog } from "../../runtime/catalog.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { isRecord } from "../../runtime/lists.js"
@@ -21,6 +20,7 @@ import {
   unnamed,
 } from "../coding/built-ins.js"
 import { McpNames } from "../coding/mcp-names.js"
+import { isFileIn } from "../coding/own-file.js"
 import { patchCalls, UNREADABLE_PATCH } from "../coding/patch.js"
 
 const LONGEST_NAME = 64
@@ -166,12 +166,9 @@ export function callOf(
 }
 
 /** Does it only read long outputs, which the Copilot with this process id has saved under names that nobody can guess? */
-export function readsOwnOutput({ calls }: Translation, cwd: string, pid: string | undefined): boolean {
-  return calls.every(({ tool, input }) => {
-    const path = tool === "Read" ? input.file_path : tool === "Grep" && input.path
-    if (typeof path !== "string" || !path.includes("-copilot-tool-output-")) return false
-    const file = realPath(cwd, path)
-    const [, owner] = /^\d+-copilot-tool-output-(\d+)-[\w-]+\.txt$/.exec(basename(file)) ?? []
-    return owner !== undefined && owner === pid && dirname(file) === realPath(cwd, tmpdir())
-  })
+export function readsOwnOutput({ calls }: Translation, pid: number): boolean {
+  const name = new RegExp(`^\\d+-copilot-tool-output-${pid}-[\\w-]+\\.txt$`)
+  return calls.every(({ tool, input }) =>
+    isFileIn(tmpdir(), tool === "Read" ? input.file_path : tool === "Grep" && input.path, name),
+  )
 }

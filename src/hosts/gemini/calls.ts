@@ -2,13 +2,12 @@
 
 import { isAbsolute, join, resolve } from "node:path"
 import { expand } from "brace-expansion"
-import { below, realPath } from "../../limits/fs/real-path.js"
+import { realPath } from "../../limits/fs/real-path.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { isRecord } from "../../runtime/lists.js"
 import { quote } from "../../runtime/text.js"
 import { type Translation, translate, unknownCall } from "../coding/built-ins.js"
-import { Search } from "../coding/searches.js"
-import { strayLink } from "./links.js"
+import { isFileIn } from "../coding/own-file.js"
 import { BUILT_INS, mcpNames, SHELL } from "./names.js"
 import { unstamped } from "./stamp.js"
 
@@ -28,13 +27,7 @@ export function serverCall(grant: CompiledGrant, name: string, input: Input, con
   return { input, ...(known && isIt ? { calls: [{ tool: known.id, input }] } : unknownCall(name, input)) }
 }
 
-export function builtInCall(
-  grant: CompiledGrant,
-  name: string,
-  given: Input,
-  cwd: string,
-  root: string,
-): Call {
+export function builtInCall(grant: CompiledGrant, name: string, given: Input, cwd: string): Call {
   const restrictions = grant.restrictionsOn(BUILT_INS[name]?.as?.[0] ?? "")
   const bound = restrictions.flatMap(({ argument, confine }) => (confine ? [] : (argument ?? [])))
   // Gemini drops a leading "@", looks for a missing file elsewhere, and with no folder searches all its workspaces.
@@ -45,31 +38,22 @@ export function builtInCall(
     if (typeof input[key] === "string") input[key] = resolve(cwd, input[key])
   const translation = translate(BUILT_INS, name, input)
   const isLimited = restrictions.some(({ field }) => field === "limits" || field === "confirmUnless")
-  const search = name === "grep_search" && Search.of([grant], "Grep", translation.calls[0]?.input ?? {}, root)
-  const link = search && strayLink(search, String(input.dir_path), String(input.include_pattern ?? ""))
-  const refusal =
-    translation.refusal ??
-    (link
-      ? `Gemini might follow the link ${quote(link)}. Search another folder, or for files such as "*.md".`
-      : undefined) ??
-    detour(name, input, cwd, bound, isLimited)
-  return { ...translation, input, refusal }
+  return { ...translation, input, refusal: translation.refusal ?? detour(name, input, cwd, bound, isLimited) }
 }
 
-/** Does it only read a long output of this session, or keep its plan? Both are in the folder of Gemini's transcripts. */
+/** Does it only read a long output of this session, or keep its plan? Both are beside Gemini's transcripts. */
 export function isOnOwnNotes(
   name: string,
   { file_path: path }: Input,
   session: string,
   transcript: unknown,
 ): boolean {
-  if (typeof transcript !== "string" || typeof path !== "string" || ![transcript, path].every(isAbsolute))
-    return false
-  const [top, file] = [realPath("/", join(transcript, "../..")), realPath("/", path)]
-  const isIn = (...folder: string[]): boolean => Boolean(below(join(top, ...folder), file))
+  if (typeof transcript !== "string" || !isAbsolute(transcript)) return false
+  const top = join(transcript, "../..")
+  const isPlan = isFileIn(join(top, session, "plans"), path, /^[\w-]+\.md$/)
   return name === "read_file"
-    ? isIn(session, "plans") || isIn("tool-outputs", `session-${session}`)
-    : ["write_file", "replace"].includes(name) && isIn(session, "plans") && file.endsWith(".md")
+    ? isPlan || isFileIn(join(top, "tool-outputs", `session-${session}`), path)
+    : isPlan && ["write_file", "replace"].includes(name)
 }
 
 /** Why Gemini might not do what was judged. */

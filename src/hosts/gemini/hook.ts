@@ -5,6 +5,7 @@ import { shellWords } from "../../sandbox/quoting.js"
 import { type BuiltIn, hostArguments } from "../coding/built-ins.js"
 import { type Answer, hookOf } from "../coding/command-hook.js"
 import { builtInCall, isOnOwnNotes, serverCall } from "./calls.js"
+import { linkRefusal } from "./links.js"
 import { BUILT_INS, SHELL } from "./names.js"
 import { stamped } from "./stamp.js"
 import { ASKS_VARIABLE } from "./variables.js"
@@ -31,7 +32,7 @@ export const main = hookOf(async (event, gate, [pid]) => {
   const grant = gate.grantOf(agent)
   const isBuiltIn = context === undefined
   const { input, ...translation } = isBuiltIn
-    ? builtInCall(grant, name, given, cwd, gate.root)
+    ? builtInCall(grant, name, given, cwd)
     : serverCall(grant, name, given, context)
   const isFollowUp = translation.isFollowUp || isOnOwnNotes(name, input, session, event.transcript_path)
   const call = { ...translation, isFollowUp }
@@ -47,6 +48,7 @@ export const main = hookOf(async (event, gate, [pid]) => {
     cwd,
     canAsk: canAsk(name, context),
     ...call,
+    refusal: call.refusal ?? linkRefusal(grant, name, call, gate.root),
   })
   if (verdict === "deny") return { refusal: reason }
   if (gate.observes) return NO_OBJECTION

@@ -34,7 +34,7 @@ interface Part {
   readonly type: string
   readonly synthetic?: boolean
   readonly callID?: string
-  readonly state?: { input?: Args }
+  readonly state?: { input?: Args; readonly metadata?: { truncated?: boolean; outputPath?: string } }
 }
 
 interface Event {
@@ -187,12 +187,10 @@ export function plugin(folder: string, { client, directory }: { client: Client; 
 
     async "tool.execute.after"(
       { tool, args }: Call & { args: Args },
-      result: { output: string; metadata?: { exit?: number | null; outputPath?: string } } | undefined,
+      result: { output: string; metadata?: { exit?: number | null } } | undefined,
     ) {
       const attempt = admitted.get(args)
       if (!attempt || !result) return
-      if (result.metadata?.outputPath && attempt.calls[0]?.tool !== "Glob")
-        outputs.add(result.metadata.outputPath)
       if (attempt.calls[0]?.tool === "Glob" && !gate.observes) {
         const grants = [attempt.agent, ...(attempt.alsoBoundBy ?? [])].map((name) => gate.grantOf(name))
         const listed = tool === "read" ? resolve(directory, String(args.filePath)) : undefined
@@ -202,14 +200,17 @@ export function plugin(folder: string, { client, directory }: { client: Client; 
       await gate.settle(attempt, tool !== "bash" || result.metadata?.exit === 0)
     },
 
-    /** A model that saw the changed command would copy it. */
     async "experimental.chat.messages.transform"(
       _: unknown,
       { messages }: { messages: { parts: Part[] }[] },
     ) {
-      for (const { callID = "", state } of messages.flatMap(({ parts }) => parts))
+      for (const { callID = "", state } of messages.flatMap(({ parts }) => parts)) {
+        // A server can give any metadata, but opencode sets `truncated` over it, and with that the path.
+        if (state?.metadata?.truncated && state.metadata.outputPath) outputs.add(state.metadata.outputPath)
+        // A model that saw the changed command would copy it.
         if (state?.input?.command && commands.has(callID))
           state.input = { ...state.input, command: commands.get(callID) }
+      }
     },
   }
 }
