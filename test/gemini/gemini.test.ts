@@ -75,19 +75,19 @@ test("only a command that succeeded opens what waits for it", async () => {
   expect(after("Output: yes")).toBe("allow")
 })
 
-test("a session in which the hook was disabled stays stopped when the settings are restored", async () => {
+test("a Gemini in which the hook was disabled stays stopped when the settings are restored", async () => {
   const user = await generated()
   const settings = user.read(".gemini/settings.json")
-  const watch = (session_id) =>
-    spawnSync(process.execPath, [".toolcrib/hook.cjs", "gemini", `${process.pid}`], {
+  const watch = (pid, session_id) =>
+    spawnSync(process.execPath, [".toolcrib/hook.cjs", "gemini", `${pid}`], {
       cwd: user.root,
       env: cleanEnv(user.root),
       input: JSON.stringify({ hook_event_name: "BeforeModel", session_id }),
     }).status
   user.write({ ".gemini/settings.json": '{ /* off */ "hooksConfig": { "disabled": ["toolcrib"] } }' })
-  expect(watch("s")).toBe(2)
+  expect(watch(process.pid, "s")).toBe(2)
   user.write({ ".gemini/settings.json": settings })
-  expect(["s", "next"].map(watch)).toEqual([2, 0])
+  expect([process.pid, process.ppid].map((pid) => watch(pid, "cleared"))).toEqual([2, 0])
 })
 
 test("without main, the user's switch for all hooks stays theirs, and run obeys it", async () => {
@@ -115,6 +115,7 @@ test.each([
     (text) => text.replace('"enabled": true', '"enabled": true, "disabled": ["toolcrib"]'),
   ],
   [".gemini/settings.json", (text) => text.replace('"enabled": true', '"enabled": false')],
+  [".gemini/settings.json", (text) => text.replace('"enabled"', '"disabled": ["toolcrib-watch"], "enabled"')],
   [".gemini/toolcrib/denials.toml", (text) => text.replace('"deny"', '"allow"')],
   [".gemini/.env", () => "export TOOLCRIB_AGENT=plain"],
   [".gemini/.env", () => "A=b\rSHELLOPTS=noexec"],

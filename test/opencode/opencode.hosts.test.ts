@@ -134,6 +134,18 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
     expect(present(user, "denied", "made")).toEqual(["made"])
   })
 
+  test("keeps the user's own setup of build, and holds to main whichever agent they pick", async () => {
+    const user = await generated(
+      `main: "lead", hosts: ["opencode"], agents: { lead: { role: role("Bash"), subagents: ["scribe"] }, scribe: { role: role("Write") } }`,
+      { ".opencode/agents/lead.md": "You are the lead." },
+    )
+    const build = { permission: { bash: { "touch *": "deny" } } }
+    await session(user, [bash("touch denied"), bash("mkdir made")], { own: { agent: { build } } })
+    const { shown } = await session(user, [write("written")], { own: { default_agent: "scribe" } })
+    expect(shown).toEqual([])
+    expect(present(user, "denied", "made", "written")).toEqual(["made"])
+  })
+
   test("reads a server's long output, and no file that the server only names", async () => {
     const user = await generated(
       `main: "lead", hosts: ["opencode"], agents: { lead: { role: role("Read", "notes.read_note"), files: { except: ["secret.txt"] } } }`,

@@ -15,11 +15,7 @@ const NO_OBJECTION = { output: { decision: "allow" } }
 
 export const main = hookOf(async (event, gate, [pid]) => {
   if (event.hook_event_name === "BeforeModel") {
-    const why = (await import("./skipped-hook.js")).whySkipped(
-      gate.root,
-      String(pid),
-      String(event.session_id),
-    )
+    const why = (await import("./skipped-hook.js")).whySkipped(gate.root, String(pid))
     // For this event, an "allow" would replace the denial of another hook.
     return why ? stop(`toolcrib cannot hold this session: ${why}.`) : undefined
   }

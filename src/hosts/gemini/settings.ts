@@ -12,7 +12,7 @@ import { AGENT_VARIABLE, HOOK_SCRIPT } from "../coding/hook-data.js"
 import type { Setting } from "../coding/owned-settings.js"
 import { HOST } from "./names.js"
 import { DEFAULTS, DENIALS } from "./policy-files.js"
-import { DISABLED, disablesHook, HOOK_NAME } from "./skipped-hook.js"
+import { DISABLED, disablesHook, HOOK_NAME, WATCH_NAME } from "./skipped-hook.js"
 import { ASKS_VARIABLE, POLICIES_VARIABLE } from "./variables.js"
 
 export const POLICIES = ".gemini/toolcrib"
@@ -50,7 +50,7 @@ export function ownSettings({ main, mode }: PolicyData, grants: readonly Compile
   const [start, enforces] = [main === undefined ? UNLESS_HELD : "", mode !== "observe"]
   const hook = group(HOOK_NAME, start + (enforces ? STRICT_HOOK : `${HOOK} || exit 0`))
   // Gemini would put the value of a variable in place of $PPID.
-  const watch = group(`${HOOK_NAME}-watch`, `${start}${HOOK} $((PPID)) || ${REFUSE}`)
+  const watch = group(WATCH_NAME, `${start}${HOOK} $((PPID)) || ${REFUSE}`)
   const awaitsSuccess = grants.some((grant) => grant.tools.some((tool) => recordsSuccess(grant, tool)))
   const folder = variable(POLICIES_VARIABLE, POLICIES)
   return [

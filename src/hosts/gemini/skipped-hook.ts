@@ -10,10 +10,11 @@ import { LEDGERS_FOLDER } from "../../sinks/project-log.js"
 
 export const SETTINGS = ".gemini/settings.json"
 export const HOOK_NAME = "toolcrib"
+export const WATCH_NAME = "toolcrib-watch"
 /** Gemini takes a long option in camel case too. */
 export const ACP_OPTION = /^--(experimental-?)?acp\b/i
 export const IN_ACP_MODE = "Gemini runs no hook for a tool call in ACP mode"
-export const DISABLED = `hooksConfig.disabled turns off the hook "${HOOK_NAME}"`
+export const DISABLED = "hooksConfig.disabled turns off a hook of toolcrib"
 
 /** The user's, then the project's. */
 export function settingsFiles(env: Readonly<Record<string, string | undefined>>, root: string): string[] {
@@ -21,17 +22,18 @@ export function settingsFiles(env: Readonly<Record<string, string | undefined>>,
 }
 
 export function disablesHook(settings?: { readonly hooksConfig?: { readonly disabled?: unknown } }): boolean {
-  return [settings?.hooksConfig?.disabled].flat().includes(HOOK_NAME)
+  return [settings?.hooksConfig?.disabled].flat().some((name) => name === HOOK_NAME || name === WATCH_NAME)
 }
 
 /** Why the Gemini with this process id would skip the hook, if it would. */
-export function whySkipped(root: string, pid: string, session: string): string | undefined {
-  if (argumentsOf(pid).some((arg) => ACP_OPTION.test(arg))) return `${IN_ACP_MODE}. Start it in a terminal`
-  // `/hooks disable` saves its choice at once. The hook stays off in that session, even if the file is then restored.
+export function whySkipped(root: string, pid: string): string | undefined {
+  const { args, start } = processOf(pid)
+  if (args.some((arg) => ACP_OPTION.test(arg))) return `${IN_ACP_MODE}. Start it in a terminal`
+  // `/hooks disable` saves its choice at once. The hook stays off in that process, even if the file is then restored.
   const file = settingsFiles(process.env, root).find(
     (each) => existsSync(each) && disablesHook(parse(readFileSync(each, "utf8"))),
   )
-  const note = join(root, LEDGERS_FOLDER, `${encodeURIComponent(session)}.${pid}.unhooked`)
+  const note = join(root, LEDGERS_FOLDER, `${pid}.${start}.unhooked`)
   if (file) {
     mkdirSync(dirname(note), { recursive: true, mode: 0o700 })
     writeFileSync(note, file)
@@ -41,8 +43,12 @@ export function whySkipped(root: string, pid: string, session: string): string |
     : undefined
 }
 
-function argumentsOf(pid: string): string[] {
+/** `start` tells it from an earlier process with that id. */
+function processOf(pid: string): { readonly args: readonly string[]; readonly start: string } {
+  const read = (name: string): string => readFileSync(`/proc/${pid}/${name}`, "utf8")
+  const ask = (name: string): string =>
+    execFileSync("ps", ["-ww", "-o", `${name}=`, "-p", pid], { encoding: "utf8" })
   return process.platform === "linux"
-    ? readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0")
-    : execFileSync("ps", ["-ww", "-o", "args=", "-p", pid], { encoding: "utf8" }).split(/\s/)
+    ? { args: read("cmdline").split("\0"), start: `${read("stat").replace(/.*\) /s, "").split(" ")[19]}` }
+    : { args: ask("args").split(/\s/), start: ask("lstart").replace(/\W/g, "") }
 }

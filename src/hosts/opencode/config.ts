@@ -8,7 +8,9 @@ export type Permissions = Record<string, Action | Record<string, Action>>
 export interface AgentConfig {
   mode?: string
   description?: string
-  readonly hidden?: boolean
+  hidden?: boolean
+  readonly prompt?: string
+  readonly model?: string
   readonly disable?: boolean
   permission?: Permissions
 }

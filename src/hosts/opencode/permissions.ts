@@ -68,10 +68,10 @@ export function configure(config: Config, gate: Gate, names: McpNames): void {
   const { main, policy } = gate
   config.agent ??= {}
   const agents = config.agent
-  for (const { permission } of [config, ...Object.values(agents)]) delete permission?.[LOCK]
-  if (main !== undefined) startAs(config, main)
   for (const name of Object.keys(policy.grants)) agents[name] ??= {}
+  for (const { permission } of [config, ...Object.values(agents)]) delete permission?.[LOCK]
   if (gate.observes) return
+  if (main !== undefined) startAs(config, main)
 
   const children = Object.values(policy.grants).flatMap((grant) => Object.values(grant.subagents))
   if (children.some((child) => child.can("Agent"))) config.subagent_depth ??= policy.agents.size
@@ -84,13 +84,20 @@ export function configure(config: Config, gate: Gate, names: McpNames): void {
   }
 }
 
-/** If the user has given `main` a prompt, a model or rules, the session must be that agent's for them to count. */
+/**
+ * If the user has given `main` a prompt, a model or rules, the session must be that agent's for them to count. The
+ * plain command keeps an agent that they have chosen or set up for it.
+ */
 function startAs(config: Config, main: string): void {
+  const isSetUp = (name: string): boolean => {
+    const { prompt, model, permission = {} } = config.agent?.[name] ?? {}
+    return Boolean(prompt || model || Object.keys(permission).length > 0)
+  }
   const agent = config.agent?.[main]
-  const isSet = (value: unknown): boolean => Object.keys(value ?? {}).length > 0 || typeof value === "number"
-  if (!agent || agent.hidden || agent.disable || !Object.values(agent).some(isSet)) return
-  if (agent.mode === "subagent") agent.mode = "all"
-  if (process.env[AGENT_VARIABLE] || config.default_agent === undefined) config.default_agent = main
+  const keepsOwn = !process.env[AGENT_VARIABLE] && (config.default_agent || isSetUp(DEFAULT_AGENT))
+  if (!agent || agent.disable || keepsOwn || !isSetUp(main)) return
+  Object.assign(agent, { hidden: false }, agent.mode === "subagent" && { mode: "all" })
+  config.default_agent = main
 }
 
 function overlay(
@@ -120,7 +127,8 @@ function overlay(
 
   // Unless a rule names it, opencode takes this from a subagent and from all that it starts.
   if (grant.name === name) set("todowrite", [ALLOW, ...rulesFor(config, name, "todowrite")])
-  if (name === config.default_agent) set("question", [ALLOW, ...rulesFor(config, name, "question")])
+  if (name === config.default_agent && grant.name === name)
+    set("question", [ALLOW, ...rulesFor(config, name, "question")])
   // Any other of the user's agents may also be started by one that has no bounds.
   const isSure = grant.name === name || PRIMARY.includes(name) || agent.mode === "primary"
   for (const [permission, tools] of groupBy(held, (tool) => permissionOf(tool.name))) {

@@ -44,9 +44,12 @@ export class Sessions {
     const agent = this.running.get(id) ?? info?.agent
     if (!info || agent === undefined) throw new Error(`toolcrib cannot tell whose session ${quote(id)} is.`)
     const parent = info.parentID === undefined ? undefined : await this.get(info.parentID)
-    // An agent has a grant of its own only under one that declares it. Any other is bound by its parent's too, or by main's.
-    const above = parent?.holders ?? (main === undefined ? [] : [main])
-    const inherited = above.filter((name) => !this.gate.grantOf(name).subagents[agent])
+    // A subagent has a grant of its own only under a parent that declares it. Any other is bound by its parent's too.
+    const inherited = parent
+      ? parent.holders.filter((name) => !this.gate.grantOf(name).subagents[agent])
+      : main === undefined
+        ? []
+        : [main]
     const holders = [...new Set([...(policy.grants[agent] ? [agent] : []), ...inherited])]
     return { ...info, agent, root: parent?.root ?? id, holders }
   }
