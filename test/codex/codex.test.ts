@@ -63,7 +63,13 @@ test("generate and show say what an agent other than main lacks", async () => {
   const user = await generated({ top: 'hosts: ["codex"]', lead: 'role: tools.role(["Read", "Grep"])' })
   const { stdout } = await user.toolcrib(["show", "lead"])
   expect(user.stdout.replace(/\s+/g, " ")).toMatch(/visible and refused.*"lead".*only with its shell/)
-  expect(stdout.replace(/\s+/g, " ")).toMatch(/visible and refused: apply_patch.*reads no text files/)
+  expect(stdout.replace(/\s+/g, " ")).toMatch(/visible and refused.*reads no text files/)
+})
+
+test("an agent that Codex cannot hold is named by generate, and has no place in show", async () => {
+  const user = await generated({ top: 'hosts: ["codex"]', lead: `${LEAD}, confirm: tools.role(["Write"])` })
+  expect(user.stdout.replace(/\s+/g, " ")).toContain('cannot hold "lead"')
+  expect((await user.toolcrib(["show", "lead"])).stdout).not.toContain("codex")
 })
 
 test("check fails for whatever in the project lifts the enforcement", async () => {
@@ -151,7 +157,7 @@ test("a session does not start in a setup that would be weaker than the policy",
   })
   const hooks = [hook("preToolUse"), hook("permissionRequest")]
   const objection = (setup) =>
-    objectionTo({ version: "0.177.4", hooks, config: {}, ...setup }, grant, PROJECT_HOOK)
+    objectionTo({ version: "0.177.4", hooks, config: {}, ...setup }, grant, PROJECT_HOOK, cleanEnv(user.root))
   expect(
     objection({ hooks: [...hooks, hook("preToolUse", { command: "own", matcher: "apply_patch" })] }),
   ).toBeUndefined()

@@ -135,17 +135,18 @@ describe.runIf(CODING_AGENTS)("codex", { timeout: 180_000 }, () => {
     expect(user.has("src/a.txt")).toBe(true)
   })
 
-  test.runIf(userInfo().shell?.endsWith("bash"))(
-    "no command leaves its sandbox if the person's shell prints as it starts",
-    async () => {
-      const user = await held()
-      user.write({ "noise.sh": "echo hello" })
-      const env = { BASH_ENV: join(user.root, "noise.sh") }
-      const { results } = await session(user, [shellCall("echo > outside.txt")], { env })
-      expect(results[0]).toContain("prints something")
-      expect(user.has("outside.txt")).toBe(false)
-    },
-  )
+  test.runIf(userInfo().shell?.endsWith("bash")).each([
+    ["at first", '[ "$DONE" ] || { export DONE=1; echo hello; }', undefined],
+    ["at first", '[ "$DONE" ] || { export DONE=1; echo hello; }', "builder"],
+    ["with a variable", '[ -z "$LOUD" ] || echo hello', undefined],
+  ])("no command leaves its sandbox if the person's shell prints %s (%#)", async (_, script, agent) => {
+    const user = await held()
+    user.write({ "noise.sh": script })
+    const env = { BASH_ENV: join(user.root, "noise.sh"), LOUD: "1" }
+    const { results, stderr } = await session(user, [shellCall("echo > outside.txt")], { env, agent })
+    expect(results[0] ?? stderr).toContain("prints something")
+    expect(user.has("outside.txt")).toBe(false)
+  })
 
   test("no session starts while a variable turns the hook off", async () => {
     const { code, stderr } = await session(await held(), [], { env: { TOOLCRIB_CODEX_HELD: "1" } })

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process"
-import { existsSync, rmSync } from "node:fs"
+import { chmodSync, existsSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { expect, test } from "vitest"
 import { cleanEnv, project } from "../support/project.js"
@@ -93,6 +93,21 @@ test("GitHub's own server is off unless main may search the web freely", async (
   expect(await generate('role: tools.role(["Read"])')).toEqual(["github-mcp-server"])
   expect(await generate(`${searching}, confirm: tools.role(["WebSearch"])`)).toEqual(["github-mcp-server"])
   expect(await generate('role: tools.role(["github-mcp-server.get_me"])')).toContain("under another name")
+})
+
+test("run brings GitHub's server back, unless the person has turned it off", async () => {
+  const agents = '{ lead: { role: tools.role(["Read"]) }, finder: { role: tools.role(["WebSearch"]) } }'
+  const user = await generated(config(agents), { "bin/copilot": '#!/bin/sh\necho "$@" > given' })
+  chmodSync(join(user.root, "bin/copilot"), 0o755)
+  const enables = async (...args) => {
+    const env = { PATH: join(user.root, "bin"), COPILOT_HOME: join(user.root, "own") }
+    await user.toolcrib(["run", "copilot", "finder", "--", ...args], { env })
+    expect(user.read("given")).toContain("mcp:web_search")
+    return user.read("given").includes("--enable-mcp-server github-mcp-server")
+  }
+  expect([await enables(), await enables("--disable-mcp-server=github-mcp-server")]).toEqual([true, false])
+  user.write({ "own/settings.json": '{ "disabledMcpServers": ["github-mcp-server"] }' })
+  expect(await enables()).toBe(false)
 })
 
 test("generate fails if two agents would share a file", async () => {

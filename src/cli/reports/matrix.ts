@@ -105,7 +105,9 @@ export function placesOf({ enforcedIn, tools }: AgentOverview): readonly string[
 /** Each place where agents are enforced, with their names. */
 export function placeSentences({ agents }: Overview): readonly string[] {
   const places = agents.flatMap((agent) => placesOf(agent).map((place) => ({ place, name: agent.name })))
-  const groups = [...groupBy(places, ({ place }) => place)]
+  // A place starts with its host's name.
+  const byHost = [...groupBy(places, ({ place }) => place.replace(/\W.*/s, "")).values()].flat()
+  const groups = [...groupBy(byHost, ({ place }) => place)]
   // A large majority goes unnamed, if each agent has one place.
   const rest =
     places.length === agents.length &&

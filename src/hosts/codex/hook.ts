@@ -55,7 +55,7 @@ async function answer(hook: Input, gate: Gate, [pid]: readonly string[]): Promis
   const isRewritten = isRelayed || (served && grant.restrictionsOn(served.id).some(({ rewrite }) => rewrite))
   const refusal =
     translation.refusal ??
-    (isRewritten ? noiseOfShell() : undefined) ??
+    (isRewritten ? noiseOfShell(process.env) : undefined) ??
     (hook.tool_target_is_remote === true ? "toolcrib cannot judge files on another machine." : undefined) ??
     (isLimited && ![gate.root, process.cwd()].includes(realPath(gate.root, cwd))
       ? "A limited command would do something else in another folder. Leave out workdir."

@@ -11,10 +11,10 @@ import { enforcing } from "../coding/unenforceable.js"
 import type { Launch, Launching } from "../host.js"
 import { type Setup, setupOf } from "./app-server.js"
 import { refusalOf } from "./arguments.js"
+import { assertEnforceable } from "./enforceable.js"
 import { objectionTo } from "./objections.js"
 import { noticeAtStart } from "./places.js"
 import {
-  assertEnforceable,
   CONFIG_FILE,
   HELD_VARIABLE,
   hooksFor,
@@ -79,7 +79,7 @@ export const launch = Effect.fnUntraced(function* ({
     { path: ["shell_environment_policy", "set", HELD_VARIABLE], value: "" },
     { path: ["hooks", "state"], value: Object.fromEntries(trust) },
   ]
-  const objection = objectionTo(yield* ask(settings), grant, command)
+  const objection = objectionTo(yield* ask(settings), grant, command, env)
   if (objection) return yield* Effect.fail(new CannotRunError(objection))
   // A shared daemon would run hooks in an environment of its own.
   return {

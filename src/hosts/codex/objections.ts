@@ -3,6 +3,7 @@
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { quote } from "../../runtime/text.js"
 import type { ListedHook, Setup } from "./app-server.js"
+import { noiseOfShell } from "./relay.js"
 import { hooksFor, PROJECT_HOOK } from "./settings.js"
 import { isSandboxed, mcpNames, namespaceOf } from "./tools.js"
 
@@ -25,7 +26,12 @@ export function seesCommands({ matcher, async }: Pick<ListedHook, "matcher" | "a
 }
 
 /** Why the session must not start, if it must not. `command` is that of toolcrib's hook. */
-export function objectionTo(setup: Setup, grant: CompiledGrant, command: string): string | undefined {
+export function objectionTo(
+  setup: Setup,
+  grant: CompiledGrant,
+  command: string,
+  env: NodeJS.ProcessEnv,
+): string | undefined {
   const { version, hooks, config } = setup
   if (version.localeCompare(OLDEST, "en", { numeric: true }) < 0)
     return `Codex ${version} may run a call whose hook has failed. Update it to ${OLDEST} or later.`
@@ -59,5 +65,5 @@ export function objectionTo(setup: Setup, grant: CompiledGrant, command: string)
   if (rival) return `the hook ${quote(rival.key)} ${RIVAL_HOOK}. ${RIVAL_HINT}`
   if (config.default_permissions?.startsWith(":") === false)
     return `the agent's sandbox would not keep the denials of the permission profile ${quote(config.default_permissions)}. Move them to files.except, ${OR_EXTERNAL}`
-  return undefined
+  return noiseOfShell(env)
 }

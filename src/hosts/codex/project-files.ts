@@ -14,9 +14,9 @@ import { type Setting, valueAt } from "../coding/owned-settings.js"
 import { readToml, withoutOwnLines } from "../coding/owned-toml.js"
 import type { HostFiles } from "../coding/project-files.js"
 import { enforcing } from "../coding/unenforceable.js"
+import { assertEnforceable } from "./enforceable.js"
 import { RIVAL_HINT, RIVAL_HOOK, seesCommands } from "./objections.js"
 import {
-  assertEnforceable,
   CONFIG_FILE,
   HOOKS_FILE,
   hooksFor,

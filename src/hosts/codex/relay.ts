@@ -17,11 +17,18 @@ interface Setting {
   readonly pid: number
 }
 
-/** Codex starts a hook with the person's shell, and after any output of that it drops the hook's rewrite. */
-export function noiseOfShell(): string | undefined {
+/**
+ * Codex starts a hook with the person's shell, and after any output of that it drops the hook's rewrite. Ask as a session
+ * starts and in the hook: a start-up file may print only at first, or only with a variable that the start check lacks.
+ */
+export function noiseOfShell(env: NodeJS.ProcessEnv): string | undefined {
   const shell = userInfo().shell ?? "/bin/sh"
-  return execFileSync(shell, ["-c", "true"], { stdio: ["ignore", "pipe", "ignore"], encoding: "utf8" }).trim()
-    ? `${shell} prints something as it starts, and Codex would then run this call without what confines it. A person should silence its start-up files.`
+  return execFileSync(shell, ["-c", "true"], {
+    env,
+    stdio: ["ignore", "pipe", "ignore"],
+    encoding: "utf8",
+  }).trim()
+    ? `${shell} prints something as it starts, and Codex would then run a call without what confines it. A person should silence its start-up files.`
     : undefined
 }
 

@@ -1,16 +1,14 @@
 // The settings that hold a session of Codex, whether they are in the project's files or on its command line.
 
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
-import { UnenforceableError } from "../../runtime/errors.js"
 import { recordsSuccess } from "../../runtime/needs.js"
-import { quote } from "../../runtime/text.js"
 import { shellWords } from "../../sandbox/quoting.js"
 import { OWN_FOLDER } from "../../sinks/project-log.js"
-import { grantedBuiltIns, holdsBuiltIn } from "../coding/built-ins.js"
+import { holdsBuiltIn } from "../coding/built-ins.js"
 import { DEADLINE_MS } from "../coding/command-hook.js"
 import { HOOK_SCRIPT } from "../coding/hook-data.js"
 import type { Setting } from "../coding/owned-settings.js"
-import { BUILT_INS, HOST, mcpNames, namespaceOf, plain, searchesFreely } from "./tools.js"
+import { HOST, searchesFreely } from "./tools.js"
 
 export const CONFIG_FILE = ".codex/config.toml"
 export const HOOKS_FILE = ".codex/hooks.json"
@@ -20,8 +18,6 @@ export const START_CHECK = "toolcrib_start_check"
 export const HELD_VARIABLE = "TOOLCRIB_CODEX_HELD"
 /** A server's entry is an error without a command, even if it is off. */
 export const NO_SERVER = { command: "true", enabled: false }
-/** Codex shortens a longer name. */
-const LONGEST_NAME = 128
 
 /** Features that bring only tools with no counterpart. In a terminal, `write_stdin` would run commands past the hook. */
 const FEATURES_OFF = [
@@ -51,7 +47,7 @@ export function launchHook(script: string): string {
 export const START_CHECK_SERVER = {
   command: "sh",
   args: ["-c", `${FROM_PROJECT} start-check`],
-  env_vars: ["CODEX_HOME", HELD_VARIABLE],
+  env_vars: ["CODEX_HOME", "BASH_ENV", "ZDOTDIR", HELD_VARIABLE],
   required: true,
   startup_timeout_sec: 60,
 }
@@ -92,43 +88,4 @@ export function hooksFor(grant: CompiledGrant, command: string): Readonly<Record
     ...(!observes(grant) && { PermissionRequest: { matcher: "^mcp__.*", hooks: [hook] } }),
     ...(grant.tools.some((tool) => recordsSuccess(grant, tool)) && { PostToolUse: { hooks: [hook] } }),
   }
-}
-
-/** Throws an `UnenforceableError` for what Codex cannot hold this agent to. */
-export function assertEnforceable(grant: CompiledGrant): void {
-  if (observes(grant)) return
-  const refuse = (field: string, why: string): never => {
-    throw new UnenforceableError(HOST, grant.name, field, why)
-  }
-  const names = mcpNames(grant.catalog)
-  const served = names.granted(grant)
-  for (const { id, server, tool, name } of served) {
-    const other = names.tools.find(
-      (each) => each.server !== server && namespaceOf(each.server) === namespaceOf(server),
-    )
-    if (other)
-      refuse(
-        "role",
-        `it cannot tell the servers ${quote(server)} and ${quote(other.server)} apart. Rename one.`,
-      )
-    if (name !== `${namespaceOf(server)}__${plain(tool)}`)
-      refuse(
-        "role",
-        `it spells ${quote(id)} in several ways, as "_" stands between the server and the tool. Rename one.`,
-      )
-    if (name.length > LONGEST_NAME)
-      refuse("role", `it shortens the name of ${quote(id)}. Give the server a shorter one.`)
-  }
-  const builtIns = grantedBuiltIns(BUILT_INS, grant).flatMap((name) => BUILT_INS[name]?.as ?? [])
-  for (const tool of [...builtIns, ...served.map(({ id }) => id)].filter((each) => grant.can(each)))
-    if (grant.restrictionsOn(tool).some(({ field }) => field === "confirm"))
-      refuse(
-        "confirm",
-        `its hook cannot ask a person about ${quote(tool)}. Take the tool out of confirm, or out of the role.`,
-      )
-  if (holdsBuiltIn(grant, "Bash") && recordsSuccess(grant, "Bash"))
-    refuse(
-      "rules",
-      'it does not tell a hook whether a command succeeded. Name another tool than "Bash" in until.',
-    )
 }

@@ -11,7 +11,12 @@ async function objection(folder: string): Promise<string | undefined> {
   if (process.env[HELD_VARIABLE])
     return `${HELD_VARIABLE} turns off the hooks that enforce the policy. Unset it.`
   const gate = new Gate(folder)
-  return objectionTo(await setupOf(process.cwd(), process.env), gate.grantOf(String(gate.main)), PROJECT_HOOK)
+  return objectionTo(
+    await setupOf(process.cwd(), process.env),
+    gate.grantOf(String(gate.main)),
+    PROJECT_HOOK,
+    process.env,
+  )
 }
 
 export async function serve(folder: string): Promise<void> {

@@ -142,7 +142,7 @@ function parsed(text: string | undefined): unknown {
   }
 }
 
-const ownedIn = Effect.fnUntraced(function* (root: string): Effect.fn.Return<Owned, OutputError> {
+export const ownedIn = Effect.fnUntraced(function* (root: string): Effect.fn.Return<Owned, OutputError> {
   const file = join(root, OWNED)
   const problems = new Problems()
   const place = { path: [], where: "the list of what generate wrote" }

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import type { Host } from "../host.js"
-import { placeOf } from "./places.js"
+import { notice, placeOf } from "./places.js"
 
 const projectFiles = Effect.promise(() => import("./project-files.js"))
 const launch = Effect.promise(() => import("./launch.js"))
@@ -11,10 +11,7 @@ export const copilot: Host = {
   projectFiles: (project) => Effect.flatMap(projectFiles, (module) => module.projectFiles(project)),
   launch: (launching) => Effect.flatMap(launch, (module) => module.launch(launching)),
   placeOf,
-  notice: ({ data }) =>
-    data.main === undefined || data.mode === "observe"
-      ? undefined
-      : "In copilot, ungranted tools are visible and refused, and only once you trust the folder. toolcrib run copilot hides them, and needs no trust.",
+  notice,
   verifier: (project) =>
     Effect.flatMap(verifying, ([{ verifierOf }, { probe }]) => verifierOf(copilot, probe, project)),
 }

@@ -12,6 +12,7 @@ import type { Notes } from "./hook.js"
 import { hookFile, IN_COMMAND_VARIABLE } from "./hook-file.js"
 import { refuseLifts } from "./lifts.js"
 import { UNGOVERNED, WEB_SEARCH } from "./tools.js"
+import { undoing } from "./web-search.js"
 
 const PLUGIN = "toolcrib"
 /** These replace the list or the hook, or run the session where other settings could switch the hook off. */
@@ -68,6 +69,7 @@ export const launch = Effect.fnUntraced(function* ({
     command: "copilot",
     args: [
       ...(enforces ? [`--available-tools=${sorted(available).join(",")}`] : []),
+      ...(yield* undoing(project, args)),
       ...(agents.size > 0 ? ["--agent", `${PLUGIN}:${grant.name}`] : []),
       ...["--plugin-dir", folder, ...args],
     ],

@@ -3,10 +3,6 @@ import * as Effect from "effect/Effect"
 import type { OutputError } from "../../codegen/outputs.js"
 import { compiled, type Project } from "../../project/config.js"
 import { ProjectError } from "../../project/project-error.js"
-import type { CompiledGrant } from "../../runtime/compiled-grant.js"
-import { UnenforceableError } from "../../runtime/errors.js"
-import { quote } from "../../runtime/text.js"
-import type { Setting } from "../coding/owned-settings.js"
 import type { HostFiles } from "../coding/project-files.js"
 import { enforcing } from "../coding/unenforceable.js"
 import { agentFiles, definitionsOf, toolsOf, typesOf } from "./agents.js"
@@ -14,7 +10,7 @@ import type { Notes } from "./hook.js"
 import { hookFile } from "./hook-file.js"
 import { refuseLifts, topOf } from "./lifts.js"
 import { hasFile, placeOf } from "./places.js"
-import { GITHUB_SERVER, searchesFreely } from "./tools.js"
+import { againstWebSearch } from "./web-search.js"
 
 /** What holds `copilot`, started in the project with no flags, to the policy. */
 export const projectFiles = Effect.fnUntraced(function* (
@@ -29,9 +25,10 @@ export const projectFiles = Effect.fnUntraced(function* (
     return yield* Effect.fail(new ProjectError([{ file: config, message, hint }]))
   }
   const grants = Object.values(compiled(data).grants)
+  const held = grants.filter(({ name }) => placeOf(project, name))
   if (data.mode !== "observe") {
     yield* refuseLifts(root)
-    yield* enforcing(project, () => grants.filter(({ name }) => placeOf(project, name)).forEach(toolsOf))
+    yield* enforcing(project, () => held.forEach(toolsOf))
   }
   const definitions = yield* definitionsOf(project)
   const agents = yield* enforcing(project, () =>
@@ -41,7 +38,7 @@ export const projectFiles = Effect.fnUntraced(function* (
       data.main,
     ),
   )
-  const settings = yield* enforcing(project, () => againstWebSearch(project, grants))
+  const settings = yield* enforcing(project, () => againstWebSearch(project, held))
   const notes: Notes = {
     agents: typesOf(definitions),
     leavesReceipts: data.hosts?.includes("claude") === true,
@@ -52,21 +49,7 @@ export const projectFiles = Effect.fnUntraced(function* (
       ".github/hooks/00-toolcrib.json": hookFile(grants),
       ...Object.fromEntries([...agents].map(([name, text]) => [`.github/agents/${name}`, text])),
     },
-    settings: { ".github/copilot/settings.json": settings },
+    settings,
     notes,
   }
 })
-
-/** No hook sees the search that GitHub's server may leave to the model's provider, and only the whole server can be turned off. */
-function againstWebSearch(project: Project, grants: readonly CompiledGrant[]): Setting[] {
-  const main = grants.find(({ name }) => name === project.data.main)
-  if (!main || project.data.mode === "observe" || searchesFreely(main)) return []
-  const holder = grants.find(
-    (grant) =>
-      placeOf(project, grant.name) &&
-      grant.tools.some((tool) => grant.catalog.toolAt(tool).source.server === GITHUB_SERVER),
-  )
-  if (!holder) return [{ path: ["disabledMcpServers"], value: GITHUB_SERVER, item: true }]
-  const why = `its own ${GITHUB_SERVER} brings a web search that no hook may see. Add GitHub's server under another name, or grant ${quote(main.name)} WebSearch with no restriction.`
-  throw new UnenforceableError("copilot", holder.name, "role", why)
-}
