@@ -1,28 +1,30 @@
 import assert from "node:assert/strict"
 import { execFileSync } from "node:child_process"
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs"
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
-import { dirname, join } from "node:path"
+import { dirname, join, resolve } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import type { HookCallback, Options } from "@anthropic-ai/claude-agent-sdk"
 import { claudeCode, definePolicy, registry } from "toolcrib"
 import { claudeOptions } from "toolcrib/claude"
 import { compilePolicy } from "toolcrib/hierarchy"
 import { probeClaude } from "toolcrib/testing"
-import { duration, median, random, ratio, table } from "./measure.js"
+import { duration, median, random, ratio, table, timeRuns } from "./measure.js"
 
+const COMMAND = "cat .en? 2> /dev/null; echo ran"
 const COMMANDS = 11
 /** Many short sessions take turns, so that other work on the machine weighs on each kind alike. */
 const ROUNDS = 9
 
 const tools = registry([claudeCode])
 const role = tools.role(["Bash"])
+const files = { write: ["src/**"], except: [".env*"] }
 const agents = compilePolicy(
   definePolicy({
     registry: tools,
     agents: {
       free: { role },
-      held: { role, files: { write: ["src/**"], except: [".env*"] }, sandbox: { write: [".git"] } },
+      held: { role, files, sandbox: { write: [".git"] } },
     },
   }),
 )
@@ -53,14 +55,45 @@ async function timeSession(
     return {}
   }
   const options = optionsFor({ hooks: { PreToolUse: [{ hooks: [note] }], PostToolUse: [{ hooks: [note] }] } })
-  const call = { tool: "Bash", input: { command: "cat .en? 2> /dev/null; echo ran" } }
+  const call = { tool: "Bash", input: { command: COMMAND } }
   const { calls } = await probeClaude(options, { calls: Array(COMMANDS + 1).fill(call), timeoutMs: 180_000 })
   for (const { result } of calls) assert.equal(result.trim(), isConfined ? "ran" : "secretran")
   const [first = 0, ...rest] = times.slice(1).map((time, at) => time - (times[at] as number))
   return [median(rest), first]
 }
 
-const rows = []
+/** A coding agent starts a process for each command. So does sandbox-runtime's own command line. */
+function timeCommand(cwd: string): Promise<Record<"first" | "ours" | "peer", number>> {
+  const config = `import { claudeCode, definePolicy, registry } from "toolcrib"
+const tools = registry([claudeCode])
+export default definePolicy({ registry: tools, hosts: ["gemini"], agents: { held: { role: tools.role(["Bash"]), files: ${JSON.stringify(files)} } } })`
+  const filesystem = { denyRead: [`${cwd}/**/.env*`], allowWrite: ["src"], denyWrite: [] }
+  writeFileSync(join(cwd, "toolcrib.config.ts"), config)
+  writeFileSync(
+    join(cwd, "srt.json"),
+    JSON.stringify({ filesystem, network: { allowedDomains: [], deniedDomains: [] } }),
+  )
+  symlinkSync(resolve("."), join(cwd, "node_modules/toolcrib"))
+  const env = { PATH: process.env.PATH, HOME: join(cwd, "node_modules") }
+  const node = (...args: string[]): string =>
+    execFileSync(process.execPath, args, { cwd, env, encoding: "utf8" })
+  node(resolve("dist/bin/toolcrib.js"), "generate")
+  let unused = 2 ** 22
+  const peer = resolve("node_modules/@anthropic-ai/sandbox-runtime/dist/cli.js")
+  return timeRuns(
+    {
+      // No process has this id, so each command is a session's first.
+      first: () =>
+        assert.equal(node(".toolcrib/hook.cjs", "sandbox", `${++unused}`, "held", COMMAND), "ran\n"),
+      ours: () =>
+        assert.equal(node(".toolcrib/hook.cjs", "sandbox", `${process.pid}`, "held", COMMAND), "ran\n"),
+      peer: () => assert.equal(node(peer, "--settings", "srt.json", "-c", COMMAND), "ran\n"),
+    },
+    COMMANDS,
+  )
+}
+
+const [rows, commands] = [[], []] as [object[], object[]]
 for (const size of [100, 40_000]) {
   const cwd = makeProject(size)
   // A folder that has just changed is listed for every command.
@@ -84,6 +117,15 @@ for (const size of [100, 40_000]) {
     "first command, Claude's": duration(timed[1]?.times[0]?.[1] ?? 0),
     "first command, toolcrib's": duration(timed[2]?.times[0]?.[1] ?? 0),
   })
+  const { first, ours, peer } = await timeCommand(cwd)
+  commands.push({
+    files: size,
+    toolcrib: duration(ours),
+    srt: duration(peer),
+    ratio: ratio(ours, peer),
+    "toolcrib, a session's first": duration(first),
+  })
   rmSync(cwd, { recursive: true })
 }
 table("One Bash call on the Claude Agent SDK, with a scripted model", rows)
+table("One command of a coding agent, from start to exit", commands)

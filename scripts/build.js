@@ -14,6 +14,8 @@ if (spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "i
 // Node takes longer to load the many modules of these than `check` takes to do its work.
 const SLOW_TO_LOAD = ["unbash", "picomatch", "brace-expansion"]
 const NOTICE = "// Includes parts of other packages. See LICENSES.txt in dist."
+const WITH_REQUIRE =
+  'import { createRequire as requireIn } from "node:module"; const require = requireIn(import.meta.url);'
 const bundled = new Set()
 
 /** Every package is bundled but the dependencies and the peers. */
@@ -56,13 +58,16 @@ for (const file of modulesIn("dist").filter((each) => !each.startsWith("dist/run
   )
 for (const file of runtime) rmSync(file)
 
+const renamed = (entries, change) =>
+  Object.fromEntries(Object.entries(entries).map((entry) => change(...entry)))
 /** An entry point for each host that has this file. */
-const ofHosts = (file, entry = (host, path) => [host, path]) =>
+const ofHosts = (file) =>
   Object.fromEntries(
     readdirSync("src/hosts")
-      .filter((host) => existsSync(`src/hosts/${host}/${file}`))
-      .map((host) => entry(host, `src/hosts/${host}/${file}`)),
+      .map((host) => [host, `src/hosts/${host}/${file}`])
+      .filter(([, path]) => existsSync(path)),
   )
+const COMMANDS = { ...ofHosts("hook.ts"), sandbox: "src/hosts/coding/sandboxed-command.ts" }
 const FOR_HOOKS = {
   outdir: "dist/hooks",
   outExtension: { ".js": ".cjs" },
@@ -92,8 +97,7 @@ await Promise.all([
     format: "esm",
     minifyWhitespace: true,
     lineLimit: 500,
-    banner:
-      'import { createRequire as requireIn } from "node:module"; const require = requireIn(import.meta.url);',
+    banner: WITH_REQUIRE,
     plugins: [REQUIRED],
   }),
   bundle({
@@ -105,18 +109,24 @@ await Promise.all([
   // A hook starts for every call of a coding agent. As one CommonJS file, it loads in a fraction of the time.
   bundle({
     entryPoints: {
-      sandbox: "src/hosts/coding/sandboxed-command.ts",
       ...ofHosts("plugin.ts"),
-      ...ofHosts("hook.ts", (host) => [host, "src/hosts/coding/fast-start.ts"]),
+      ...renamed(COMMANDS, (name) => [name, "src/hosts/coding/fast-start.ts"]),
       unbash: "unbash",
     },
     ...FOR_HOOKS,
   }),
   // What fast-start.ts loads.
   bundle({
-    entryPoints: ofHosts("hook.ts", (host, path) => [`${host}-hook`, path]),
+    entryPoints: renamed(COMMANDS, (name, path) => [`${name}-hook`, path]),
     external: ["unbash"],
     ...FOR_HOOKS,
+  }),
+  // A session's first command waits for this process to start.
+  bundle({
+    entryPoints: ["src/sandbox/supervisor.ts"],
+    outdir: "dist/sandbox",
+    format: "esm",
+    banner: WITH_REQUIRE,
   }),
   // toolcrib/hierarchy has its own Effect. It shares the runtime, whose grants and errors it is handed and hands out.
   bundle({

@@ -16,10 +16,15 @@ export function madeFolder(): string | undefined {
 
 export function privateFolder(): string {
   if (made) return made
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), PREFIX)))
-  mkdirSync(join(folder, SCRIPTS))
+  const folder = newPrivateFolder()
   process.once("exit", () => removeFolder(folder))
   made = folder
+  return folder
+}
+
+export function newPrivateFolder(): string {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), PREFIX)))
+  mkdirSync(join(folder, SCRIPTS))
   return folder
 }
 

@@ -2,7 +2,7 @@
 // while a command runs, and sandbox-runtime takes over the signals of the one that it is in.
 
 import { once } from "node:events"
-import { chmodSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
+import { chmodSync, existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { type AddressInfo, createServer, type Socket } from "node:net"
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
@@ -15,10 +15,12 @@ import { type Running, Sandbox } from "./sandbox.js"
 const DYING_MS = 200
 /** Each holds a listing of its project. */
 const MOST_SANDBOXES = 32
+/** How often it looks whether its owner has ended, and how long it waits for that owner's next command. */
+const [POLL_MS, IDLE_MS] = [200, 3600_000]
 /** Tells a lifeline that there is nothing left to kill. */
 const ENDED = "\n"
 
-const [folder = "", domains = ""] = process.argv.slice(2)
+const [folder = "", domains = "", owner, note] = process.argv.slice(2)
 const own = mkdtempSync(join(folder, "s"))
 chmodSync(own, 0o711)
 // sandbox-runtime puts its sockets there.
@@ -27,6 +29,7 @@ const sandboxes = new Map<string, Sandbox>()
 /** What each running command's lifeline is to be told, by its plan. */
 const verdicts = new Map<string, Promise<string>>()
 const serving = new Set<Promise<void>>()
+let lastUsed = Date.now()
 // Whoever read them may be gone.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {})
 
@@ -40,6 +43,9 @@ try {
   await once(server.listen(0, "127.0.0.1"), "listening")
   console.log(String((server.address() as AddressInfo).port))
   await once(process.stdin.resume(), "end")
+  while (owner && existsSync(`/proc/${owner}`) && (serving.size > 0 || Date.now() - lastUsed < IDLE_MS))
+    await setTimeout(POLL_MS)
+  if (note) rmSync(note, { force: true })
   server.close()
   await Promise.all(serving)
   await isolation.end()
@@ -78,6 +84,7 @@ async function serve(socket: Socket, isolation: Isolation): Promise<void> {
   const next = async (): Promise<string> => (await fields.next()).value ?? ""
   const first = await next()
   const answer = await (first === LIFELINE ? verdicts.get(await next()) : supervise(first))
+  lastUsed = Date.now()
   await new Promise<void>((resolve) => socket.end(answer ?? ENDED, resolve))
 
   async function supervise(launcher: string): Promise<string> {

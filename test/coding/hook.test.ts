@@ -89,7 +89,7 @@ describe("the gate", () => {
     const { admit } = await generated()
     const bash = (command) => [["Bash", { command }]]
     expect((await admit(bash("ls -l"))).changes.command).toMatch(
-      /\.toolcrib\/hook\.cjs sandbox lead 'ls -l'$/,
+      /\.toolcrib\/hook\.cjs sandbox \d+ lead 'ls -l'$/,
     )
     expect(await admit(bash("npm test"), { agent: "tester" })).not.toHaveProperty("changes")
     expect((await admit(bash("ls -l"), { alsoBoundBy: ["tester"] })).verdict).toBe("deny")

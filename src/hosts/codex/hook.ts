@@ -14,7 +14,7 @@ type Input = Readonly<Record<string, unknown>>
 /** The hook's command line gives this descriptor to Codex. */
 const ANSWERS = 3
 
-async function answer(hook: Input, gate: Gate, [pid]: readonly string[]): Promise<Answer> {
+async function answer(hook: Input, gate: Gate): Promise<Answer> {
   const { hook_event_name: hookEventName, tool_input: given } = hook
   const [name, cwd, agent] = [hook.tool_name, hook.cwd, gate.main]
   // A search for tools only shows them, and a recorded review runs nothing.
@@ -69,7 +69,7 @@ async function answer(hook: Input, gate: Gate, [pid]: readonly string[]): Promis
   if (isRelayed) {
     const { sandbox } = grant.agent.data
     const variables = (typeof sandbox === "object" && sandbox.env) || []
-    const setting = { cwd, variables, pid: Number(pid) }
+    const setting = { cwd, variables, pid: gate.hostPid }
     updatedInput.command = relayed(String(updatedInput.command), String(changes.command), setting)
   } else Object.assign(updatedInput, builtIn ? hostArguments(builtIn, changes) : changes)
   return say({ permissionDecision: "allow", updatedInput })

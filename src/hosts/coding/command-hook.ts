@@ -22,16 +22,17 @@ export type Dialect = (
   args: readonly string[],
 ) => Promise<Answer>
 
-/** The `main` of a host's hook.ts. A host that `blocksWhenLate` by itself is spared the thread that watches for that. */
+/** The `main` of a host's hook.ts. Its first argument is the host's process id. A host that `blocksWhenLate` by itself is spared the thread that watches for that. */
 export function hookOf(
   dialect: Dialect,
   { blocksWhenLate = false } = {},
 ): (folder: string, args: readonly string[]) => void {
-  return (folder, args) => {
+  return (folder, [pid, ...args]) => {
     process.exitCode = 2
     process.on("uncaughtException", failed)
     setTimeout(() => failed(new Error(`it had no answer within ${DEADLINE_MS} ms`)), DEADLINE_MS)
-    const answer = async (): Promise<Answer> => dialect(readInput(), new Gate(folder), args)
+    const answer = async (): Promise<Answer> =>
+      dialect(readInput(), new Gate(folder, Number(pid) || process.ppid), args)
     // No timer interrupts code that does not wait, such as the judging of a call.
     const answered: Promise<Answer> = blocksWhenLate
       ? answer()

@@ -63,7 +63,10 @@ export class Gate {
   readonly #session: CompiledGrant | undefined
 
   /** `folder` holds the hook's data. Throws if that is missing or damaged. */
-  constructor(readonly folder: string) {
+  constructor(
+    readonly folder: string,
+    readonly hostPid: number = process.pid,
+  ) {
     const { version, root, policy, notes, session }: HookData = JSON.parse(
       readFileSync(join(folder, HOOK_DATA), "utf8").trim(),
     )

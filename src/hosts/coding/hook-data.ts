@@ -19,7 +19,7 @@ export interface HookData {
   readonly session?: StoredSession
 }
 
-/** The script that a host runs, as `node hook.cjs <host>`. `hooks` is where the prebuilt ones are to be found. */
+/** The script that a host runs, as `node hook.cjs <host> <pid>`. `hooks` is where the prebuilt ones are to be found. */
 export function hookScript(hooks?: string): string {
   const installed = `// Node takes a fifth of a call's time to read the package's exports, so a plain install is found without them.
 const installed = require("node:path").join(__dirname, "../node_modules/toolcrib/dist/hooks")

@@ -75,7 +75,7 @@ export class Part {
     const [[agent], { input }] = [this.#confining, this.call]
     if (agent === undefined) return {}
     const node = process.versions.bun ? "node" : process.execPath
-    const start = [node, join(this.gate.folder, HOOK_SCRIPT), "sandbox", agent]
+    const start = [node, join(this.gate.folder, HOOK_SCRIPT), "sandbox", `${this.gate.hostPid}`, agent]
     const lines = (this.#tool?.does.shell ?? []).filter((name) => input[name] != null)
     return Object.fromEntries(lines.map((name) => [name, shellWords([...start, String(input[name])])]))
   }

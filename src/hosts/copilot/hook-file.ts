@@ -60,7 +60,7 @@ export function hookFile(grants: readonly CompiledGrant[], script?: string): str
     timeoutSec: WEEK_IN_SECONDS,
   })
   const asking = (event: string): string =>
-    `IFS= read -rt ${DEADLINE_MS / 1000 + 4} answer < <(exec ${node} ${event} $PPID <<<"$call" 2>/dev/null); [ $? -le 128 ] || kill -9 $!`
+    `IFS= read -rt ${DEADLINE_MS / 1000 + 4} answer < <(exec ${node} $PPID ${event} <<<"$call" 2>/dev/null); [ $? -le 128 ] || kill -9 $!`
   const hearing = (event: string): object => entry([asking(event), "exit 0"])
   const guarding = entry(
     [

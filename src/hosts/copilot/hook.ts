@@ -19,7 +19,7 @@ export interface Notes {
 
 const PASSED: Ruling = { verdict: "pass", reason: "" }
 
-export const main: ReturnType<typeof hookOf> = hookOf(async (given, gate, [event, pid]) => {
+export const main: ReturnType<typeof hookOf> = hookOf(async (given, gate, [event]) => {
   const { sessionId, parentAgentId, agentId, agentType, cwd, toolName, toolArgs } = given
   const parentId = agentId === undefined ? undefined : idOf(parentAgentId)
   if (typeof cwd !== "string" || typeof toolName !== "string") throw new Error("its input is not Copilot's")
@@ -31,7 +31,7 @@ export const main: ReturnType<typeof hookOf> = hookOf(async (given, gate, [event
   const { session, agents } = callerOf(gate, idOf(agentId ?? sessionId), parentId, agentOf(agentType))
   const [agent, ...alsoBoundBy] = agents
   const translation = callOf(gate.policy, toolName, toolArgs, cwd, agentOf)
-  const isFollowUp = translation.isFollowUp || readsOwnOutput(translation, Number(pid))
+  const isFollowUp = translation.isFollowUp || readsOwnOutput(translation, gate.hostPid)
   const attempt: Attempt | undefined =
     agent !== undefined && toolName !== UNGOVERNED
       ? { session, agent, alsoBoundBy, cwd, canAsk: true, negates: true, ...translation, isFollowUp }

@@ -13,9 +13,9 @@ import { ASKS_VARIABLE } from "./variables.js"
 /** To Gemini, "allow" is no objection: its policy files still decide. */
 const NO_OBJECTION = { output: { decision: "allow" } }
 
-export const main = hookOf(async (event, gate, [pid]) => {
+export const main = hookOf(async (event, gate) => {
   if (event.hook_event_name === "BeforeModel") {
-    const why = (await import("./skipped-hook.js")).whySkipped(gate.root, String(pid))
+    const why = (await import("./skipped-hook.js")).whySkipped(gate.root, `${gate.hostPid}`)
     // For this event, an "allow" would replace the denial of another hook.
     return why ? stop(`toolcrib cannot hold this session: ${why}.`) : undefined
   }

@@ -33,7 +33,8 @@ export const LIFTING_VARIABLES = [
 /** Gemini puts a variable's value in place of this, in any setting. */
 const variable = (name: string, otherwise = ""): string => `\${${name}:-${otherwise}}`
 
-const HOOK = `node ${OWN_FOLDER}/${HOOK_SCRIPT} ${HOST}`
+/** Gemini would put the value of a variable in place of $PPID. */
+const HOOK = `node ${OWN_FOLDER}/${HOOK_SCRIPT} ${HOST} $((PPID))`
 const REFUSE = '{ echo "Refused by toolcrib." >&2; exit 2; }'
 /** Gemini reads stdout first, whatever the exit code, and takes exit code 1 or stray text for consent. */
 const STRICT_HOOK = `toolcrib_said=$(${HOOK}) && case $toolcrib_said in '{"decision"'*'}') printf %s "$toolcrib_said"; exit 0;; esac; ${REFUSE}`
@@ -49,8 +50,7 @@ export function ownSettings({ main, mode }: PolicyData, grants: readonly Compile
   })
   const [start, enforces] = [main === undefined ? UNLESS_HELD : "", mode !== "observe"]
   const hook = group(HOOK_NAME, start + (enforces ? STRICT_HOOK : `${HOOK} || exit 0`))
-  // Gemini would put the value of a variable in place of $PPID.
-  const watch = group(WATCH_NAME, `${start}${HOOK} $((PPID)) || ${REFUSE}`)
+  const watch = group(WATCH_NAME, `${start}${HOOK} || ${REFUSE}`)
   const awaitsSuccess = grants.some((grant) => grant.tools.some((tool) => recordsSuccess(grant, tool)))
   const folder = variable(POLICIES_VARIABLE, POLICIES)
   return [

@@ -33,7 +33,7 @@ export function toolsWith(
 export function hookSettings(grants: readonly CompiledGrant[], script?: string): Record<string, Matcher> {
   const { main, mode, history } = grants[0]?.agent.policy.data ?? {}
   const enforces = mode !== "observe"
-  const node = `node ${script ? shellWords([script]) : `"$CLAUDE_PROJECT_DIR/${OWN_FOLDER}/${HOOK_SCRIPT}"`} claude`
+  const node = `node ${script ? shellWords([script]) : `"$CLAUDE_PROJECT_DIR/${OWN_FOLDER}/${HOOK_SCRIPT}"`} claude $PPID`
   /** `unless` is a test on the input, in $i, that spares the start of Node. */
   const command = (unless: readonly string[], after = ""): string =>
     [
