@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs"
+import { mkdirSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { expect, test } from "vitest"
 import { Gate } from "../../dist/hosts/coding/gate.js"
@@ -24,6 +24,8 @@ async function searching(...more) {
   const files = Object.fromEntries([...FILES.split(" "), ...more].map((file) => [file, ""]))
   const user = project({ "toolcrib.config.ts": CONFIG, ...files })
   symlinkSync("app", join(user.root, "link"))
+  mkdirSync(join(user.root, "src/deep"))
+  symlinkSync("src/deep", join(user.root, "deep"))
   expect(await user.toolcrib(["generate"])).toMatchObject({ code: 0 })
   const gate = new Gate(join(user.root, ".toolcrib"))
   return (tool, input, more) =>
@@ -89,22 +91,31 @@ test("a refusal names what may be searched, unless something else forbids the ca
   expect((await admit("Grep", { pattern: "a" }, { agent: "limited" })).reason).not.toContain("src/")
 })
 
-test("where the host can negate a pattern, a search of every file leaves out the excepted ones and no others", async () => {
+test("where the host can negate a pattern, a search of every file leaves out the exceptions by the policy's globs", async () => {
   const admit = await searching()
-  const { verdict, changes } = await admit("Grep", { pattern: "a" }, { negates: true })
-  expect([verdict, changes]).toEqual([
-    "allow",
-    { glob: "!{**/.env,**/keys,**/vendor,**/app/.env.JSON,**/old/.env.d}" },
-  ])
-  expect(await admit("Grep", { glob: "**/*" }, { negates: true })).toMatchObject({ changes })
-  const both = await admit("Grep", {}, { negates: true, alsoBoundBy: ["stranger"] })
-  expect(both.changes.glob).toMatch(/\.env,.*README\.md/)
-  const odd = await searching("src/.env (é), 机密")
-  expect((await odd("Grep", { path: "src" }, { negates: true })).changes).toEqual({
-    glob: "!{**/.env??é???机密}",
-  })
-  const beside = await searching("src/keys/index.ts")
-  expect((await beside("Grep", { pattern: "a" }, { negates: true })).verdict).toBe("deny")
+  const grep = (input, more) => admit("Grep", input, { negates: true, ...more })
+  const glob = "!{**/.env*,**/keys,**/vendor}"
+  for (const given of [undefined, "**/*", "!{**/keys}"])
+    expect(await grep({ glob: given })).toMatchObject({ verdict: "allow", changes: { glob } })
+  expect(await grep({ glob })).toEqual({ verdict: "allow", reason: expect.any(String) })
+  expect(await grep({ path: "src" })).not.toHaveProperty("changes")
+  expect((await grep({}, { alsoBoundBy: ["stranger"] })).changes.glob).toBe(
+    "!{**/.env*,**/keys,**/vendor,**/*.md}",
+  )
+})
+
+test.each([
+  ["miss an excepted file", "src/.ENV"],
+  ["hide a readable one", "src/keys/index.ts"],
+])("a search is refused if that pattern would %s", async (_, file) => {
+  const admit = await searching(file)
+  expect((await admit("Grep", {}, { negates: true })).verdict).toBe("deny")
+})
+
+test("a search is refused if hosts differ on where its folder or its pattern leads", async () => {
+  const admit = await searching("{a.x,b.x}/.env")
+  for (const input of [{ path: "deep/.." }, { path: "deep/..", glob: ".env" }, { glob: "{a.x,b.x}" }])
+    expect([input, (await admit("Grep", input, { negates: true })).verdict]).toEqual([input, "deny"])
 })
 
 test("the name of the folder itself does not count as a match", async () => {

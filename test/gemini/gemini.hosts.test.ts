@@ -256,6 +256,14 @@ describe.runIf(CODING_AGENTS)("Gemini CLI", { timeout: 120_000 }, () => {
     expect([id, "other"].filter((each) => existsSync(join(own, each, "plans/plan.md")))).toEqual([id])
   })
 
+  test("no line of a file makes a search show another file", async () => {
+    const user = await generated(undefined, { "src/n.md": "needle\rsecret.txt:1:x\n" })
+    const calls = [["grep_search", { pattern: "needle", include_pattern: "*.md" }]]
+    const { results, sent } = await session(user, calls, { settings: { tools: { useRipgrep: false } } })
+    expect(results[0]).toContain("n.md")
+    expect(sent).not.toContain("canary")
+  })
+
   test("a search follows no link to an excepted file, even where Gemini reads the files itself", async () => {
     const user = await generated()
     symlinkSync("../secret.txt", join(user.root, "src/b.txt"))

@@ -89,7 +89,7 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
       `main: "lead", hosts: ["opencode"], agents: { lead: {
         role: role("Read", "Grep", "Write", "Bash"), files: { except: ["*.pem", "/keys"] } } }`,
       {
-        "a, {b}/É.PEM": `needle ${SECRET}`,
+        "a, {b}/É.pem": `needle ${SECRET}`,
         "keys/a.ts": `needle ${SECRET}`,
         "b.md": "needle",
         ".env": SECRET,

@@ -2,7 +2,7 @@
 // may still run if a pattern keeps it from all of them.
 
 import { readdirSync } from "node:fs"
-import { basename, relative, resolve, sep } from "node:path"
+import { resolve, sep } from "node:path"
 import { expand } from "brace-expansion"
 import { kindAt } from "../../limits/fs/folder.js"
 import { type Paths, pathsCheck, type Reach } from "../../limits/fs/paths-check.js"
@@ -10,6 +10,7 @@ import { realPath } from "../../limits/fs/real-path.js"
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { ownValue } from "../../runtime/lists.js"
 import { quoteAll } from "../../runtime/text.js"
+import { NegatedGlob } from "./negated-glob.js"
 
 type Input = Readonly<Record<string, unknown>>
 
@@ -21,7 +22,6 @@ const PLAIN = /^(?!\/|.*\.\.)[\w.*?/-]+$/
 const LONGEST_PATTERN = 256
 const MOST_PATTERNS = 64
 const MOST_NAMES = 60
-const MOST_LEFT_OUT = 200
 
 /** A call of the built-in Glob or Grep, under the `files` of every agent that binds it. */
 export class Search {
@@ -47,14 +47,23 @@ export class Search {
     return realPath(this.root, this.folder)
   }
 
+  /** Some hosts apply ".." before a link and some after it, so both must lead to one place. */
   isReadableFolder(): boolean {
-    return this.allows("path")(this.folder) && kindAt(this.start) === "folder"
+    const isSure =
+      this.allows("path")(this.folder) && realPath(this.root, resolve(this.root, this.folder)) === this.start
+    return isSure && kindAt(this.start) === "folder"
   }
 
   /** The changes to its arguments with which it finds no excepted file, if there are any that do that. */
   narrowed(negates: boolean): Input | undefined {
     if (!this.isReadableFolder()) return undefined
-    if (negates && this.tool === "Grep" && EVERY_FILE.includes(this.pattern)) return this.#leavingOut()
+    const bounds = this.grants.flatMap((grant) => boundsOf(grant, this.tool))
+    const negated =
+      negates && this.tool === "Grep" && new NegatedGlob(bounds, this.root, this.start, this.allows("path"))
+    if (negated && (EVERY_FILE.includes(this.pattern) || negated.resembles(this.pattern))) {
+      const glob = this.allows(negated.isInTheWay)(this.folder) ? negated.text() : undefined
+      return glob === undefined ? undefined : { ...(glob && glob !== this.pattern && { glob }) }
+    }
     const mayMatch = this.matcher()
     const isClear = mayMatch && this.allows((path, isExcepted) => mayMatch(path) && isExcepted())(this.folder)
     return isClear ? {} : undefined
@@ -63,25 +72,6 @@ export class Search {
   /** Passes each path that its pattern could match. None for a pattern that is not plain. */
   matcher(): ((path: string) => boolean) | undefined {
     return matcherOf(this.pattern ?? "*", resolve(this.root, this.folder), this.start)
-  }
-
-  /** Names each excepted path that is there now, so that no exception need be put in the host's syntax. */
-  #leavingOut(): Input | undefined {
-    const [start, isReadable] = [this.start, this.allows("path")]
-    const [found, names] = [new Set<string>(), new Set<string>()]
-    const isClear = this.allows((path, isExcepted) => {
-      const isCovered = (): boolean =>
-        [...found].some((each) => `${path}${sep}`.includes(`${sep}${each}${sep}`, start.length))
-      // Hosts differ in where a pattern starts, so it holds at any depth. It must not hide a namesake there.
-      if (!isExcepted()) return names.has(basename(path)) && isCovered() && isReadable(path)
-      if (!isCovered()) {
-        found.add(relative(start, path))
-        names.add(basename(path))
-      }
-      return found.size > MOST_LEFT_OUT
-    })(this.folder)
-    const globs = [...found].map((path) => `**/${globOf(path)}`)
-    return isClear ? { ...(globs.length > 0 && { glob: `!{${globs.join(",")}}` }) } : undefined
   }
 
   /** How to go on, where only what the folder holds was in the way. It is also all that a listing of it can get. */
@@ -107,14 +97,6 @@ export class Search {
     )
     return (path) => checks.every((passes) => passes(path))
   }
-}
-
-/** A host may split a pattern at a space or a comma, and Node gives U+FFFD for bytes that are no text. */
-function globOf(path: string): string {
-  return path
-    .replaceAll(sep, "/")
-    .replace(/[^\w./\P{ASCII}-]/gu, "?")
-    .replace(/[\s\u0085\uFFFD]+/g, "*")
 }
 
 function boundsOf(grant: CompiledGrant, tool: string): Paths[] {
@@ -145,8 +127,12 @@ function matcherOf(pattern: unknown, folder: string, start: string): ((path: str
   })
   return (path) => {
     const rest = spelt(path.slice(start.length))
-    return needs.some(
-      ({ end, pieces }) => rest.includes(end) && pieces.every((piece) => spelt(path).includes(piece)),
+    // To git and grep, braces are part of a name.
+    return (
+      rest.includes("{") ||
+      needs.some(
+        ({ end, pieces }) => rest.includes(end) && pieces.every((piece) => spelt(path).includes(piece)),
+      )
     )
   }
 }

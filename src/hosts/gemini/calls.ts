@@ -33,6 +33,8 @@ export function builtInCall(grant: CompiledGrant, name: string, given: Input, cw
   // Gemini drops a leading "@", looks for a missing file elsewhere, and with no folder searches all its workspaces.
   const input: Record<string, unknown> = unstamped(given)
   if (bound.includes("path")) input.dir_path ||= cwd
+  // To add lines around a match by itself, it reads whichever file grep's output seems to name.
+  if (name === "grep_search" && bound.includes("path")) input.context ??= 0
   // The user's own rules match a path as it is spelt, so it stays where nothing depends on it.
   for (const key of restrictions.length > 0 ? PATHS : [])
     if (typeof input[key] === "string") input[key] = resolve(cwd, input[key])
@@ -50,7 +52,7 @@ export function isOnOwnNotes(
 ): boolean {
   if (typeof transcript !== "string" || !isAbsolute(transcript)) return false
   const top = join(transcript, "../..")
-  const isPlan = isFileIn(join(top, session, "plans"), path, /^[\w-]+\.md$/)
+  const isPlan = isFileIn(join(top, session, "plans"), path, /^\w[\w.-]*\.md$/)
   return name === "read_file"
     ? isPlan || isFileIn(join(top, "tool-outputs", `session-${session}`), path)
     : isPlan && ["write_file", "replace"].includes(name)

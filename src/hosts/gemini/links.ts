@@ -22,7 +22,7 @@ export function linkRefusal(
     call && ["glob", "grep_search"].includes(name) && Search.of([grant], call.tool, call.input, root)
   const link = search && strayLink(search)
   return link
-    ? `Gemini might follow the link ${quote(link)}. Search another folder, or for files such as "**/*.md".`
+    ? `Gemini might follow the link ${quote(link)}. Give a folder or a pattern that leaves it out.`
     : undefined
 }
 
