@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process"
 import { existsSync } from "node:fs"
+import { userInfo } from "node:os"
 import { join } from "node:path"
 import { describe, expect, test } from "vitest"
 import { refusalOf } from "../../src/hosts/codex/arguments.js"
@@ -65,6 +66,28 @@ test("generate and show say what an agent other than main lacks", async () => {
   expect(user.stdout.replace(/\s+/g, " ")).toMatch(/visible and refused.*"lead".*only with its shell/)
   expect(stdout.replace(/\s+/g, " ")).toMatch(/visible and refused.*reads no text files/)
 })
+
+test.runIf(userInfo().shell?.endsWith("bash"))(
+  "a session whose server needs a rewritten path does not start with a noisy shell",
+  async () => {
+    const more = 'mcpServer("fs", { read: { args: ["path"], does: { reads: "path" } } })'
+    const user = await generated(
+      { lead: 'role: tools.role(["fs.read"]), files: {}', more },
+      { "noise.sh": "echo hello; exit 1" },
+    )
+    const hooks = ["preToolUse", "permissionRequest"].map((eventName) => ({
+      eventName,
+      command: PROJECT_HOOK,
+      enabled: true,
+      trustStatus: "trusted",
+    }))
+    const grant = new Gate(join(user.root, ".toolcrib")).grantOf("lead")
+    const env = cleanEnv(user.root, { BASH_ENV: join(user.root, "noise.sh") })
+    expect(objectionTo({ version: "0.177.4", hooks, config: {} }, grant, PROJECT_HOOK, env)).toContain(
+      "prints something",
+    )
+  },
+)
 
 test("an agent that Codex cannot hold is named by generate, and has no place in show", async () => {
   const user = await generated({ top: 'hosts: ["codex"]', lead: `${LEAD}, confirm: tools.role(["Write"])` })

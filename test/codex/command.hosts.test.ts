@@ -138,7 +138,11 @@ describe.runIf(CODING_AGENTS)("codex", { timeout: 180_000 }, () => {
   test.runIf(userInfo().shell?.endsWith("bash")).each([
     ["at first", '[ "$DONE" ] || { export DONE=1; echo hello; }', undefined],
     ["at first", '[ "$DONE" ] || { export DONE=1; echo hello; }', "builder"],
-    ["with a variable", '[ -z "$LOUD" ] || echo hello', undefined],
+    [
+      "at first, with a variable",
+      '[ "$DONE" ] || [ -z "$LOUD" ] || { export DONE=1; echo hello; }',
+      undefined,
+    ],
   ])("no command leaves its sandbox if the person's shell prints %s (%#)", async (_, script, agent) => {
     const user = await held()
     user.write({ "noise.sh": script })

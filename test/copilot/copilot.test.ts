@@ -110,6 +110,24 @@ test("run brings GitHub's server back, unless the person has turned it off", asy
   expect(await enables()).toBe(false)
 })
 
+test("web search reaches no agent by way of another", async () => {
+  const agents = `{
+    lead: { role: tools.role(["WebSearch"]), subagents: ["helper", "boss"] },
+    helper: { role: tools.role(["Agent"]) },
+    boss: { role: tools.role([]), subagents: ["finder"] },
+    finder: { role: tools.role(["WebSearch"]) },
+  }`
+  const user = await generated(config(agents), { "bin/copilot": '#!/bin/sh\necho "$@" > given' })
+  const start = (agentType, agent_type) =>
+    hook(user, "task", { agent_type }, { agentId: agentType, parentAgentId: "s", agentType })
+  expect(start("helper", "general-purpose").permissionDecisionReason).toContain("could search the web")
+  expect(start("boss", "finder").status).toBe(0)
+
+  chmodSync(join(user.root, "bin/copilot"), 0o755)
+  await user.toolcrib(["run", "copilot", "boss"], { env: { PATH: join(user.root, "bin") } })
+  expect(user.read("given")).not.toContain("web_search")
+})
+
 test("generate fails if two agents would share a file", async () => {
   const agents = `{ lead: { role: tools.role([]), subagents: ["two"] }, two: { role: tools.role([]) },
     one: { role: tools.role([]), agentFile: ".claude/agents/two.md" } }`

@@ -137,13 +137,16 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
   test("keeps the user's own setup of build, and holds to main whichever agent they pick", async () => {
     const user = await generated(
       `main: "lead", hosts: ["opencode"], agents: { lead: { role: role("Bash"), subagents: ["scribe"] }, scribe: { role: role("Write") } }`,
-      { ".opencode/agents/lead.md": "You are the lead." },
+      { ".opencode/agents/lead.md": '---\npermission:\n  bash:\n    "ln *": deny\n---\nYou are the lead.' },
     )
     const build = { permission: { bash: { "touch *": "deny" } } }
-    await session(user, [bash("touch denied"), bash("mkdir made")], { own: { agent: { build } } })
+    const calls = (made) => [bash("touch denied"), bash("ln -s . denied"), bash(`mkdir ${made}`)]
+    await session(user, calls("made"), { own: { agent: { build } } })
+    await session(user, calls("run"), { own: { agent: { build } }, agent: "lead" })
+    await session(user, [write("named")], { own: { default_agent: "lead" }, agent: "scribe" })
     const { shown } = await session(user, [write("written")], { own: { default_agent: "scribe" } })
     expect(shown).toEqual([])
-    expect(present(user, "denied", "made", "written")).toEqual(["made"])
+    expect(present(user, "denied", "made", "run", "named", "written")).toEqual(["made", "run", "named"])
   })
 
   test("reads a server's long output, and no file that the server only names", async () => {

@@ -6,7 +6,8 @@ import { isRecord } from "../../runtime/lists.js"
 import { hostArguments, type Translation, translate } from "../coding/built-ins.js"
 import { type Answer, hookOf } from "../coding/command-hook.js"
 import { type Gate, isBounded } from "../coding/gate.js"
-import { noiseOfShell, relayed } from "./relay.js"
+import { environmentOf, isRewritten, noiseOfShell } from "./noisy-shell.js"
+import { relayed } from "./relay.js"
 import { BUILT_INS, isSandboxed, mcpNames } from "./tools.js"
 
 type Input = Readonly<Record<string, unknown>>
@@ -52,10 +53,9 @@ async function answer(hook: Input, gate: Gate): Promise<Answer> {
     name === "Bash" &&
     grant.restrictionsOn("Bash").some(({ field }) => ["limits", "confirmUnless"].includes(field))
   const isRelayed = name === "Bash" && isSandboxed(grant)
-  const isRewritten = isRelayed || (served && grant.restrictionsOn(served.id).some(({ rewrite }) => rewrite))
   const refusal =
     translation.refusal ??
-    (isRewritten ? noiseOfShell(process.env) : undefined) ??
+    (isRewritten(grant, served?.id ?? name) ? noiseOfShell(environmentOf(gate.hostPid)) : undefined) ??
     (hook.tool_target_is_remote === true ? "toolcrib cannot judge files on another machine." : undefined) ??
     (isLimited && ![gate.root, process.cwd()].includes(realPath(gate.root, cwd))
       ? "A limited command would do something else in another folder. Leave out workdir."

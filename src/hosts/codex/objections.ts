@@ -3,7 +3,7 @@
 import type { CompiledGrant } from "../../runtime/compiled-grant.js"
 import { quote } from "../../runtime/text.js"
 import type { ListedHook, Setup } from "./app-server.js"
-import { noiseOfShell } from "./relay.js"
+import { isRewritten, noiseOfShell } from "./noisy-shell.js"
 import { hooksFor, PROJECT_HOOK } from "./settings.js"
 import { isSandboxed, mcpNames, namespaceOf } from "./tools.js"
 
@@ -56,7 +56,8 @@ export function objectionTo(
     if (other)
       return `Codex could give a tool of the server ${quote(other)} the name of one of ${quote(server)}. Rename it.`
   }
-  if (!isSandboxed(grant)) return undefined
+  const noise = grant.tools.some((tool) => isRewritten(grant, tool)) ? noiseOfShell(env) : undefined
+  if (noise || !isSandboxed(grant)) return noise
 
   const own: unknown[] = [command, PROJECT_HOOK]
   const rival = running.find(
@@ -65,5 +66,5 @@ export function objectionTo(
   if (rival) return `the hook ${quote(rival.key)} ${RIVAL_HOOK}. ${RIVAL_HINT}`
   if (config.default_permissions?.startsWith(":") === false)
     return `the agent's sandbox would not keep the denials of the permission profile ${quote(config.default_permissions)}. Move them to files.except, ${OR_EXTERNAL}`
-  return noiseOfShell(env)
+  return undefined
 }

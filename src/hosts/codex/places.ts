@@ -32,10 +32,8 @@ export function placeOf({ data }: Project, agent: string): string | undefined {
 
 export function notice(project: Project): string | undefined {
   const { main, mode } = project.data
-  if (mode === "observe" && main !== undefined) return undefined
-  const others = Object.values(compiled(project.data).grants).filter(
-    ({ name }) => name !== main && mode !== "observe",
-  )
+  if (mode === "observe") return undefined
+  const others = Object.values(compiled(project.data).grants).filter(({ name }) => name !== main)
   const naming = (test: (grant: CompiledGrant) => boolean, text: (names: string) => string): string[] => {
     const names = others.filter(test).map(({ name }) => name)
     return names.length > 0 ? [text(quoteAll(names))] : []

@@ -3,7 +3,7 @@
 
 import { execFileSync, spawn } from "node:child_process"
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs"
-import { tmpdir, userInfo } from "node:os"
+import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { NOT_RUN } from "../../sandbox/launcher.js"
 import { shellWords } from "../../sandbox/quoting.js"
@@ -15,21 +15,6 @@ interface Setting {
   readonly variables: readonly string[]
   /** Codex's. */
   readonly pid: number
-}
-
-/**
- * Codex starts a hook with the person's shell, and after any output of that it drops the hook's rewrite. Ask as a session
- * starts and in the hook: a start-up file may print only at first, or only with a variable that the start check lacks.
- */
-export function noiseOfShell(env: NodeJS.ProcessEnv): string | undefined {
-  const shell = userInfo().shell ?? "/bin/sh"
-  return execFileSync(shell, ["-c", "true"], {
-    env,
-    stdio: ["ignore", "pipe", "ignore"],
-    encoding: "utf8",
-  }).trim()
-    ? `${shell} prints something as it starts, and Codex would then run a call without what confines it. A person should silence its start-up files.`
-    : undefined
 }
 
 /** The command line that Codex is to run in place of `command`. `confined` runs that in the agent's sandbox. */

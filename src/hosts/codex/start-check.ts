@@ -4,6 +4,7 @@
 import { createInterface } from "node:readline"
 import { Gate } from "../coding/gate.js"
 import { setupOf } from "./app-server.js"
+import { environmentOf } from "./noisy-shell.js"
 import { objectionTo } from "./objections.js"
 import { HELD_VARIABLE, PROJECT_HOOK, START_CHECK } from "./settings.js"
 
@@ -15,7 +16,7 @@ async function objection(folder: string): Promise<string | undefined> {
     await setupOf(process.cwd(), process.env),
     gate.grantOf(String(gate.main)),
     PROJECT_HOOK,
-    process.env,
+    environmentOf(process.ppid),
   )
 }
 

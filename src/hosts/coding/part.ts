@@ -65,7 +65,7 @@ export class Part {
 
   #sandboxRefusal(): string | undefined {
     if (this.#confining.length > 1)
-      return "Several agents bind this one, and each has a sandbox. Declare it in subagents, or start it with toolcrib run."
+      return "Several agents bind this one, and each has a sandbox. Start it as a declared subagent, or with toolcrib run."
     const isOwn = this.#confining.length === 0 || this.#tool?.source.builtIn
     return isOwn ? undefined : "A hook cannot put a server's command in a sandbox. Use the host's own shell."
   }

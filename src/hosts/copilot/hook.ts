@@ -8,13 +8,15 @@ import type { Attempt, Ruling } from "../coding/gate.js"
 import { ASKS_FIRST } from "./hook-file.js"
 import { callerOf } from "./lineage.js"
 import { leaveReceipt } from "./receipts.js"
-import { callOf, readsOwnOutput, UNGOVERNED } from "./tools.js"
+import { callOf, readsOwnOutput, searchRefusal, UNGOVERNED } from "./tools.js"
 
 export interface Notes {
   /** The policy's name for each agent, by Copilot's. */
   readonly agents: Readonly<Record<string, string>>
   /** Does Claude's hook run after this one? */
   readonly leavesReceipts: boolean
+  /** Does an agent that has no file get the web search, which no hook may see? */
+  readonly searches: boolean
 }
 
 const PASSED: Ruling = { verdict: "pass", reason: "" }
@@ -31,10 +33,18 @@ export const main: ReturnType<typeof hookOf> = hookOf(async (given, gate, [event
   const { session, agents } = callerOf(gate, idOf(agentId ?? sessionId), parentId, agentOf(agentType))
   const [agent, ...alsoBoundBy] = agents
   const translation = callOf(gate.policy, toolName, toolArgs, cwd, agentOf)
+  const refusal =
+    translation.refusal ??
+    (notes.searches
+      ? searchRefusal(
+          translation,
+          agents.map((name) => gate.grantOf(name)),
+        )
+      : undefined)
   const isFollowUp = translation.isFollowUp || readsOwnOutput(translation, gate.hostPid)
   const attempt: Attempt | undefined =
     agent !== undefined && toolName !== UNGOVERNED
-      ? { session, agent, alsoBoundBy, cwd, canAsk: true, negates: true, ...translation, isFollowUp }
+      ? { session, agent, alsoBoundBy, cwd, canAsk: true, negates: true, ...translation, refusal, isFollowUp }
       : undefined
 
   if (event === "after") {

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import type { OutputError } from "../../codegen/outputs.js"
 import { writeText } from "../../project/files.js"
 import { UnenforceableError } from "../../runtime/errors.js"
-import { sorted } from "../../runtime/lists.js"
+import { sorted, without } from "../../runtime/lists.js"
 import { HELD_VARIABLE } from "../claude/command/notes.js"
 import { enforcing } from "../coding/unenforceable.js"
 import type { Launch, Launching } from "../host.js"
@@ -11,7 +11,7 @@ import { agentFiles, definitionsOf, toolsOf, typesOf } from "./agents.js"
 import type { Notes } from "./hook.js"
 import { hookFile, IN_COMMAND_VARIABLE } from "./hook-file.js"
 import { refuseLifts } from "./lifts.js"
-import { UNGOVERNED, WEB_SEARCH } from "./tools.js"
+import { searchesFreely, UNGOVERNED, WEB_SEARCH } from "./tools.js"
 import { undoing } from "./web-search.js"
 
 const PLUGIN = "toolcrib"
@@ -48,18 +48,22 @@ export const launch = Effect.fnUntraced(function* ({
   // Without one, the session keeps Copilot's.
   const prompting = (name: string): object => (name === grant.name && !hasOwnPrompt ? { prompt: "" } : {})
   const inPlugin = new Map([...definitions].map(([id, each]) => [id, { ...each, id, ...prompting(id) }]))
+  // After /clear, the session has the flag's whole list. So a subagent's search must not be on it unless this agent has one.
+  const searches = searchesFreely(grant)
   const { agents, available } = yield* enforcing(project, () => ({
     // The flag's list is also a ceiling for every subagent, so in a team each has its own list in a file.
     agents: agentFiles(team.size > 1 || hasOwnPrompt ? [...team] : [], inPlugin, grant.name),
     available: [...(enforces ? team : [])]
       .map(toolsOf)
       .flatMap(({ builtIns, served }) => [
-        ...[...builtIns, UNGOVERNED].map((name) => `${name === WEB_SEARCH ? "mcp" : "builtin"}:${name}`),
+        ...[...without(builtIns, searches ? [] : [WEB_SEARCH]), UNGOVERNED].map(
+          (name) => `${name === WEB_SEARCH ? "mcp" : "builtin"}:${name}`,
+        ),
         ...served.map((name) => `mcp:${name}`),
       ]),
   }))
 
-  const notes: Notes = { agents: typesOf(definitions, `${PLUGIN}:`), leavesReceipts: false }
+  const notes: Notes = { agents: typesOf(definitions, `${PLUGIN}:`), leavesReceipts: false, searches }
   const script = privateHook(notes)
   const folder = dirname(script)
   yield* writeText(join(folder, "plugin.json"), JSON.stringify({ name: PLUGIN, hooks: "hooks.json" }))

@@ -9,7 +9,7 @@ import { agentFiles, definitionsOf, toolsOf, typesOf } from "./agents.js"
 import type { Notes } from "./hook.js"
 import { hookFile } from "./hook-file.js"
 import { refuseLifts, topOf } from "./lifts.js"
-import { hasFile, placeOf } from "./places.js"
+import { hasFile, lacksSearch, placeOf } from "./places.js"
 import { againstWebSearch } from "./web-search.js"
 
 /** What holds `copilot`, started in the project with no flags, to the policy. */
@@ -42,6 +42,7 @@ export const projectFiles = Effect.fnUntraced(function* (
   const notes: Notes = {
     agents: typesOf(definitions),
     leavesReceipts: data.hosts?.includes("claude") === true,
+    searches: !lacksSearch(project),
   }
   return {
     files: {

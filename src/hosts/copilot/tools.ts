@@ -98,6 +98,19 @@ export function searchesFreely(grant: CompiledGrant): boolean {
   return holdsBuiltIn(grant, "WebSearch") && grant.restrictionsOn("WebSearch").length === 0
 }
 
+/** Why this call may not start a subagent, where any but a declared one would get the web search. */
+export function searchRefusal(
+  { calls: [call], isFollowUp }: Translation,
+  grants: readonly CompiledGrant[],
+): string | undefined {
+  const type = String(call?.input.subagent_type)
+  const passesOn = (grant: CompiledGrant): boolean =>
+    searchesFreely(grant) || Object.hasOwn(grant.subagents, type)
+  return call?.tool === "Agent" && !isFollowUp && !grants.every(passesOn)
+    ? `${quote(type)} could search the web, which this agent may not. Start one that it names in subagents.`
+    : undefined
+}
+
 function inBackground(mode: unknown): object {
   return mode == null ? {} : { run_in_background: mode !== "sync" }
 }

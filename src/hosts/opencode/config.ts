@@ -31,3 +31,5 @@ export const LOCK = "*****"
 
 /** The agent that opencode starts with. */
 export const DEFAULT_AGENT = "build"
+/** opencode's own agents that a person talks to. */
+export const PRIMARY: readonly string[] = [DEFAULT_AGENT, "plan"]

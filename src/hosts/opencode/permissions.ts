@@ -5,9 +5,9 @@ import { groupBy } from "../../runtime/lists.js"
 import { mayNeedApproval } from "../../runtime/needs.js"
 import { holdsBuiltIn } from "../coding/built-ins.js"
 import { type Gate, isBounded } from "../coding/gate.js"
-import { AGENT_VARIABLE } from "../coding/hook-data.js"
 import type { McpNames } from "../coding/mcp-names.js"
-import { type Action, type AgentConfig, type Config, DEFAULT_AGENT, LOCK } from "./config.js"
+import { type Action, type AgentConfig, type Config, LOCK, PRIMARY } from "./config.js"
+import { chooseAgent } from "./start-agent.js"
 import { BUILT_INS, permissionOf } from "./tools.js"
 
 /** A command that does nothing. Put before another, it makes opencode ask for that one call. */
@@ -22,8 +22,6 @@ const READ_PROMPTS = [
   { pattern: "*.env.*", action: "ask" },
   { pattern: "*.env.example", action: "allow" },
 ] as const
-/** opencode's own agents that a person talks to. */
-const PRIMARY = [DEFAULT_AGENT, "plan"]
 
 export interface Rule {
   readonly permission: string
@@ -70,34 +68,20 @@ export function configure(config: Config, gate: Gate, names: McpNames): void {
   const agents = config.agent
   for (const name of Object.keys(policy.grants)) agents[name] ??= {}
   for (const { permission } of [config, ...Object.values(agents)]) delete permission?.[LOCK]
+  if (main !== undefined) {
+    for (const name of PRIMARY) agents[name] ??= {}
+    chooseAgent(config, gate, main)
+  }
   if (gate.observes) return
-  if (main !== undefined) startAs(config, main)
 
   const children = Object.values(policy.grants).flatMap((grant) => Object.values(grant.subagents))
   if (children.some((child) => child.can("Agent"))) config.subagent_depth ??= policy.agents.size
-  if (main !== undefined) for (const name of PRIMARY) agents[name] ??= {}
   for (const [name, agent] of Object.entries(agents)) {
     const own = policy.grants[name]
     if (own && !PRIMARY.includes(name)) agent.description ??= `The agent ${name} of this project's policy.`
     const grant = own ?? (main === undefined ? undefined : gate.grantOf(main))
     if (grant) overlay(config, name, agent, grant, names)
   }
-}
-
-/**
- * If the user has given `main` a prompt, a model or rules, the session must be that agent's for them to count. The
- * plain command keeps an agent that they have chosen or set up for it.
- */
-function startAs(config: Config, main: string): void {
-  const isSetUp = (name: string): boolean => {
-    const { prompt, model, permission = {} } = config.agent?.[name] ?? {}
-    return Boolean(prompt || model || Object.keys(permission).length > 0)
-  }
-  const agent = config.agent?.[main]
-  const keepsOwn = !process.env[AGENT_VARIABLE] && (config.default_agent || isSetUp(DEFAULT_AGENT))
-  if (!agent || agent.disable || keepsOwn || !isSetUp(main)) return
-  Object.assign(agent, { hidden: false }, agent.mode === "subagent" && { mode: "all" })
-  config.default_agent = main
 }
 
 function overlay(
