@@ -3,14 +3,14 @@ import { UnenforceableError } from "../../runtime/errors.js"
 import { recordsSuccess } from "../../runtime/needs.js"
 import { quote } from "../../runtime/text.js"
 import { grantedBuiltIns, holdsBuiltIn } from "../coding/built-ins.js"
-import { BUILT_INS, HOST, mcpNames, namespaceOf, plain } from "./tools.js"
+import { BUILT_INS, HOST, mcpNames, namespaceOf, observes, plain } from "./tools.js"
 
 /** Codex shortens a longer name. */
 const LONGEST_NAME = 128
 
 /** Throws an `UnenforceableError` for what Codex cannot hold this agent to. */
 export function assertEnforceable(grant: CompiledGrant): void {
-  if (grant.agent.policy.data.mode === "observe") return
+  if (observes(grant)) return
   const refuse = (field: string, why: string): never => {
     throw new UnenforceableError(HOST, grant.name, field, why)
   }

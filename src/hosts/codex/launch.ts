@@ -23,7 +23,7 @@ import {
   START_CHECK,
   switchesFor,
 } from "./settings.js"
-import { mcpNames } from "./tools.js"
+import { mcpNames, observes } from "./tools.js"
 
 /** The last setting of a key counts. `-c` does not know the newer features. */
 function flagsOf(settings: readonly Setting[]): string[] {
@@ -92,7 +92,7 @@ export const launch = Effect.fnUntraced(function* ({
 
 /** Shows only the granted tools of the person's servers, and none that they have left out themselves. */
 function serversFor(grant: CompiledGrant, { config }: Setup): Record<string, object> {
-  if (grant.agent.policy.data.mode === "observe") return {}
+  if (observes(grant)) return {}
   const granted = mcpNames(grant.catalog).granted(grant)
   return Object.fromEntries(
     Object.entries(config.mcp_servers ?? {}).map(([name, { enabled_tools: own }]) => {

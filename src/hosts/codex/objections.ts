@@ -5,7 +5,7 @@ import { quote } from "../../runtime/text.js"
 import type { ListedHook, Setup } from "./app-server.js"
 import { isRewritten, noiseOfShell } from "./noisy-shell.js"
 import { hooksFor, PROJECT_HOOK } from "./settings.js"
-import { isSandboxed, mcpNames, namespaceOf } from "./tools.js"
+import { isSandboxed, mcpNames, namespaceOf, observes } from "./tools.js"
 
 /** The first that is known to block a call whose hook fails. */
 const OLDEST = "0.177"
@@ -44,7 +44,7 @@ export function objectionTo(
     return hooks.some((hook) => hook.command === command)
       ? "Codex would skip the hooks that enforce the policy. Start codex in a terminal and trust them, or use toolcrib run codex."
       : "Codex does not load the hooks that enforce the policy. Run toolcrib check, and see whether an administrator has turned hooks off."
-  if (grant.agent.policy.data.mode === "observe") return undefined
+  if (observes(grant)) return undefined
 
   const servers = Object.keys(config.mcp_servers ?? {}).filter(
     (name) => config.mcp_servers?.[name]?.enabled !== false,

@@ -5,7 +5,7 @@ import { mayNeedApproval } from "../../runtime/needs.js"
 import { quote, quoteAll } from "../../runtime/text.js"
 import { grantedBuiltIns } from "../coding/built-ins.js"
 import { assertEnforceable } from "./enforceable.js"
-import { ALWAYS_VISIBLE, BUILT_INS, HOST, searchesFreely } from "./tools.js"
+import { ALWAYS_VISIBLE, BUILT_INS, HOST, observes, searchesFreely } from "./tools.js"
 
 const readsNoText = (grant: CompiledGrant): boolean => grant.can("Read") && !grant.can("Bash")
 const TO_READ = "Codex reads text files only with its shell. Grant Bash, which files then binds too."
@@ -51,7 +51,7 @@ export function notice(project: Project): string | undefined {
 }
 
 export function noticeAtStart(grant: CompiledGrant): string | undefined {
-  return readsNoText(grant) && grant.agent.policy.data.mode !== "observe"
+  return readsNoText(grant) && !observes(grant)
     ? `Agent ${quote(grant.name)} can read only images. ${TO_READ}`
     : undefined
 }

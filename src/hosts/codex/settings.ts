@@ -8,7 +8,7 @@ import { holdsBuiltIn } from "../coding/built-ins.js"
 import { DEADLINE_MS } from "../coding/command-hook.js"
 import { HOOK_SCRIPT } from "../coding/hook-data.js"
 import type { Setting } from "../coding/owned-settings.js"
-import { HOST, searchesFreely } from "./tools.js"
+import { HOST, observes, searchesFreely } from "./tools.js"
 
 export const CONFIG_FILE = ".codex/config.toml"
 export const HOOKS_FILE = ".codex/hooks.json"
@@ -56,8 +56,6 @@ export interface Switch extends Setting {
   /** What Codex takes where nobody sets it. */
   readonly standard?: unknown
 }
-
-const observes = (grant: CompiledGrant): boolean => grant.agent.policy.data.mode === "observe"
 
 /** What turns the hook on, and hides what can be hidden. */
 export function switchesFor(grant: CompiledGrant): readonly Switch[] {

@@ -52,9 +52,11 @@ export function mcpNames(catalog: Catalog): McpNames {
   return new McpNames(HOST, catalog, spell)
 }
 
+export const observes = (grant: CompiledGrant): boolean => grant.agent.policy.data.mode === "observe"
+
 export function isSandboxed(grant: CompiledGrant): boolean {
   return (
-    grant.agent.policy.data.mode !== "observe" &&
+    !observes(grant) &&
     holdsBuiltIn(grant, "Bash") &&
     grant.restrictionsOn("Bash").some(({ confine }) => confine)
   )

@@ -1,6 +1,6 @@
 // The hook of the `copilot` command. Its answers are in the form that hook-file.ts waits for.
 
-import { isRecord } from "../../runtime/lists.js"
+import { isRecord, ownValue } from "../../runtime/lists.js"
 import { NOT_RUN } from "../../sandbox/launcher.js"
 import { shellWords } from "../../sandbox/quoting.js"
 import { type Answer, hookOf } from "../coding/command-hook.js"
@@ -28,7 +28,7 @@ export const main: ReturnType<typeof hookOf> = hookOf(async (given, gate, [event
   const notes = gate.notes.copilot as Notes | undefined
   if (!notes) throw new Error('the hosts of its policy lack "copilot"')
   const agentOf = (type: unknown): string | undefined =>
-    typeof type === "string" && Object.hasOwn(notes.agents, type) ? notes.agents[type] : undefined
+    typeof type === "string" ? ownValue(notes.agents, type) : undefined
 
   const { session, agents } = callerOf(gate, idOf(agentId ?? sessionId), parentId, agentOf(agentType))
   const [agent, ...alsoBoundBy] = agents
