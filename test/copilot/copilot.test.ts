@@ -125,7 +125,7 @@ test("web search reaches no agent by way of another", async () => {
 
   chmodSync(join(user.root, "bin/copilot"), 0o755)
   await user.toolcrib(["run", "copilot", "boss"], { env: { PATH: join(user.root, "bin") } })
-  expect(user.read("given")).not.toContain("web_search")
+  expect(user.read("given").match(/\S*web_search/g)).toEqual(["--excluded-tools=web_search"])
 })
 
 test("generate fails if two agents would share a file", async () => {

@@ -149,6 +149,17 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
     expect(present(user, "denied", "made", "run", "named", "written")).toEqual(["made", "run", "named"])
   })
 
+  test("a rule that passes from one agent to another lifts no denial, and binds no other tool", async () => {
+    const user = await generated(
+      `main: "lead", hosts: ["opencode"], agents: { lead: { role: role("Bash", "notes.read_note") } }`,
+      { ".opencode/agents/lead.md": "---\npermission:\n  bash: allow\n  note: deny\n---\n" },
+    )
+    const mcp = { notes: notesServer(join(temporaryFolder(), "served")) }
+    const own = { mcp, permission: { bash: { "touch *": "deny" } }, agent: { build: { prompt: "Build." } } }
+    const { shown } = await session(user, [bash("touch denied")], { own })
+    expect([shown, present(user, "denied")]).toEqual([["bash", "notes_read_note"], []])
+  })
+
   test("reads a server's long output, and no file that the server only names", async () => {
     const user = await generated(
       `main: "lead", hosts: ["opencode"], agents: { lead: { role: role("Read", "notes.read_note"), files: { except: ["secret.txt"] } } }`,

@@ -47,7 +47,7 @@ export function launchHook(script: string): string {
 export const START_CHECK_SERVER = {
   command: "sh",
   args: ["-c", `${FROM_PROJECT} start-check`],
-  env_vars: ["CODEX_HOME", HELD_VARIABLE],
+  env_vars: ["CODEX_HOME", "BASH_ENV", "ZDOTDIR", HELD_VARIABLE],
   required: true,
   startup_timeout_sec: 60,
 }

@@ -73,6 +73,8 @@ export const launch = Effect.fnUntraced(function* ({
     command: "copilot",
     args: [
       ...(enforces ? [`--available-tools=${sorted(available).join(",")}`] : []),
+      // The list does not keep the provider's search from a subagent.
+      ...(enforces && !searches ? [`--excluded-tools=${WEB_SEARCH}`] : []),
       ...(yield* undoing(project, args)),
       ...(agents.size > 0 ? ["--agent", `${PLUGIN}:${grant.name}`] : []),
       ...["--plugin-dir", folder, ...args],
