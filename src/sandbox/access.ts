@@ -42,14 +42,19 @@ export class Access {
   readonly #excepted: readonly Placed[]
   readonly #exceptions: Check
   readonly #protectedEntry: (path: string, moves: boolean) => string | undefined
+  /** Where each path led whose links were followed. */
+  readonly #followed = new Map<string, string>()
   #gitFolders: readonly string[] = []
 
   constructor({ root, files, sandbox, protected: own, programs = [] }: Terms, path: string) {
+    const follow = (written: string): string =>
+      this.#followed.set(written, real(written)).get(written) as string
     const place = (text: string, use: "allow" | "deny"): Placed[] => {
       const { base, pattern } = splitGlob(text)
       const [glob, written] = [compileGlob(text, use), resolve(root, base)]
       // A relative base that allows is not followed: a link put in its place must not move what is allowed.
-      const places = use === "deny" ? [written, real(written)] : [isAbsolute(base) ? real(written) : written]
+      const places =
+        use === "deny" ? [written, follow(written)] : [isAbsolute(base) ? follow(written) : written]
       return [...new Set(places)].map((at) => ({ glob, at, written, pattern }))
     }
     const allowing = (globs: readonly string[]): Placed[] => globs.flatMap((glob) => place(glob, "allow"))
@@ -75,6 +80,11 @@ export class Access {
     this.#excepted = denying(splitList(files.except).plain)
     this.#exceptions = pathsCheck({ paths: ["/**"], except: files.except }, "path")
     this.#protectedEntry = (path, moves) => entryAt?.({ path, root, tidy: path, targets: [path] }, moves)
+  }
+
+  /** Does a link in one of its globs now lead elsewhere? */
+  hasMoved(): boolean {
+    return [...this.#followed].some(([written, at]) => real(written) !== at)
   }
 
   /** Where to start looking: each place as it was written, and where that is. */

@@ -8,7 +8,7 @@ import { shellWords } from "./quoting.js"
 import type { Terms } from "./terms.js"
 
 // From the command's bundle too, which is in a folder beside this one.
-const SUPERVISOR = fileURLToPath(new URL("../sandbox/supervisor.js", import.meta.url))
+export const SUPERVISOR = fileURLToPath(new URL("../sandbox/supervisor.js", import.meta.url))
 const FOR_SUPERVISOR = /^(PATH|HOME|XDG_CONFIG_HOME|(https?|no)_proxy|NODE_EXTRA_CA_CERTS)$/i
 
 /** A program and its first arguments, which run the command line after them in a sandbox. */

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs"
+import { existsSync, readFileSync, statSync } from "node:fs"
 import { homedir } from "node:os"
 import { join } from "node:path"
 import { below } from "../limits/fs/real-path.js"
@@ -9,15 +9,22 @@ function setting(root: string, ...args: readonly string[]): string | undefined {
   return attempt(() => git(["-C", root, "config", "--includes", ...args]).trimEnd(), undefined)
 }
 
+const inConfigHome = (name: string): string =>
+  join(process.env.XDG_CONFIG_HOME ?? join(homedir(), ".config"), "git", name)
+
+/** It changes with the files that `userSettings` mostly come from. */
+export function settingsStamp(): string {
+  const files = [join(homedir(), ".gitconfig"), inConfigHome("config"), inConfigHome("ignore")]
+  return files.map((file) => attempt(() => statSync(file).ctimeMs, 0)).join()
+}
+
 /** The sandbox has a home of its own, so git is given the two things of the user's that a commit needs. */
 export function userSettings(root: string): { readonly config: string; readonly ignored: string } {
   const identity = ["name", "email"].flatMap((key) => {
     const value = setting(root, `user.${key}`)
     return value ? `${key} = ${JSON.stringify(value)}\n` : []
   })
-  const file =
-    setting(root, "--path", "--global", "core.excludesFile") ??
-    join(process.env.XDG_CONFIG_HOME ?? join(homedir(), ".config"), "git/ignore")
+  const file = setting(root, "--path", "--global", "core.excludesFile") ?? inConfigHome("ignore")
   // git gc would write to info and to other worktrees' folders, and would take those that it cannot see for gone.
   const never = ["worktreePruneExpire", "reflogExpire", "reflogExpireUnreachable"].map(
     (key) => `${key} = never\n`,

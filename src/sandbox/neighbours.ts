@@ -1,9 +1,9 @@
 // Commands run side by side, also from different processes. Each says in its private folder which names it relies on.
 
-import { existsSync, lstatSync, readdirSync, readFileSync, rmSync } from "node:fs"
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { attempt } from "./attempt.js"
-import { newId, PREFIX, scriptPath, writeScript } from "./private-folder.js"
+import { newId, scriptPath, writeScript } from "./private-folder.js"
 
 export interface Claim {
   /** The placeholders that it may have mounted. */
@@ -22,12 +22,11 @@ export function announce(folder: string, claim: Claim): () => void {
 
 /** Those of this user's running commands. */
 export function claimsBeside(folder: string): Claim[] {
-  const folders = attempt(() => readdirSync(dirname(folder)), []).filter((name) => name.startsWith(PREFIX))
+  const folders = attempt(() => readdirSync(dirname(folder)), [])
   return folders.flatMap((name) => attempt(() => claimsIn(join(dirname(folder), name)), []))
 }
 
 function claimsIn(folder: string): Claim[] {
-  if (lstatSync(folder).uid !== process.getuid?.()) return []
   return readdirSync(scriptPath(folder, "")).flatMap((name) => {
     const [, pid] = /^claim-(\d+)-/.exec(name) ?? []
     const isLive = pid && existsSync(`/proc/${pid}`)

@@ -1,11 +1,10 @@
 import { randomBytes } from "node:crypto"
-import { mkdirSync, mkdtempSync, realpathSync, rmdirSync, rmSync, writeFileSync } from "node:fs"
+import { lstatSync, mkdirSync, mkdtempSync, realpathSync, rmdirSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
-import { join } from "node:path"
+import { dirname, join, sep } from "node:path"
 
 /** A protected name, so that no file tool writes the scripts in it, whatever `files` allows. */
 const SCRIPTS = ".toolcrib"
-export const PREFIX = "toolcrib-"
 
 let made: string | undefined
 
@@ -22,8 +21,24 @@ export function privateFolder(): string {
   return folder
 }
 
+/** All of a user's are in one folder, so that a sandbox which hides that also hides those that are made later. */
 export function newPrivateFolder(): string {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), PREFIX)))
+  const uid = process.getuid?.()
+  const parent = join(realpathSync(tmpdir()), `toolcrib-${uid ?? "user"}`)
+  mkdirSync(parent, { recursive: true, mode: 0o700 })
+  let folder: string
+  try {
+    folder = mkdtempSync(parent + sep)
+  } catch (error) {
+    // The last one to leave has just removed it.
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return newPrivateFolder()
+    throw error
+  }
+  const stats = lstatSync(parent)
+  if (uid !== undefined && (!stats.isDirectory() || stats.uid !== uid || stats.mode & 0o022)) {
+    rmdirSync(folder)
+    throw new Error(`others can change ${parent}. Remove it, or set TMPDIR to another folder.`)
+  }
   mkdirSync(join(folder, SCRIPTS))
   return folder
 }
@@ -33,6 +48,7 @@ export function removeFolder(folder: string): void {
   rmSync(join(folder, SCRIPTS), { recursive: true, force: true })
   try {
     rmdirSync(folder)
+    rmdirSync(dirname(folder))
   } catch {
     // The last one to leave removes it.
   }

@@ -7,13 +7,13 @@ import {
   renameSync,
   writeFileSync,
 } from "node:fs"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
 import { linkedPlaces } from "../limits/fs/own-files.js"
 import { below } from "../limits/fs/real-path.js"
 import { programAt } from "../limits/shell/sandbox-needs.js"
 import { quote } from "../runtime/text.js"
 import { Access, type Kind, real } from "./access.js"
-import { ignoring, userSettings } from "./git-settings.js"
+import { ignoring, settingsStamp, userSettings } from "./git-settings.js"
 import type { Isolation } from "./isolation.js"
 import type { Plan } from "./launcher.js"
 import { mountsFor } from "./mounts.js"
@@ -35,7 +35,7 @@ import { systemSecrets, tokenFolders } from "./system.js"
 import type { Terms } from "./terms.js"
 
 export interface Folders {
-  /** toolcrib's own, which no command sees. */
+  /** toolcrib's own. No command sees it, or those beside it. */
   readonly hidden: string
   /** Is made for this sandbox, within that. */
   readonly scratch: string
@@ -55,6 +55,7 @@ export class Sandbox {
   readonly #ignored: string
   readonly #temporary: string
   readonly #settings: string
+  readonly #settingsStamp = settingsStamp()
 
   constructor(
     private readonly terms: Terms,
@@ -64,7 +65,7 @@ export class Sandbox {
   ) {
     this.#access = new Access(terms, path)
     this.#repositories = new Repositories(terms.root, this.#access)
-    this.#survey = new Survey(this.#access, folders.hidden)
+    this.#survey = new Survey(this.#access, dirname(folders.hidden))
     this.#temporary = join(folders.scratch, "tmp")
     this.#settings = join(folders.scratch, "git")
     for (const folder of [this.#temporary, this.#settings]) mkdirSync(folder, { recursive: true })
@@ -73,6 +74,11 @@ export class Sandbox {
     const excludes = `[core]\nexcludesFile = ${JSON.stringify(join(this.#settings, "ignore"))}\n`
     writeFileSync(join(this.#settings, "config"), config + excludes)
     this.#ignored = ignored
+  }
+
+  /** Has something changed that it looked at only once? Another with the same folders must then take its place. */
+  isStale(): boolean {
+    return this.#access.hasMoved() || settingsStamp() !== this.#settingsStamp
   }
 
   /** `kept` is further paths that must stay unwritten. `stop` ends the command. */
@@ -191,7 +197,8 @@ export class Sandbox {
     // The user may sign in while the command runs.
     for (const folder of tokenFolders())
       if (levelIn(places, real(folder)) !== "none") makeFolder(real(folder), 0o700)
-    for (const path of [...covered, ...systemSecrets(), this.folders.hidden]) lower(places, path, "none")
+    for (const path of [...covered, ...systemSecrets(), dirname(this.folders.hidden)])
+      lower(places, path, "none")
     return covered
   }
 

@@ -1,13 +1,16 @@
 // A process of its own, which plans each command's sandbox and tidies up after it. A tool may block its own process
 // while a command runs, and sandbox-runtime takes over the signals of the one that it is in.
 
+import { spawnSync } from "node:child_process"
 import { once } from "node:events"
-import { chmodSync, existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
+import { chmodSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { type AddressInfo, createServer, type Socket } from "node:net"
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
+import { programAt } from "../limits/shell/sandbox-needs.js"
 import { type Isolation, isolate } from "./isolation.js"
 import { LIFELINE, planScript, refusalScript } from "./launcher.js"
+import { commandLineOf, readNote } from "./note.js"
 import { newId, removeFolder, scriptPath, writeScript } from "./private-folder.js"
 import { type Running, Sandbox } from "./sandbox.js"
 
@@ -29,7 +32,11 @@ const sandboxes = new Map<string, Sandbox>()
 /** What each running command's lifeline is to be told, by its plan. */
 const verdicts = new Map<string, Promise<string>>()
 const serving = new Set<Promise<void>>()
-let lastUsed = Date.now()
+let [lastUsed, isDismissed] = [Date.now(), false]
+for (const signal of owner ? ["SIGTERM", "SIGINT", "SIGHUP"] : [])
+  process.on(signal, () => {
+    isDismissed = true
+  })
 // Whoever read them may be gone.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {})
 
@@ -43,9 +50,7 @@ try {
   await once(server.listen(0, "127.0.0.1"), "listening")
   console.log(String((server.address() as AddressInfo).port))
   await once(process.stdin.resume(), "end")
-  while (owner && existsSync(`/proc/${owner}`) && (serving.size > 0 || Date.now() - lastUsed < IDLE_MS))
-    await setTimeout(POLL_MS)
-  if (note) rmSync(note, { force: true })
+  if (owner && note) await whileNeeded(owner, note)
   server.close()
   await Promise.all(serving)
   await isolation.end()
@@ -55,8 +60,18 @@ try {
   tidy(() => {})
 }
 
+/** Until its owner ends, its note names another, it is told to stop, or it has been idle for long. */
+async function whileNeeded(pid: string, file: string): Promise<void> {
+  const isNamed = (): boolean => readNote(file)?.pid === process.pid
+  const isWanted = (): boolean => !isDismissed && (serving.size > 0 || Date.now() - lastUsed < IDLE_MS)
+  while (commandLineOf(pid) && isNamed() && isWanted()) await setTimeout(POLL_MS)
+  if (isNamed()) rmSync(file, { force: true })
+}
+
 function tidy(more: () => void): never {
   try {
+    // A command may have left read-only folders, as Go does.
+    spawnSync(programAt("chmod") ?? "/bin/chmod", ["-R", "u+rwX", own])
     rmSync(own, { recursive: true, force: true })
     more()
   } finally {
@@ -67,6 +82,7 @@ function tidy(more: () => void): never {
 function sandboxOf(id: string, path: string, isolation: Isolation): Sandbox {
   if (!/^[\da-f]+$/.test(id)) throw new Error("no launcher has this id")
   const key = id + path
+  if (sandboxes.get(key)?.isStale()) sandboxes.delete(key)
   const sandbox =
     sandboxes.get(key) ??
     new Sandbox(JSON.parse(readFileSync(scriptPath(folder, `${id}.json`), "utf8")), path, isolation, {

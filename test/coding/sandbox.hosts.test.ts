@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process"
-import { readdirSync } from "node:fs"
+import { readdirSync, rmSync, symlinkSync } from "node:fs"
+import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { expect, onTestFinished, test } from "vitest"
 import { LEDGERS_FOLDER } from "../../src/sinks/project-log.js"
@@ -14,6 +15,8 @@ export default definePolicy({
   agents: {
     a: { role: tools.role(["Bash"]), files: { write: [], except: [".env"] } },
     b: { role: tools.role(["Bash"]), files: { write: [] } },
+    linked: { role: tools.role(["Bash"]), files: { write: [], except: ["current/key"] } },
+    wide: { role: tools.role(["Bash"]), files: { read: ["**", "${tmpdir()}/**"], write: [] } },
   },
 })`
 
@@ -29,7 +32,7 @@ async function hosted() {
       env: cleanEnv(user.root, { TMPDIR }),
     })
   const notes = () => readdirSync(join(user.root, LEDGERS_FOLDER)).map((name) => join(LEDGERS_FOLDER, name))
-  return { user, host, run, notes, left: () => readdirSync(TMPDIR) }
+  return { user, host, run, notes, TMPDIR, left: () => readdirSync(TMPDIR) }
 }
 
 test("the hook's script runs a command in its agent's sandbox, and leaves nothing once the host has ended", async () => {
@@ -56,10 +59,36 @@ test("an agent's commands share a temporary folder within one host, and each see
   expect((await run("a", "cat README.md .env")).stdout).toBe("secret")
 })
 
-test("a command runs again after its supervisor was killed", async () => {
+test("commands that start side by side share one supervisor, whose files no other agent sees", async () => {
+  const { run, TMPDIR } = await hosted()
+  await Promise.all(["1", "2", "3"].map((name) => run("a", `echo canary > $TMPDIR/${name}`)))
+  expect((await run("a", "cat $TMPDIR/[123]")).stdout).toBe("canary\n".repeat(3))
+  expect((await run("wide", `ls ${TMPDIR}; cat ${TMPDIR}/*/*/*/*/tmp/[123]`)).stdout).toMatch(
+    /^toolcrib-\d+\n$/,
+  )
+})
+
+test("an exception follows a link that has changed, and git a name that was set", async () => {
+  const { user, run } = await hosted()
+  user.write({ "v1/key": "one", "v2/key": "two" })
+  const readVia = async (target) => {
+    rmSync(join(user.root, "current"), { force: true })
+    symlinkSync(target, join(user.root, "current"))
+    return (await run("linked", "cat v1/key v2/key; git config user.name")).stdout
+  }
+  expect([await readVia("v1"), await readVia("v2")]).toEqual(["two", "one"])
+  user.write({ ".gitconfig": "[user]\nname = dummy" })
+  expect(await readVia("v2")).toBe("onedummy\n")
+})
+
+test.each([
+  ["was killed", ({ pid }) => process.kill(pid, "SIGKILL")],
+  ["was told to stop", ({ pid }) => process.kill(pid, "SIGTERM")],
+  ["lost its files", ({ script }) => rmSync(join(script, "../.."), { recursive: true })],
+])("a command runs again after its supervisor %s", async (_, harm) => {
   const { user, run, notes } = await hosted()
   await run("a", "true")
-  process.kill(JSON.parse(user.read(notes()[0])).pid, "SIGKILL")
+  harm(JSON.parse(user.read(notes()[0])))
   await expect
     .poll(async () => (await run("a", "cat README.md .env")).stdout, { timeout: 10_000 })
     .toBe("readme")

@@ -21,6 +21,7 @@ export async function main(
     if (below(gate.root, process.cwd()) === undefined)
       throw new Error("the command did not run, as it must start in the project. Use cd within the command.")
     const [program, ...args] = await lastingLauncher(
+      agent,
       termsOf(confinement, gate.root),
       gate.hostPid,
       join(gate.root, LEDGERS_FOLDER),

@@ -21,6 +21,7 @@ export function launch(
   if (scripts && env.CLAUDE_CODE_SHELL_PREFIX?.startsWith(scripts)) {
     chownSync(scripts, 0, NOBODY)
     chmodSync(scripts, 0o710)
+    chmodSync(dirname(scripts), 0o711)
   }
   return spawn(program, args, { cwd, env, uid: NOBODY, gid: NOBODY })
 }
