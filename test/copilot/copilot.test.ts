@@ -176,6 +176,7 @@ test("run refuses arguments that would lift the enforcement", async () => {
   const user = await generated()
   for (const flag of [
     "--available-tools=bash",
+    "--excluded-tools",
     "--agent",
     "--plugin-dir",
     "-C",

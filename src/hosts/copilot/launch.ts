@@ -15,9 +15,9 @@ import { searchesFreely, UNGOVERNED, WEB_SEARCH } from "./tools.js"
 import { undoing } from "./web-search.js"
 
 const PLUGIN = "toolcrib"
-/** These replace the list or the hook, or run the session where other settings could switch the hook off. */
+/** These replace the list or the hook, are undone by the list, or run the session where other settings could switch the hook off. */
 const LIFTING =
-  /^(--(available-tools|agent|plugin-dir|worktree|acp|server|headless|connect|cloud|environment-host|ahp[\w-]*)(?==|$)|-[a-z]*?[Cw])/
+  /^(--(available-tools|excluded-tools|agent|plugin-dir|worktree|acp|server|headless|connect|cloud|environment-host|ahp[\w-]*)(?==|$)|-[a-z]*?[Cw])/
 
 /** `toolcrib run copilot`. A plugin brings the hook, as it needs no trust in the folder and runs after the other hooks. */
 export const launch = Effect.fnUntraced(function* ({
@@ -35,7 +35,9 @@ export const launch = Effect.fnUntraced(function* ({
         "copilot",
         grant.name,
         flag,
-        "it could get round what holds the agent. Leave it out.",
+        flag === "--excluded-tools"
+          ? "the agent's list would undo it. Leave it out, and use --deny-tool."
+          : "it could get round what holds the agent. Leave it out.",
       ),
     )
   if (enforces) yield* refuseLifts(dirname(project.config))
