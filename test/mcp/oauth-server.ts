@@ -92,7 +92,8 @@ export async function protectedServer(authority, more = {}) {
       resourceMetadataUrl,
     })(request, response, next)
   }
-  app.post("/mcp", guard, async (request, response) => {
+  const delay = (request, _, next) => setTimeout(next, Number(request.headers["x-delay"] ?? 0))
+  app.post("/mcp", delay, guard, async (request, response) => {
     const server = new McpServer({ name: "protected", version: "1" })
     server.registerTool("get", { description: `For ${request.auth?.token}.` }, () => {
       state.calls++

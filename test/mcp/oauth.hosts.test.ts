@@ -87,11 +87,14 @@ describe("sync", () => {
     expect(await sync({ args: ["--accept"] })).toMatchObject({ code: 0, visits: 1 })
   })
 
-  test("signs in once for two entries with one URL", async () => {
-    const { server, list, sync } = await setUp()
-    list({ s: server.entry, t: server.entry })
-    expect(await sync()).toMatchObject({ code: 0, visits: 1 })
-  })
+  test.each([0, 20, 700])(
+    "signs in once for two entries with one URL, if one is refused %i ms later",
+    async (ms) => {
+      const { server, list, sync } = await setUp()
+      list({ s: server.entry, t: { ...server.entry, headers: { "X-Delay": `${ms}` } } })
+      expect(await sync()).toMatchObject({ code: 0, visits: 1 })
+    },
+  )
 
   test("with no terminal says what to run, and registers nothing", async () => {
     const { authority, sync } = await setUp()

@@ -67,7 +67,7 @@ export class Bearer {
         .update((stored) => (stored.tokens?.access_token === refused ? this.#refreshed(stored) : stored))
         .catch(async (error) => {
           const how = `could not refresh its token: ${causeOf(error)}. If that lasts, sign in again`
-          throw await this.#leave(challenge, how).catch(cannotSignIn)
+          throw await this.#leave(challenge, refused, how).catch(cannotSignIn)
         })
         .finally(() => this.#refreshes.delete(refused))
     this.#refreshes.set(refused, refresh)
@@ -102,20 +102,22 @@ export class Bearer {
         // Where nothing spoke of OAuth, these addresses were only a guess.
         if (challenge.resourceMetadataUrl ?? authServerMetadataUrl) throw error
       })
-      return found?.authorizationServerMetadata && this.#leave(challenge, "needs you to sign in")
+      return found?.authorizationServerMetadata && this.#leave(challenge, token, "needs you to sign in")
     }
-    if (response.status === 401) return this.#leave(challenge, "refused a new token. Sign in again")
+    if (response.status === 401) return this.#leave(challenge, token, "refused a new token. Sign in again")
     if (!challenge.stepUp) return undefined
     const needs = `needs ${challenge.scope ? `the scope ${quote(challenge.scope)}` : "more scopes"}`
     if (scopes && isStrictScopeSuperset(challenge.scope, scopes))
       return new SignInError(
         `${needs}. Add it to oauth.scopes in its entry, and run ${command} in a terminal`,
       )
-    return this.#leave(challenge, `${needs}. Sign in again`)
+    return this.#leave(challenge, token, `${needs}. Sign in again`)
   }
 
-  async #leave(challenge: Challenge, how: string): Promise<SignInError> {
+  async #leave(challenge: Challenge, refused: string | undefined, how: string): Promise<SignInError> {
     await this.#store.update((stored) => {
+      // A sign-in has ended since this request was sent.
+      if (stored.tokens && stored.tokens.access_token !== refused) return stored
       const earlier = stored.challenge?.scope
       const scope = computeScopeUnion(challenge.stepUp ? stored.scope : undefined, earlier, challenge.scope)
       return { ...stored, challenge: { ...challenge, scope } }

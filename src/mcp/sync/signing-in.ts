@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as Semaphore from "effect/Semaphore"
 import { CannotRunError } from "../../project/project-error.js"
 import { quote } from "../../runtime/text.js"
@@ -20,15 +21,19 @@ export function signingIn(prompt: Prompt | undefined): WithSignIn {
   // A person does one at a time, and two servers may have the same callbackPort.
   const person = Semaphore.makeUnsafe(1)
   return Effect.fnUntraced(function* (entry, context, ask) {
-    const first = yield* Effect.exit(ask)
     const server = yield* Effect.orElseSucceed(entry.upstream({ ...context, warn() {} }), () => undefined)
+    if (!server || !mayUseOAuth(server)) return yield* ask
     const { secrets } = context
-    if (!server || !mayUseOAuth(server) || !new TokenStore(server, secrets).read().challenge)
-      return yield* first
+    const store = new TokenStore(server, secrets)
+    const token = store.read().tokens?.access_token
+    const first = yield* Effect.exit(ask)
+    const { challenge } = store.read()
+    if (Exit.isSuccess(first) && !challenge) return yield* first
+    // Another entry with this URL may be signing in, or have done so meanwhile.
     yield* Effect.tryPromise({
       try: async () => (await import("../oauth/sign-in.js")).signIn(server, secrets, prompt),
       catch: (error) => new CannotRunError(`server ${quote(server.name)} ${secrets.hide(reasonOf(error))}`),
     }).pipe(person.withPermits(1))
-    return yield* ask
+    return yield* challenge || store.read().tokens?.access_token !== token ? ask : first
   })
 }
