@@ -158,6 +158,11 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
     const own = { mcp, permission: { bash: { "touch *": "deny" } }, agent: { build: { prompt: "Build." } } }
     const { shown } = await session(user, [bash("touch denied")], { own })
     expect([shown, present(user, "denied")]).toEqual([["bash", "notes_read_note"], []])
+
+    user.write({ ".opencode/agents/lead.md": "You are the lead." })
+    const asking = { permission: { webfetch: "deny" }, agent: { build: { permission: { bash: "ask" } } } }
+    const { results } = await session(user, [bash("touch unasked")], { own: asking, agent: "lead" })
+    expect([results, present(user, "unasked")]).toEqual([[saying("rejected")], []])
   })
 
   test("reads a server's long output, and no file that the server only names", async () => {

@@ -19,21 +19,26 @@ export function chooseAgent(config: Config, { policy, observes }: Gate, main: st
     : isSetUp(main) && !observes && config.default_agent === undefined && !isSetUp(usual)
 
   const own = agent.permission ?? {}
-  // What an agent allows would win over what the user denies to all.
-  const whole = Object.keys(denialsIn(config.permission ?? {})).length === 0
   if (switches && !agent.disable && usual !== main) {
     Object.assign(agent, { hidden: false }, agent.mode === "subagent" && { mode: "all" })
     config.default_agent = main
-    if (!isOther) carry(agents[usual]?.permission ?? {}, agent, whole)
+    if (!isOther) carry(config, agents[usual]?.permission ?? {}, agent, true)
   }
   for (const name of observes ? [] : new Set([...PRIMARY, usual]))
-    if (name !== main && agents[name]) carry(own, agents[name], whole && name === DEFAULT_AGENT)
+    if (name !== main && agents[name]) carry(config, own, agents[name], name === DEFAULT_AGENT)
 }
 
 /** Two lists of rules cannot be joined exactly. An agent with none of its own may take the other's `whole`, and else takes its denials. */
-function carry(rules: Permissions, agent: AgentConfig, whole: boolean): void {
+function carry(config: Config, rules: Permissions, agent: AgentConfig, whole: boolean): void {
   const own = agent.permission ?? {}
-  agent.permission = whole && Object.keys(own).length === 0 ? rules : { ...own, ...denialsIn(rules) }
+  // What the other agent allows must not win over what the user denies to all.
+  const lifted = Object.entries(config.permission ?? {}).filter(([name]) =>
+    Object.keys(rules).some((each) => each === name || `${each}${name}`.includes("*")),
+  )
+  agent.permission =
+    whole && Object.keys(own).length === 0
+      ? { ...rules, ...denialsIn(Object.fromEntries(lifted)) }
+      : { ...own, ...denialsIn(rules) }
 }
 
 /** Each has a key of its own, which matches the same tools. So it comes after an agent's rules, and moves none of them. */
