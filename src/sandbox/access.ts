@@ -7,6 +7,7 @@ import { below, fold, realPath } from "../limits/fs/real-path.js"
 import { splitGlob, splitList } from "../limits/fs/split-glob.js"
 import type { CallContext, Check } from "../runtime/restriction.js"
 import { attempt } from "./attempt.js"
+import { ancestorsOf } from "./places.js"
 import { KERNEL_FOLDERS, programFolders } from "./system.js"
 import type { Terms } from "./terms.js"
 
@@ -25,6 +26,7 @@ interface Placed {
   /** The path as it was written, which may lead to `at` through a link. */
   readonly written: string
   readonly pattern: string
+  readonly isFollowed?: boolean
   /** It was written with no wildcard. */
   readonly isPlain?: boolean
 }
@@ -55,7 +57,7 @@ export class Access {
       // A relative base that allows is not followed: a link put in its place must not move what is allowed.
       const places =
         use === "deny" ? [written, follow(written)] : [isAbsolute(base) ? follow(written) : written]
-      return [...new Set(places)].map((at) => ({ glob, at, written, pattern }))
+      return [...new Set(places)].map((at) => ({ glob, at, written, pattern, isFollowed: isAbsolute(base) }))
     }
     const allowing = (globs: readonly string[]): Placed[] => globs.flatMap((glob) => place(glob, "allow"))
     const denying = (globs: readonly string[]): Placed[] => globs.flatMap((glob) => place(glob, "deny"))
@@ -80,6 +82,15 @@ export class Access {
     this.#excepted = denying(splitList(files.except).plain)
     this.#exceptions = pathsCheck({ paths: ["/**"], except: files.except }, "path")
     this.#protectedEntry = (path, moves) => entryAt?.({ path, root, tidy: path, targets: [path] }, moves)
+  }
+
+  /** A place that the terms allow by its absolute path, where a command could put a link to any other. */
+  replaceable(): string | undefined {
+    return [...this.#read, ...this.#write, ...this.#further]
+      .filter(({ isFollowed }) => isFollowed)
+      .find(({ written }) =>
+        ancestorsOf(written).some((folder) => this.levelOf(real(folder), "folder") === "write"),
+      )?.written
   }
 
   /** Does a link in one of its globs now lead elsewhere? */

@@ -2,7 +2,7 @@
 // files only once, and keeps one temporary folder for all its commands.
 
 import { createHash } from "node:crypto"
-import { existsSync, linkSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { attempt } from "./attempt.js"
 import {
@@ -25,7 +25,8 @@ export async function lastingLauncher(
   notes: string,
 ): Promise<Launcher> {
   // An upgrade brings a new one.
-  const key = createHash("sha256").update(JSON.stringify([agent, terms, statSync(SUPERVISOR).ctimeMs]))
+  const { ino, mtimeMs } = statSync(SUPERVISOR)
+  const key = createHash("sha256").update(JSON.stringify([agent, terms, ino, mtimeMs]))
   const file = join(notes, `${owner}.${key.digest("hex").slice(0, 32)}.sandbox`)
   const named = (): string | undefined => {
     const note = readNote(file)
@@ -42,11 +43,8 @@ export async function lastingLauncher(
     const { child, port } = startSupervisor(folder, terms, [`${owner}`, file])
     const note: Note = { pid: child.pid, script: writeLauncher(folder, await port, terms) }
     // Of several that start side by side, the first is named. The others end with the process that started them.
-    const draft = `${file}.${process.pid}`
     mkdirSync(notes, { recursive: true, mode: 0o700 })
-    writeFileSync(draft, JSON.stringify(note))
-    attempt(() => linkSync(draft, file), undefined)
-    rmSync(draft)
+    attempt(() => writeFileSync(file, JSON.stringify(note), { flag: "wx" }), undefined)
     return launcherAt(named() ?? note.script)
   } catch (error) {
     removeFolder(folder)

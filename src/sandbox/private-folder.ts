@@ -25,6 +25,12 @@ export function privateFolder(): string {
 export function newPrivateFolder(): string {
   const uid = process.getuid?.()
   const parent = join(realpathSync(tmpdir()), `toolcrib-${uid ?? "user"}`)
+  const assertOwn = (): void => {
+    const stats = lstatSync(parent, { throwIfNoEntry: false })
+    if (stats && uid !== undefined && (!stats.isDirectory() || stats.uid !== uid || stats.mode & 0o022))
+      throw new Error(`others can change ${parent}. Remove it, or set TMPDIR to another folder.`)
+  }
+  assertOwn()
   mkdirSync(parent, { recursive: true, mode: 0o700 })
   let folder: string
   try {
@@ -34,11 +40,8 @@ export function newPrivateFolder(): string {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return newPrivateFolder()
     throw error
   }
-  const stats = lstatSync(parent)
-  if (uid !== undefined && (!stats.isDirectory() || stats.uid !== uid || stats.mode & 0o022)) {
-    rmdirSync(folder)
-    throw new Error(`others can change ${parent}. Remove it, or set TMPDIR to another folder.`)
-  }
+  // Only now can nobody take its place.
+  assertOwn()
   mkdirSync(join(folder, SCRIPTS))
   return folder
 }

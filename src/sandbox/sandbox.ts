@@ -67,22 +67,28 @@ export class Sandbox {
     this.#repositories = new Repositories(terms.root, this.#access)
     this.#survey = new Survey(this.#access, dirname(folders.hidden))
     this.#temporary = join(folders.scratch, "tmp")
-    this.#settings = join(folders.scratch, "git")
+    // A protected name, so that no file tool of another agent writes them.
+    this.#settings = join(folders.scratch, ".toolcrib")
     for (const folder of [this.#temporary, this.#settings]) mkdirSync(folder, { recursive: true })
     chmodSync(this.#temporary, 0o1777)
     const { config, ignored } = userSettings(terms.root)
     const excludes = `[core]\nexcludesFile = ${JSON.stringify(join(this.#settings, "ignore"))}\n`
-    writeFileSync(join(this.#settings, "config"), config + excludes)
+    this.#setGit("config", config + excludes)
     this.#ignored = ignored
   }
 
   /** Has something changed that it looked at only once? Another with the same folders must then take its place. */
   isStale(): boolean {
-    return this.#access.hasMoved() || settingsStamp() !== this.#settingsStamp
+    return this.#access.hasMoved() || settingsStamp() !== this.#settingsStamp || !existsSync(this.#temporary)
   }
 
   /** `kept` is further paths that must stay unwritten. `stop` ends the command. */
   start(cwd: string, kept: readonly string[], stop: () => void): Running {
+    const replaceable = this.#access.replaceable()
+    if (replaceable)
+      throw new Error(
+        `it could put a link in place of ${quote(replaceable)}, and so move what it is allowed. A person should name that by a relative glob, or leave it to the glob around it.`,
+      )
     const { hidden } = this.folders
     const wanted = [...this.#access.unmakeable(), ...this.#expected()]
     const held = wanted.map(([path]) => path)
@@ -149,7 +155,7 @@ export class Sandbox {
     const unused = held.filter(
       (path) => (guarded.includes(path) && isEmptyFolder(path)) || isUnusedFile(path),
     )
-    this.#ignore(this.#ignored + ignoring(git.top, [...masked, ...unused]))
+    this.#setGit("ignore", this.#ignored + ignoring(git.top, [...masked, ...unused]))
 
     const sweeper = isJudged
       ? undefined
@@ -202,9 +208,9 @@ export class Sandbox {
     return covered
   }
 
-  /** Another command may be reading the list, so it is replaced whole. That is slow, and seldom needed. */
-  #ignore(lines: string): void {
-    const [file, next] = [join(this.#settings, "ignore"), join(this.folders.scratch, "ignore")]
+  /** Another command may be reading the file, so it is replaced whole. That is slow, and seldom needed. */
+  #setGit(name: string, lines: string): void {
+    const [file, next] = [join(this.#settings, name), join(this.#settings, "next")]
     if (existsSync(file) && readFileSync(file, "utf8") === lines) return
     writeFileSync(next, lines)
     renameSync(next, file)

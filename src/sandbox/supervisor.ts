@@ -32,11 +32,8 @@ const sandboxes = new Map<string, Sandbox>()
 /** What each running command's lifeline is to be told, by its plan. */
 const verdicts = new Map<string, Promise<string>>()
 const serving = new Set<Promise<void>>()
-let [lastUsed, isDismissed] = [Date.now(), false]
-for (const signal of owner ? ["SIGTERM", "SIGINT", "SIGHUP"] : [])
-  process.on(signal, () => {
-    isDismissed = true
-  })
+let lastUsed = Date.now()
+for (const signal of owner ? ["SIGTERM", "SIGINT", "SIGHUP"] : []) process.on(signal, resign)
 // Whoever read them may be gone.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {})
 
@@ -50,22 +47,30 @@ try {
   await once(server.listen(0, "127.0.0.1"), "listening")
   console.log(String((server.address() as AddressInfo).port))
   await once(process.stdin.resume(), "end")
-  if (owner && note) await whileNeeded(owner, note)
+  if (owner) await whileNeeded(owner)
   server.close()
   await Promise.all(serving)
   await isolation.end()
   tidy(() => removeFolder(folder))
 } catch (error) {
   console.log((error as Error).message)
-  tidy(() => {})
+  tidy(() => owner && removeFolder(folder))
 }
 
-/** Until its owner ends, its note names another, it is told to stop, or it has been idle for long. */
-async function whileNeeded(pid: string, file: string): Promise<void> {
-  const isNamed = (): boolean => readNote(file)?.pid === process.pid
-  const isWanted = (): boolean => !isDismissed && (serving.size > 0 || Date.now() - lastUsed < IDLE_MS)
+/** Until its owner ends, its note no longer names it, or it has been idle for long. */
+async function whileNeeded(pid: string): Promise<void> {
+  const isWanted = (): boolean => serving.size > 0 || Date.now() - lastUsed < IDLE_MS
   while (commandLineOf(pid) && isNamed() && isWanted()) await setTimeout(POLL_MS)
-  if (isNamed()) rmSync(file, { force: true })
+  resign()
+}
+
+function isNamed(): boolean {
+  return note !== undefined && readNote(note)?.pid === process.pid
+}
+
+/** Later commands then start another. */
+function resign(): void {
+  if (note && isNamed()) rmSync(note, { force: true })
 }
 
 function tidy(more: () => void): never {

@@ -81,6 +81,27 @@ test("an exception follows a link that has changed, and git a name that was set"
   expect(await readVia("v2")).toBe("onedummy\n")
 })
 
+test("no command runs that could replace what an absolute glob names", async () => {
+  const { user, run } = await hosted()
+  user.write({
+    "toolcrib.config.ts": CONFIG.replace(
+      "files: { write: [] }",
+      `files: { read: ["**", "${user.root}/data/**"] }`,
+    ),
+  })
+  await user.toolcrib(["generate"])
+  expect(await run("b", "ln -s / data")).toMatchObject({
+    code: 126,
+    stderr: expect.stringContaining("put a link in place of"),
+  })
+})
+
+test("no command runs if others can change the folder of its scripts", async () => {
+  const { run, TMPDIR } = await hosted()
+  symlinkSync(temporaryFolder(), join(TMPDIR, `toolcrib-${process.getuid()}`))
+  expect(await run("a", "true")).toMatchObject({ code: 126, stderr: expect.stringContaining("set TMPDIR") })
+})
+
 test.each([
   ["was killed", ({ pid }) => process.kill(pid, "SIGKILL")],
   ["was told to stop", ({ pid }) => process.kill(pid, "SIGTERM")],
