@@ -163,6 +163,13 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
     const asking = { permission: { webfetch: "deny" }, agent: { build: { permission: { bash: "ask" } } } }
     const { results } = await session(user, [bash("touch unasked")], { own: asking, agent: "lead" })
     expect([results, present(user, "unasked")]).toEqual([[saying("rejected")], []])
+
+    const listing = {
+      permission: { bash: { "*": "deny", "touch *": "allow" } },
+      agent: { build: { permission: { bash: { "ls *": "allow" } } } },
+    }
+    await session(user, [bash("touch listed"), bash("mkdir unlisted")], { own: listing, agent: "lead" })
+    expect(present(user, "listed", "unlisted")).toEqual(["listed"])
   })
 
   test("reads a server's long output, and no file that the server only names", async () => {

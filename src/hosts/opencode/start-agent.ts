@@ -35,10 +35,8 @@ function carry(config: Config, rules: Permissions, agent: AgentConfig, whole: bo
   const lifted = Object.entries(config.permission ?? {}).filter(([name]) =>
     Object.keys(rules).some((each) => each === name || `${each}${name}`.includes("*")),
   )
-  agent.permission =
-    whole && Object.keys(own).length === 0
-      ? { ...rules, ...denialsIn(Object.fromEntries(lifted)) }
-      : { ...own, ...denialsIn(rules) }
+  const isAlone = Object.keys({ ...own, ...denialsIn(Object.fromEntries(lifted)) }).length === 0
+  agent.permission = whole && isAlone ? rules : { ...own, ...denialsIn(rules) }
 }
 
 /** Each has a key of its own, which matches the same tools. So it comes after an agent's rules, and moves none of them. */
