@@ -72,7 +72,7 @@ export async function authorizationServer({ clients = [], registers = true, meta
 export async function protectedServer(authority, more = {}) {
   const app = createMcpExpressApp()
   const http = await listen(app)
-  const state = { authority, callScopes: [], listsForAll: false, calls: 0, ...more }
+  const state = { authority, callScopes: [], listsForAll: false, calls: 0, failures: 0, ...more }
   const resourceMetadataUrl = new URL("/resource", http.url).href
   app.get("/resource", (_, response) =>
     response.json({
@@ -94,6 +94,7 @@ export async function protectedServer(authority, more = {}) {
   }
   const delay = (request, _, next) => setTimeout(next, Number(request.headers["x-delay"] ?? 0))
   app.post("/mcp", delay, guard, async (request, response) => {
+    if (state.fails) return response.status(500).send(`failure ${++state.failures}`)
     const server = new McpServer({ name: "protected", version: "1" })
     server.registerTool("get", { description: `For ${request.auth?.token}.` }, () => {
       state.calls++

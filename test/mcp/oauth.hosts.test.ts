@@ -96,6 +96,17 @@ describe("sync", () => {
     },
   )
 
+  test("does not ask again after a failure that only followed a refresh", async () => {
+    const { authority, server, sync } = await setUp()
+    await sync()
+    authority.expire()
+    server.fails = true
+    expect(await sync()).toMatchObject({ code: 2, visits: 0, said: containing("HTTP 500") })
+    const inTerminal = server.failures
+    await sync({ isTTY: false })
+    expect(server.failures).toBe(2 * inTerminal)
+  })
+
   test("with no terminal says what to run, and registers nothing", async () => {
     const { authority, sync } = await setUp()
     expect(await sync({ isTTY: false })).toMatchObject({

@@ -20,20 +20,20 @@ export function signingIn(prompt: Prompt | undefined): WithSignIn {
   if (!prompt) return (_entry, _context, ask) => ask
   // A person does one at a time, and two servers may have the same callbackPort.
   const person = Semaphore.makeUnsafe(1)
+  const begun = new Set<string>()
   return Effect.fnUntraced(function* (entry, context, ask) {
-    const server = yield* Effect.orElseSucceed(entry.upstream({ ...context, warn() {} }), () => undefined)
-    if (!server || !mayUseOAuth(server)) return yield* ask
-    const { secrets } = context
-    const store = new TokenStore(server, secrets)
-    const token = store.read().tokens?.access_token
     const first = yield* Effect.exit(ask)
-    const { challenge } = store.read()
-    if (Exit.isSuccess(first) && !challenge) return yield* first
-    // Another entry with this URL may be signing in, or have done so meanwhile.
+    const server = yield* Effect.orElseSucceed(entry.upstream({ ...context, warn() {} }), () => undefined)
+    if (!server || !mayUseOAuth(server)) return yield* first
+    const { secrets } = context
+    // Another entry with this URL may have taken up the challenge.
+    const isShared = Exit.isFailure(first) && begun.has(server.url)
+    if (!isShared && !new TokenStore(server, secrets).read().challenge) return yield* first
+    begun.add(server.url)
     yield* Effect.tryPromise({
       try: async () => (await import("../oauth/sign-in.js")).signIn(server, secrets, prompt),
       catch: (error) => new CannotRunError(`server ${quote(server.name)} ${secrets.hide(reasonOf(error))}`),
     }).pipe(person.withPermits(1))
-    return yield* challenge || store.read().tokens?.access_token !== token ? ask : first
+    return yield* ask
   })
 }
