@@ -1,12 +1,13 @@
 import { realpathSync } from "node:fs"
 import { without } from "../runtime/lists.js"
-import type { AgentData, Files, ProtectedFiles, Sandbox } from "../runtime/policy-data.js"
+import type { AgentData, Files, PolicyData, ProtectedFiles, Sandbox } from "../runtime/policy-data.js"
 import { Problems } from "../runtime/problems.js"
 import { shape, standardised } from "../runtime/readers.js"
 import { type Restriction, type RestrictionKind, type Widening, wideningsOf } from "../runtime/restriction.js"
 import { quote, quoteAll } from "../runtime/text.js"
 import { hasSandbox, type Terms } from "../sandbox/terms.js"
 import { hostsBeyond, readHosts } from "./domains.js"
+import { writableBases } from "./fs/allowed-place.js"
 import { comparePaths } from "./fs/glob-cover.js"
 import { describePaths } from "./fs/paths-check.js"
 import { anchored, readGlobs } from "./fs/read-globs.js"
@@ -61,9 +62,9 @@ export function confinementOf(agent: AgentData, own?: ProtectedFiles): Confineme
   }
 }
 
-export function termsOf(confinement: Confinement, cwd = process.cwd()): Terms {
+export function termsOf(confinement: Confinement, policy: PolicyData, cwd = process.cwd()): Terms {
   const advice = `The command ran in a sandbox, where it ${abilitiesIn(confinement)}. It may also write in $TMPDIR. ${narrowings(confinement)}`
-  return { ...confinement, root: realpathSync.native(cwd), advice }
+  return { ...confinement, root: realpathSync.native(cwd), writableBases: writableBases(policy), advice }
 }
 
 export function describeConfinement(confinement: Confinement): string {
@@ -123,10 +124,11 @@ function restriction(
       const refusal = value == null ? "it is missing" : check(value, call)
       return refusal && `${argument} is refused, as ${refusal}. Give a command line, which runs in a sandbox.`
     },
-    async confine(value, { cwd }) {
+    async confine(value, { cwd, grant }) {
       if (value == null) return value
       const { confined } = await import("../sandbox/confine.js")
-      const wrap = (line: string): Promise<string> => confined(termsOf(confinement, cwd), line)
+      const wrap = (line: string): Promise<string> =>
+        confined(termsOf(confinement, grant.agent.policy.data, cwd), line)
       return Array.isArray(value) ? Promise.all(value.map(wrap)) : wrap(value as string)
     },
     unavailable: () => missingFor(confinement.sandbox),

@@ -2,9 +2,10 @@
 // one argument may be, such as `oneOf`. Each reads, checks, describes and compares its own kind.
 
 import type { CatalogTool } from "./catalog.js"
+import type { CompiledGrant } from "./compiled-grant.js"
 import type { CompiledAgent } from "./compiled-policy.js"
 import type { Context } from "./context.js"
-import type { DecisionCode, Grant } from "./grant.js"
+import type { DecisionCode } from "./grant.js"
 import type { History } from "./history.js"
 import type { Limits } from "./limits.js"
 import type { Place, Problems } from "./problems.js"
@@ -14,7 +15,7 @@ import { quote, quoteAll } from "./text.js"
 /** The call that a value is judged in. */
 export interface CallContext {
   readonly input: Readonly<Record<string, unknown>>
-  readonly grant: Grant
+  readonly grant: CompiledGrant
   readonly context: Context
   readonly cwd: string | undefined
   /** Is a built-in run by its own host, which leaves excepted files out of a search? */

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs"
-import { basename, dirname, isAbsolute, resolve } from "node:path"
+import { basename, dirname, resolve } from "node:path"
+import { allowedPlace } from "../limits/fs/allowed-place.js"
 import { compileGlob, type Glob } from "../limits/fs/glob.js"
 import { finder } from "../limits/fs/own-files.js"
 import { pathsCheck } from "../limits/fs/paths-check.js"
@@ -7,7 +8,6 @@ import { below, fold, realPath } from "../limits/fs/real-path.js"
 import { splitGlob, splitList } from "../limits/fs/split-glob.js"
 import type { CallContext, Check } from "../runtime/restriction.js"
 import { attempt } from "./attempt.js"
-import { ancestorsOf } from "./places.js"
 import { KERNEL_FOLDERS, programFolders } from "./system.js"
 import type { Terms } from "./terms.js"
 
@@ -26,7 +26,6 @@ interface Placed {
   /** The path as it was written, which may lead to `at` through a link. */
   readonly written: string
   readonly pattern: string
-  readonly isFollowed?: boolean
   /** It was written with no wildcard. */
   readonly isPlain?: boolean
 }
@@ -44,20 +43,27 @@ export class Access {
   readonly #excepted: readonly Placed[]
   readonly #exceptions: Check
   readonly #protectedEntry: (path: string, moves: boolean) => string | undefined
-  /** Where each path led whose links were followed. */
-  readonly #followed = new Map<string, string>()
+  /** How the place of each glob was found, and where that was. */
+  readonly #found = new Map<() => string, string>()
   #gitFolders: readonly string[] = []
 
-  constructor({ root, files, sandbox, protected: own, programs = [] }: Terms, path: string) {
-    const follow = (written: string): string =>
-      this.#followed.set(written, real(written)).get(written) as string
+  constructor(
+    { root, files, sandbox, protected: own, programs = [], writableBases = [] }: Terms,
+    path: string,
+  ) {
     const place = (text: string, use: "allow" | "deny"): Placed[] => {
       const { base, pattern } = splitGlob(text)
       const [glob, written] = [compileGlob(text, use), resolve(root, base)]
-      // A relative base that allows is not followed: a link put in its place must not move what is allowed.
-      const places =
-        use === "deny" ? [written, follow(written)] : [isAbsolute(base) ? follow(written) : written]
-      return [...new Set(places)].map((at) => ({ glob, at, written, pattern, isFollowed: isAbsolute(base) }))
+      const find = (): string =>
+        use === "deny" ? real(written) : attempt(() => allowedPlace(root, base, () => writableBases), written)
+      const found = find()
+      this.#found.set(find, found)
+      return [...new Set(use === "deny" ? [written, found] : [found])].map((at) => ({
+        glob,
+        at,
+        written,
+        pattern,
+      }))
     }
     const allowing = (globs: readonly string[]): Placed[] => globs.flatMap((glob) => place(glob, "allow"))
     const denying = (globs: readonly string[]): Placed[] => globs.flatMap((glob) => place(glob, "deny"))
@@ -84,18 +90,9 @@ export class Access {
     this.#protectedEntry = (path, moves) => entryAt?.({ path, root, tidy: path, targets: [path] }, moves)
   }
 
-  /** A place that the terms allow by its absolute path, where a command could put a link to any other. */
-  replaceable(): string | undefined {
-    return [...this.#read, ...this.#write, ...this.#further]
-      .filter(({ isFollowed }) => isFollowed)
-      .find(({ written }) =>
-        ancestorsOf(written).some((folder) => this.levelOf(real(folder), "folder") === "write"),
-      )?.written
-  }
-
   /** Does a link in one of its globs now lead elsewhere? */
   hasMoved(): boolean {
-    return [...this.#followed].some(([written, at]) => real(written) !== at)
+    return [...this.#found].some(([find, at]) => find() !== at)
   }
 
   /** Where to start looking: each place as it was written, and where that is. */

@@ -84,11 +84,6 @@ export class Sandbox {
 
   /** `kept` is further paths that must stay unwritten. `stop` ends the command. */
   start(cwd: string, kept: readonly string[], stop: () => void): Running {
-    const replaceable = this.#access.replaceable()
-    if (replaceable)
-      throw new Error(
-        `it could put a link in place of ${quote(replaceable)}, and so move what it is allowed. A person should name that by a relative glob, or leave it to the glob around it.`,
-      )
     const { hidden } = this.folders
     const wanted = [...this.#access.unmakeable(), ...this.#expected()]
     const held = wanted.map(([path]) => path)

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process"
-import { readdirSync, rmSync, symlinkSync } from "node:fs"
+import { readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { expect, onTestFinished, test } from "vitest"
@@ -81,20 +81,34 @@ test("an exception follows a link that has changed, and git a name that was set"
   expect(await readVia("v2")).toBe("onedummy\n")
 })
 
-test("no command runs that could replace what an absolute glob names", async () => {
-  const { user, run } = await hosted()
-  user.write({
-    "toolcrib.config.ts": CONFIG.replace(
-      "files: { write: [] }",
-      `files: { read: ["**", "${user.root}/data/**"] }`,
-    ),
-  })
-  await user.toolcrib(["generate"])
-  expect(await run("b", "ln -s / data")).toMatchObject({
-    code: 126,
-    stderr: expect.stringContaining("put a link in place of"),
-  })
-})
+test.each(["in the project", "outside it"])(
+  "a link that one agent puts %s moves no absolute glob, its own or another's",
+  async (where) => {
+    const { user, run } = await hosted()
+    const [secrets, names] = [temporaryFolder(), temporaryFolder()]
+    const shared = where === "in the project" ? user.root : temporaryFolder()
+    writeFileSync(join(secrets, "key"), "secret")
+    symlinkSync(join(shared, "data"), join(names, "alias"))
+    const read = JSON.stringify(["**", `${shared}/data/**`, `${names}/alias/**`])
+    user.write({
+      "toolcrib.config.ts": CONFIG.replace(
+        "files: { write: [] }",
+        `files: { read: ${read}, write: [] }`,
+      ).replace(
+        'files: { write: [], except: [".env"] }',
+        `files: { read: ${read}, write: [] }, sandbox: { write: ["${shared}"] }`,
+      ),
+    })
+    await user.toolcrib(["generate"])
+    const cat = async (agent) =>
+      (await run(agent, `cat ${names}/alias/key ${shared}/data/key ${secrets}/key`)).stdout
+
+    expect(await run("a", `mkdir ${shared}/data; printf own > ${shared}/data/key`)).toMatchObject({ code: 0 })
+    expect(await cat("b")).toBe("ownown")
+    expect(await run("a", `rm -r ${shared}/data; ln -s ${secrets} ${shared}/data`)).toMatchObject({ code: 0 })
+    expect([await cat("a"), await cat("b")]).toEqual(["", ""])
+  },
+)
 
 test("no command runs if others can change the folder of its scripts", async () => {
   const { run, TMPDIR } = await hosted()

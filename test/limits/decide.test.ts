@@ -3,7 +3,7 @@ import { join } from "node:path"
 import { domains, oneOf, paths } from "toolcrib"
 import { defineGrants } from "toolcrib/runtime"
 import { describe, expect, onTestFinished, test, vi } from "vitest"
-import { grantOf, tools } from "../support/grants.js"
+import { grantOf, grantsOf, tools } from "../support/grants.js"
 import { judge, TOOL, table } from "../support/limits.js"
 import { temporaryFolder } from "../support/project.js"
 
@@ -201,6 +201,22 @@ describe("paths", () => {
 
   test("a link put in place of an allowed folder does not move what is allowed", () => {
     expect(judge(paths(["docs/out/**"]))("docs/out/b.md", tree())).toBe("deny")
+  })
+
+  test.each([
+    [{}, "allow"],
+    [{ files: { write: ["other/**"] } }, "allow"],
+    [{ files: {} }, "deny"],
+    [{ files: { write: ["docs/**"] }, sandbox: "external" }, "deny"],
+    [{ files: { write: [] }, sandbox: { write: ["docs"] } }, "deny"],
+  ])("an absolute glob follows a link only where no agent may write: beside %j, %s", (other, expected) => {
+    const cwd = tree()
+    const limits = { Read: { file_path: paths([`${cwd}/docs/out/**`]) } }
+    const grants = grantsOf({
+      reader: { role: tools.role(["Read"]), limits },
+      other: { role: tools.role(["Write", "Bash"]), ...other },
+    })
+    expect(grants.reader.decide("Read", { file_path: "other/b.md" }, { cwd }).verdict).toBe(expected)
   })
 
   test("an exception holds for the folder that its link leads to", () => {

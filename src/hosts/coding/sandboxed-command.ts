@@ -22,7 +22,7 @@ export async function main(
       throw new Error("the command did not run, as it must start in the project. Use cd within the command.")
     const [program, ...args] = await lastingLauncher(
       agent,
-      termsOf(confinement, gate.root),
+      termsOf(confinement, gate.policy.data, gate.root),
       gate.hostPid,
       join(gate.root, LEDGERS_FOLDER),
     )

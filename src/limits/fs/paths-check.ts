@@ -1,7 +1,8 @@
-import { dirname, isAbsolute, resolve } from "node:path"
+import { dirname, resolve } from "node:path"
 import type { CallContext, Check } from "../../runtime/restriction.js"
 import { quote, quoteAll } from "../../runtime/text.js"
 import { firstRefusal } from "../value-check.js"
+import { allowedPlace, writableBases } from "./allowed-place.js"
 import { exceptedAmong, exceptedBelow, type InTheWay, kindAt } from "./folder.js"
 import { compileGlob } from "./glob.js"
 import { onPath, realPath } from "./real-path.js"
@@ -104,10 +105,10 @@ export function pathsCheck(
     )
       return `${quote(path)} is excepted`
     if (!foldersMove && movesFolder(call, root)) return "a whole folder cannot be moved within these paths"
+    const writable = (): readonly string[] => writableBases(call.grant.agent.policy.data)
     return firstRefusal(targets, (target) => {
-      // A relative base is not followed: a link put in its place must not move what is allowed.
       const matching = allowed.filter(({ glob }) =>
-        glob.matches(isAbsolute(glob.base) ? realPath(root, glob.base) : resolve(root, glob.base), target),
+        glob.matches(allowedPlace(root, glob.base, writable), target),
       )
       if (matching.length === 0) return `${quote(path)} leads outside the allowed paths`
       const isWhole = matching.some(({ whole }) => whole)

@@ -16,8 +16,9 @@ const SEPARATORS = sep === "/" ? "/" : /[\\/]/
 /**
  * Where `path` leads from the real folder `from`. Unlike `fs.realpath` it answers for files that do not exist
  * yet, and follows a link that dangles, since a write through one creates its target. Throws if it cannot tell.
+ * A link that `isFollowed` turns down counts as a missing name.
  */
-export function realPath(from: string, path: string): string {
+export function realPath(from: string, path: string, isFollowed?: (link: string) => boolean): string {
   let current = from
   let links = 0
   let missing = 0
@@ -38,7 +39,10 @@ export function realPath(from: string, path: string): string {
     }
     const next = current.endsWith(sep) ? current + name : current + sep + name
     const stats = missing > 0 ? undefined : lstatSync(next, { throwIfNoEntry: false })
-    if (stats?.isSymbolicLink()) {
+    if (stats?.isSymbolicLink() && isFollowed?.(next) === false) {
+      current = next
+      missing++
+    } else if (stats?.isSymbolicLink()) {
       if (++links > MOST_LINKS) throw new Error("too many symbolic links")
       follow(readlinkSync(next))
     } else {

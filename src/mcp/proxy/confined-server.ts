@@ -28,7 +28,7 @@ export async function confinedServer(
   if (missing) throw new UnenforceableError("toolcrib proxy", grant.name, "sandbox", missing)
 
   const { sandbox } = confinement
-  const terms = termsOf(confinement, server.cwd)
+  const terms = termsOf(confinement, grant.agent.policy.data, server.cwd)
   const own = [
     ...Object.keys(server.env).filter((name) => /^[a-z_]\w*$/i.test(name)),
     PROJECT_VARIABLE,
