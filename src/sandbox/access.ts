@@ -45,17 +45,27 @@ export class Access {
   readonly #protectedEntry: (path: string, moves: boolean) => string | undefined
   /** How the place of each glob was found, and where that was. */
   readonly #found = new Map<() => string, string>()
+  /** The links on the way to what is denied. */
+  readonly #waypoints = new Set<string>()
   #gitFolders: readonly string[] = []
 
   constructor(
     { root, files, sandbox, protected: own, programs = [], writableBases = [] }: Terms,
     path: string,
   ) {
+    const follow = (written: string): string =>
+      realPath("/", written, (link) => {
+        this.#waypoints.add(link)
+        return true
+      })
     const place = (text: string, use: "allow" | "deny"): Placed[] => {
       const { base, pattern } = splitGlob(text)
       const [glob, written] = [compileGlob(text, use), resolve(root, base)]
       const find = (): string =>
-        use === "deny" ? real(written) : attempt(() => allowedPlace(root, base, () => writableBases), written)
+        attempt(
+          () => (use === "deny" ? follow(written) : allowedPlace(root, base, () => writableBases)),
+          written,
+        )
       const found = find()
       this.#found.set(find, found)
       return [...new Set(use === "deny" ? [written, found] : [found])].map((at) => ({
@@ -123,6 +133,15 @@ export class Access {
 
   /** For a folder, the level of an entry that is made in it, as far as that does not depend on its name. */
   levelOf(path: string, kind: Kind): Level {
+    return kind === "link" && this.isWaypoint(path) ? "read" : this.#levelByName(path, kind)
+  }
+
+  /** Must this link stay only because a denial leads through it? */
+  isWaypoint(path: string): boolean {
+    return this.#waypoints.has(path) && this.#levelByName(path, "link") === "write"
+  }
+
+  #levelByName(path: string, kind: Kind): Level {
     if (this.#isExcepted(path, kind) || denies(this.#unread, path) || isKernels(path)) return "none"
     const inGit = this.#inGit(path)
     if (inGit !== undefined) return GIT_CONTROLS.test(fold(inGit)) ? "read" : "write"

@@ -193,7 +193,8 @@ export class Sandbox {
     // The place that a barred link leads to is the file that the link's name stands for.
     for (const [path, { kind, level }] of [...places]) {
       if (kind === "link" && level === "none") covered.push(real(path))
-      else if (kind === "link" && barred.has(path)) lower(places, path, level)
+      else if (kind === "link" && barred.has(path) && !this.#access.isWaypoint(path))
+        lower(places, path, level)
     }
     // The user may sign in while the command runs.
     for (const folder of tokenFolders())

@@ -81,6 +81,22 @@ test("an exception follows a link that has changed, and git a name that was set"
   expect(await readVia("v2")).toBe("onedummy\n")
 })
 
+test("a link that an exception leads through is put back, and the rest behind it can be written", async () => {
+  const { user, run } = await hosted()
+  user.write({
+    "toolcrib.config.ts": CONFIG.replace('write: [], except: ["current/key"]', 'except: ["app/current/key"]'),
+    "app/v1/key": "one",
+  })
+  await user.toolcrib(["generate"])
+  symlinkSync("v1", join(user.root, "app/latest"))
+  symlinkSync("latest", join(user.root, "app/current"))
+  await run("linked", "printf new > app/current/other")
+  for (const command of ["rm app/current", "ln -sfn v2 app/latest", "mv app moved"]) {
+    await run("linked", command)
+    expect((await run("linked", "cat */v1/key app/current/other")).stdout, command).toBe("new")
+  }
+})
+
 test.each(["in the project", "outside it"])(
   "a link that one agent puts %s moves no absolute glob, its own or another's",
   async (where) => {
