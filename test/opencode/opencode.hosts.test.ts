@@ -160,7 +160,10 @@ describe.runIf(CODING_AGENTS)("opencode", { timeout: 180_000 }, () => {
     expect([shown, present(user, "denied")]).toEqual([["bash", "notes_read_note"], []])
 
     user.write({ ".opencode/agents/lead.md": "You are the lead." })
-    const asking = { permission: { webfetch: "deny" }, agent: { build: { permission: { bash: "ask" } } } }
+    const asking = {
+      permission: { "web*": "deny", edit: { "*.md": "deny" } },
+      agent: { build: { permission: { bash: "ask", edit: "allow" } } },
+    }
     const { results } = await session(user, [bash("touch unasked")], { own: asking, agent: "lead" })
     expect([results, present(user, "unasked")]).toEqual([[saying("rejected")], []])
 

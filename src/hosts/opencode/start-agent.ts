@@ -2,6 +2,7 @@
 
 import type { Gate } from "../coding/gate.js"
 import { AGENT_VARIABLE } from "../coding/hook-data.js"
+import { denialsIn, within } from "./carried-rules.js"
 import { type AgentConfig, type Config, DEFAULT_AGENT, type Permissions, PRIMARY } from "./config.js"
 
 /** The session is `main` if the user has set that up. The plain command keeps an agent that they chose or set up for it. */
@@ -31,21 +32,8 @@ export function chooseAgent(config: Config, { policy, observes }: Gate, main: st
 /** Two lists of rules cannot be joined exactly. An agent with none of its own may take the other's `whole`, and else takes its denials. */
 function carry(config: Config, rules: Permissions, agent: AgentConfig, whole: boolean): void {
   const own = agent.permission ?? {}
-  // What the other agent allows must not win over what the user denies to all.
-  const lifted = Object.entries(config.permission ?? {}).filter(([name]) =>
-    Object.keys(rules).some((each) => each === name || `${each}${name}`.includes("*")),
-  )
-  const isAlone = Object.keys({ ...own, ...denialsIn(Object.fromEntries(lifted)) }).length === 0
-  agent.permission = whole && isAlone ? rules : { ...own, ...denialsIn(rules) }
-}
-
-/** Each has a key of its own, which matches the same tools. So it comes after an agent's rules, and moves none of them. */
-function denialsIn(rules: Permissions): Permissions {
-  const denials = Object.entries(rules).flatMap(([name, given]) => {
-    const denied = Object.entries(typeof given === "string" ? { "*": given } : given).filter(
-      ([, action]) => action === "deny",
-    )
-    return denied.length > 0 ? [[`${name} *`, Object.fromEntries(denied)]] : []
-  })
-  return Object.fromEntries(denials)
+  agent.permission =
+    whole && Object.keys(own).length === 0
+      ? within(config.permission ?? {}, rules)
+      : { ...own, ...denialsIn(rules) }
 }

@@ -1,0 +1,40 @@
+// Passes one opencode agent's rules to another, and lifts no denial on the way.
+
+import type { Action, Permissions } from "./config.js"
+
+/** An agent's rules win over those for all. One that would lift a denial is left out, or if it asks, is followed by that denial. */
+export function within(forAll: Permissions, rules: Permissions): Permissions {
+  const all = Object.entries(forAll)
+  const [kept, repeated]: [Permissions, Permissions] = [{}, {}]
+  for (const [name, given] of Object.entries(rules)) {
+    // A plain action for this very tool ends what came before it.
+    const from = all.findIndex(([other, its]) => other === name && typeof its === "string")
+    const lifted = all
+      .slice(Math.max(from, 0))
+      .filter(([other, its]) => mayOverlap(name, other) && has(its, "deny"))
+    if (has(given, "ask")) Object.assign(repeated, Object.fromEntries(lifted))
+    kept[name] = lifted.length === 0 || has(given, "ask") ? given : only(given, "deny")
+  }
+  return { ...kept, ...denialsIn(repeated) }
+}
+
+function mayOverlap(one: string, other: string): boolean {
+  const mayCover = (wide: string, name: string): boolean =>
+    /[*?]/.test(wide) && name.startsWith(wide.replace(/ ?[*?].*/s, ""))
+  return one === other || mayCover(one, other) || mayCover(other, one)
+}
+
+function only(given: Permissions[string], action: Action): Record<string, Action> {
+  const rules = Object.entries(typeof given === "string" ? { "*": given } : given)
+  return Object.fromEntries(rules.filter(([, its]) => its === action))
+}
+
+function has(given: Permissions[string], action: Action): boolean {
+  return Object.keys(only(given, action)).length > 0
+}
+
+/** Each has a key of its own, which matches the same tools. So it comes after an agent's rules, and moves none of them. */
+export function denialsIn(rules: Permissions): Permissions {
+  const denying = Object.entries(rules).filter(([, given]) => has(given, "deny"))
+  return Object.fromEntries(denying.map(([name, given]) => [`${name} *`, only(given, "deny")]))
+}
