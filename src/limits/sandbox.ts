@@ -11,7 +11,7 @@ import { writableBases } from "./fs/allowed-place.js"
 import { comparePaths } from "./fs/glob-cover.js"
 import { describePaths } from "./fs/paths-check.js"
 import { anchored, readGlobs } from "./fs/read-globs.js"
-import { splitList } from "./fs/split-glob.js"
+import { splitList, WHOLE } from "./fs/split-glob.js"
 import { liftingGlobs, liftingWidenings } from "./protected.js"
 import { missingFor } from "./shell/sandbox-needs.js"
 import { onEach, onText } from "./value-check.js"
@@ -85,7 +85,7 @@ function abilitiesIn({ files: { read, write, except }, sandbox }: Confinement): 
 
 function narrowings({ files, sandbox }: Confinement): string {
   const [written, further] = [splitList(files.write).plain, splitList(sandbox.write).plain]
-  const partial = written.filter((glob) => !/(^|\/)\*\*$/.test(glob))
+  const partial = written.filter((glob) => !WHOLE.test(glob))
   const isGit = (glob: string): boolean => /(^|\/)\.git(\/\*\*)?$/.test(glob)
   const outputs = written.includes("**") ? [] : further.filter((glob) => !isGit(glob))
   return [

@@ -5,7 +5,7 @@ import { compileGlob, type Glob } from "../limits/fs/glob.js"
 import { finder } from "../limits/fs/own-files.js"
 import { pathsCheck } from "../limits/fs/paths-check.js"
 import { below, fold, realPath } from "../limits/fs/real-path.js"
-import { splitGlob, splitList } from "../limits/fs/split-glob.js"
+import { splitGlob, splitList, WHOLE } from "../limits/fs/split-glob.js"
 import type { CallContext, Check } from "../runtime/restriction.js"
 import { attempt } from "./attempt.js"
 import { KERNEL_FOLDERS, programFolders } from "./system.js"
@@ -43,8 +43,8 @@ export class Access {
   readonly #excepted: readonly Placed[]
   readonly #exceptions: Check
   readonly #protectedEntry: (path: string, moves: boolean) => string | undefined
-  /** How the place of each glob was found, and where that was. */
-  readonly #found = new Map<() => string, string>()
+  /** Each tells whether the place of one glob has moved. */
+  readonly #moves: (() => boolean)[] = []
   /** The links on the way to what is denied. */
   readonly #waypoints = new Set<string>()
   #gitFolders: readonly string[] = []
@@ -53,27 +53,19 @@ export class Access {
     { root, files, sandbox, protected: own, programs = [], writableBases = [] }: Terms,
     path: string,
   ) {
-    const follow = (written: string): string =>
-      realPath("/", written, (link) => {
-        this.#waypoints.add(link)
-        return true
-      })
+    const isFollowed = (link: string): boolean => {
+      this.#waypoints.add(link)
+      return true
+    }
     const place = (text: string, use: "allow" | "deny"): Placed[] => {
       const { base, pattern } = splitGlob(text)
       const [glob, written] = [compileGlob(text, use), resolve(root, base)]
-      const find = (): string =>
-        attempt(
-          () => (use === "deny" ? follow(written) : allowedPlace(root, base, () => writableBases)),
-          written,
-        )
-      const found = find()
-      this.#found.set(find, found)
-      return [...new Set(use === "deny" ? [written, found] : [found])].map((at) => ({
-        glob,
-        at,
-        written,
-        pattern,
-      }))
+      const follow = (): string =>
+        use === "deny" ? realPath("/", written, isFollowed) : allowedPlace(root, base, () => writableBases)
+      const found = attempt(follow, written)
+      this.#moves.push(() => attempt(follow, written) !== found)
+      const places = new Set(use === "deny" ? [written, found] : [found])
+      return [...places].map((at) => ({ glob, at, written, pattern }))
     }
     const allowing = (globs: readonly string[]): Placed[] => globs.flatMap((glob) => place(glob, "allow"))
     const denying = (globs: readonly string[]): Placed[] => globs.flatMap((glob) => place(glob, "deny"))
@@ -100,9 +92,16 @@ export class Access {
     this.#protectedEntry = (path, moves) => entryAt?.({ path, root, tidy: path, targets: [path] }, moves)
   }
 
+  /** A link that a denial leads through, and that a command could remove. What was denied would then be open. */
+  looseLink(): string | undefined {
+    return [...this.#waypoints].find(
+      (link) => this.levelOf(link, "link") === "write" && this.levelOf(dirname(link), "folder") === "write",
+    )
+  }
+
   /** Does a link in one of its globs now lead elsewhere? */
   hasMoved(): boolean {
-    return [...this.#found].some(([find, at]) => find() !== at)
+    return this.#moves.some((hasMoved) => hasMoved())
   }
 
   /** Where to start looking: each place as it was written, and where that is. */
@@ -133,15 +132,6 @@ export class Access {
 
   /** For a folder, the level of an entry that is made in it, as far as that does not depend on its name. */
   levelOf(path: string, kind: Kind): Level {
-    return kind === "link" && this.isWaypoint(path) ? "read" : this.#levelByName(path, kind)
-  }
-
-  /** Must this link stay only because a denial leads through it? */
-  isWaypoint(path: string): boolean {
-    return this.#waypoints.has(path) && this.#levelByName(path, "link") === "write"
-  }
-
-  #levelByName(path: string, kind: Kind): Level {
     if (this.#isExcepted(path, kind) || denies(this.#unread, path) || isKernels(path)) return "none"
     const inGit = this.#inGit(path)
     if (inGit !== undefined) return GIT_CONTROLS.test(fold(inGit)) ? "read" : "write"
@@ -225,9 +215,7 @@ function denies(globs: readonly Placed[], path: string): boolean {
 function allows({ glob, at, pattern }: Placed, path: string, kind: Kind): boolean {
   if (kind !== "folder") return glob.matches(at, path)
   // No glob can spell these names, so only a wildcard for all names matches both.
-  return (
-    /(^|\/)\*\*$/.test(pattern) && ["\x01", "\x02\x02"].every((name) => glob.matches(at, resolve(path, name)))
-  )
+  return WHOLE.test(pattern) && ["\x01", "\x02\x02"].every((name) => glob.matches(at, resolve(path, name)))
 }
 
 function mayMatchBelow({ glob, at, pattern }: Placed, folder: string, orLeadThere: boolean): boolean {

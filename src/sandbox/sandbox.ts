@@ -84,6 +84,11 @@ export class Sandbox {
 
   /** `kept` is further paths that must stay unwritten. `stop` ends the command. */
   start(cwd: string, kept: readonly string[], stop: () => void): Running {
+    const link = this.terms.isJudged ? undefined : this.#access.looseLink()
+    if (link)
+      throw new Error(
+        `it could remove the link ${quote(link)}, which an exception leads through. A person should name ${quote(real(link))} in the policy instead.`,
+      )
     const { hidden } = this.folders
     const wanted = [...this.#access.unmakeable(), ...this.#expected()]
     const held = wanted.map(([path]) => path)
@@ -193,8 +198,7 @@ export class Sandbox {
     // The place that a barred link leads to is the file that the link's name stands for.
     for (const [path, { kind, level }] of [...places]) {
       if (kind === "link" && level === "none") covered.push(real(path))
-      else if (kind === "link" && barred.has(path) && !this.#access.isWaypoint(path))
-        lower(places, path, level)
+      else if (kind === "link" && barred.has(path)) lower(places, path, level)
     }
     // The user may sign in while the command runs.
     for (const folder of tokenFolders())

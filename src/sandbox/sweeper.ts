@@ -140,7 +140,7 @@ export class Sweeper {
     if (kind !== "link" || after.barred.get(path)?.source === source || this.#spared.has(path)) return false
     if (!isSameFolder(before, after, dirname(path))) return false
     const own = access.levelOf(real(source, dirname(path)), "file")
-    return access.isProtected(path) || access.isWaypoint(path) || (own !== level && own !== "none")
+    return access.isProtected(path) || (own !== level && own !== "none")
   }
 
   #decides(path: string): boolean {

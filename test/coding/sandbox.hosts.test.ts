@@ -81,20 +81,25 @@ test("an exception follows a link that has changed, and git a name that was set"
   expect(await readVia("v2")).toBe("onedummy\n")
 })
 
-test("a link that an exception leads through is put back, and the rest behind it can be written", async () => {
+test.each([
+  ['except: ["app/current/key"]', 126],
+  ['write: ["**", "!app/current/key"]', 126],
+  ['except: ["app/current/key"], write: ["**", "!app/current"]', 126],
+  ['except: ["app/current/key"], write: ["app/v1/**"]', 0],
+  ['except: ["app/*/key"]', 0],
+])("no command runs that could remove a link on the way to an exception: %s", async (files, code) => {
   const { user, run } = await hosted()
   user.write({
-    "toolcrib.config.ts": CONFIG.replace('write: [], except: ["current/key"]', 'except: ["app/current/key"]'),
+    "toolcrib.config.ts": CONFIG.replace('write: [], except: ["current/key"]', files),
     "app/v1/key": "one",
   })
   await user.toolcrib(["generate"])
   symlinkSync("v1", join(user.root, "app/latest"))
   symlinkSync("latest", join(user.root, "app/current"))
-  await run("linked", "printf new > app/current/other")
-  for (const command of ["rm app/current", "ln -sfn v2 app/latest", "mv app moved"]) {
-    await run("linked", command)
-    expect((await run("linked", "cat */v1/key app/current/other")).stdout, command).toBe("new")
-  }
+  expect(await run("linked", "touch app/current/other")).toMatchObject({
+    code,
+    stderr: code ? expect.stringContaining("could remove the link") : "",
+  })
 })
 
 test.each(["in the project", "outside it"])(

@@ -206,7 +206,9 @@ describe("paths", () => {
   test.each([
     [{}, "allow"],
     [{ files: { write: ["other/**"] } }, "allow"],
+    [{ files: { write: ["**/*.md"] } }, "allow"],
     [{ files: {} }, "deny"],
+    [{ files: { write: ["docs/"] } }, "deny"],
     [{ files: { write: ["docs/**"] }, sandbox: "external" }, "deny"],
     [{ files: { write: [] }, sandbox: { write: ["docs"] } }, "deny"],
   ])("an absolute glob follows a link only where no agent may write: beside %j, %s", (other, expected) => {

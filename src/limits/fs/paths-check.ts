@@ -6,9 +6,7 @@ import { allowedPlace, writableBases } from "./allowed-place.js"
 import { exceptedAmong, exceptedBelow, type InTheWay, kindAt } from "./folder.js"
 import { compileGlob } from "./glob.js"
 import { onPath, realPath } from "./real-path.js"
-import { splitList } from "./split-glob.js"
-
-const WHOLE = /(^|\/)\*\*$/
+import { splitList, WHOLE } from "./split-glob.js"
 
 export interface Paths {
   readonly paths: readonly string[]

@@ -1,6 +1,9 @@
 /** What stands between two slashes and names no entry. */
 export const NO_NAME: RegExp = /^\.{0,2}$/
 
+/** A glob, or its pattern, that takes in whole folders. */
+export const WHOLE: RegExp = /(^|\/)\*\*$/
+
 /** A glob cut where its first wildcard is: a plain folder or file, and a pattern for what is below. */
 export function splitGlob(glob: string): { readonly base: string; readonly pattern: string } {
   const wildcard = glob.search(/[*?[{]/)
