@@ -19,6 +19,12 @@ test.each([
     { bash: "ask", edit: "allow" },
     { bash: "ask", edit: {} },
   ],
+  [
+    "a denial of all",
+    { "*": "deny", edit: "allow", bash: { "ls *": "allow" } },
+    { bash: { "git *": "ask" } },
+    { bash: { "git *": "ask" }, "bash *": { "git *": "deny" } },
+  ],
   ["a later denial", { bash: "allow", "b*": "deny" }, { bash: "allow" }, { bash: {} }],
 ])("carried rules keep their prompts and lift no denial: %s", (_, forAll, rules, expected) => {
   expect(Object.entries(within(forAll, rules))).toEqual(Object.entries(expected))
