@@ -45,23 +45,17 @@ export class Access {
   readonly #protectedEntry: (path: string, moves: boolean) => string | undefined
   /** Each tells whether the place of one glob has moved. */
   readonly #moves: (() => boolean)[] = []
-  /** The links on the way to what is denied. */
-  readonly #waypoints = new Set<string>()
   #gitFolders: readonly string[] = []
 
   constructor(
     { root, files, sandbox, protected: own, programs = [], writableBases = [] }: Terms,
     path: string,
   ) {
-    const isFollowed = (link: string): boolean => {
-      this.#waypoints.add(link)
-      return true
-    }
     const place = (text: string, use: "allow" | "deny"): Placed[] => {
       const { base, pattern } = splitGlob(text)
       const [glob, written] = [compileGlob(text, use), resolve(root, base)]
       const follow = (): string =>
-        use === "deny" ? realPath("/", written, isFollowed) : allowedPlace(root, base, () => writableBases)
+        use === "deny" ? real(written) : allowedPlace(root, base, () => writableBases)
       const found = attempt(follow, written)
       this.#moves.push(() => attempt(follow, written) !== found)
       const places = new Set(use === "deny" ? [written, found] : [found])
@@ -92,10 +86,10 @@ export class Access {
     this.#protectedEntry = (path, moves) => entryAt?.({ path, root, tidy: path, targets: [path] }, moves)
   }
 
-  /** A link that a denial leads through, and that a command could remove. What was denied would then be open. */
-  looseLink(): string | undefined {
-    return [...this.#waypoints].find(
-      (link) => this.levelOf(link, "link") === "write" && this.levelOf(dirname(link), "folder") === "write",
+  /** Where each denial starts, as it was written. */
+  denials(): readonly string[] {
+    return [...this.#excepted, ...this.#unread, ...this.#unwritten, ...this.#withheld].map(
+      ({ written }) => written,
     )
   }
 

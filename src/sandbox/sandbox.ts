@@ -33,6 +33,7 @@ import { type Findings, type Place, realKindAt, Survey } from "./survey.js"
 import { Sweeper } from "./sweeper.js"
 import { systemSecrets, tokenFolders } from "./system.js"
 import type { Terms } from "./terms.js"
+import { waypointsIn } from "./waypoints.js"
 
 export interface Folders {
   /** toolcrib's own. No command sees it, or those beside it. */
@@ -84,11 +85,6 @@ export class Sandbox {
 
   /** `kept` is further paths that must stay unwritten. `stop` ends the command. */
   start(cwd: string, kept: readonly string[], stop: () => void): Running {
-    const link = this.terms.isJudged ? undefined : this.#access.looseLink()
-    if (link)
-      throw new Error(
-        `it could remove the link ${quote(link)}, which an exception leads through. A person should name ${quote(real(link))} in the policy instead.`,
-      )
     const { hidden } = this.folders
     const wanted = [...this.#access.unmakeable(), ...this.#expected()]
     const held = wanted.map(([path]) => path)
@@ -136,6 +132,7 @@ export class Sandbox {
     const { places } = found
     for (const { at, written } of starts.filter(({ at, written }) => at !== written && places.has(at)))
       places.set(written, { kind: "link", level: "read", source: at })
+    const waypoints = isJudged ? undefined : waypointsIn(found, access)
     const covered = this.#cover(found)
     for (const path of [...kept, ...this.#linkedFiles()]) {
       lower(places, path, "read")
@@ -157,20 +154,21 @@ export class Sandbox {
     )
     this.#setGit("ignore", this.#ignored + ignoring(git.top, [...masked, ...unused]))
 
-    const sweeper = isJudged
-      ? undefined
-      : new Sweeper({
-          root,
-          access,
-          since,
-          before: found,
-          now: () => this.#survey.take(writable, true),
-          guarded,
-          tops: [root, ...git.folders].filter((top) => levelIn(places, top) === "write"),
-          claims: () => claimsBeside(this.folders.hidden),
-          isCheckedOut: git.isCheckedOut,
-          stop,
-        })
+    const sweeper =
+      waypoints &&
+      new Sweeper({
+        root,
+        access,
+        since,
+        before: found,
+        now: () => this.#survey.take(writable, true),
+        guarded,
+        waypoints,
+        tops: [root, ...git.folders].filter((top) => levelIn(places, top) === "write"),
+        claims: () => claimsBeside(this.folders.hidden),
+        isCheckedOut: git.isCheckedOut,
+        stop,
+      })
     return {
       plan: {
         outer: this.isolation.lineFor(outer),

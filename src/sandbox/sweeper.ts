@@ -2,7 +2,7 @@ import { existsSync, type FSWatcher, lstatSync, readdirSync, watch } from "node:
 import { basename, dirname, join } from "node:path"
 import { below } from "../limits/fs/real-path.js"
 import { quote, quoteSome } from "../runtime/text.js"
-import { type Access, type Kind, real } from "./access.js"
+import type { Access, Kind } from "./access.js"
 import { attempt } from "./attempt.js"
 import { watchMounts } from "./mount-watch.js"
 import type { Claim } from "./neighbours.js"
@@ -24,6 +24,8 @@ export interface Scene {
   now(): Findings
   /** The mounts that take something away. */
   readonly guarded: readonly string[]
+  /** The links on the way to what is denied. */
+  readonly waypoints: ReadonlySet<string>
   /** The folders to sweep as soon as they change. */
   readonly tops: readonly string[]
   claims(): readonly Claim[]
@@ -135,12 +137,11 @@ export class Sweeper {
   }
 
   /** Has a link gone that is one of the policy's own files, or that alone keeps what it led to covered? */
-  #isLost(path: string, { kind, level, source = "" }: Place, after: Findings): boolean {
-    const { access, before } = this.scene
+  #isLost(path: string, { kind, source = "" }: Place, after: Findings): boolean {
+    const { access, before, waypoints } = this.scene
     if (kind !== "link" || after.barred.get(path)?.source === source || this.#spared.has(path)) return false
     if (!isSameFolder(before, after, dirname(path))) return false
-    const own = access.levelOf(real(source, dirname(path)), "file")
-    return access.isProtected(path) || (own !== level && own !== "none")
+    return access.isProtected(path) || waypoints.has(path)
   }
 
   #decides(path: string): boolean {

@@ -81,25 +81,40 @@ test("an exception follows a link that has changed, and git a name that was set"
   expect(await readVia("v2")).toBe("onedummy\n")
 })
 
-test.each([
-  ['except: ["app/current/key"]', 126],
-  ['write: ["**", "!app/current/key"]', 126],
-  ['except: ["app/current/key"], write: ["**", "!app/current"]', 126],
-  ['except: ["app/current/key"], write: ["app/v1/**"]', 0],
-  ['except: ["app/*/key"]', 0],
-])("no command runs that could remove a link on the way to an exception: %s", async (files, code) => {
+/** The agent "linked" with these files, where app/current leads to app/v1, and .key through it. */
+async function linked(files) {
   const { user, run } = await hosted()
   user.write({
     "toolcrib.config.ts": CONFIG.replace('write: [], except: ["current/key"]', files),
     "app/v1/key": "one",
   })
   await user.toolcrib(["generate"])
-  symlinkSync("v1", join(user.root, "app/latest"))
-  symlinkSync("latest", join(user.root, "app/current"))
-  expect(await run("linked", "touch app/current/other")).toMatchObject({
-    code,
-    stderr: code ? expect.stringContaining("could remove the link") : "",
-  })
+  symlinkSync("v1", join(user.root, "app/current"))
+  symlinkSync("app/current/key", join(user.root, ".key"))
+  return { user, run: (command) => run("linked", command) }
+}
+
+test.each(['except: ["app/current/key"]', 'write: ["**", "!app/current/key"]', 'except: [".key"]'])(
+  "no command runs while it could remove a link on the way to what is denied: %s",
+  async (files) => {
+    const { user, run } = await linked(files)
+    expect(await run("true")).toMatchObject({ code: 126, stderr: expect.stringContaining("remove the link") })
+    rmSync(join(user.root, "app/current"))
+    expect(await run("true")).toMatchObject({ code: 0 })
+  },
+)
+
+test.each([
+  'except: ["app/current"]',
+  'except: ["app/current/key"], write: ["**", "!app/current"]',
+  'except: ["app/current/key"], write: ["app/v1/**"]',
+  'except: ["app/*/key", ".key"]',
+])("what is denied through a link stays so: %s", async (files) => {
+  const { run } = await linked(files)
+  for (const command of ["rm app/current", "rm app/current; touch app/current", "mv app moved"]) {
+    await run(command)
+    expect((await run("echo ran; cat */v1/key")).stdout, command).toBe("ran\n")
+  }
 })
 
 test.each(["in the project", "outside it"])(
