@@ -132,9 +132,13 @@ export class Sandbox {
     const { places } = found
     for (const { at, written } of starts.filter(({ at, written }) => at !== written && places.has(at)))
       places.set(written, { kind: "link", level: "read", source: at })
-    const waypoints = isJudged ? undefined : waypointsIn(found, access)
+    const linked = this.#linkedFiles()
+    const waypoints = isJudged ? undefined : waypointsIn(found, access, [...linked.keys()])
     const covered = this.#cover(found)
-    for (const path of [...kept, ...this.#linkedFiles()]) {
+    const behind = [...linked.values()].filter(
+      (place) => below(place, root) === undefined && !access.isProtected(place),
+    )
+    for (const path of [...kept, ...behind]) {
       lower(places, path, "read")
       if (!existsSync(path) && levelIn(places, path) === "write")
         throw new Error(
@@ -214,18 +218,16 @@ export class Sandbox {
     renameSync(next, file)
   }
 
-  /** Where the policy's own files are, if they are behind links. */
-  #linkedFiles(): string[] {
+  /** Each of the policy's own files that is behind a link, and where it is. */
+  #linkedFiles(): Map<string, string> {
     const { root, protected: own } = this.terms
-    if (!own) return []
+    if (!own) return new Map()
     const tops = [
       root,
       ...ancestorsOf(root).filter((folder) => existsSync(join(folder, own.project[0] ?? ""))),
     ]
-    return tops.flatMap((top) =>
-      linkedPlaces(own, top).flatMap(([, place]) =>
-        below(place, root) === undefined && !this.#access.isProtected(place) ? place : [],
-      ),
+    return new Map(
+      tops.flatMap((top) => linkedPlaces(own, top).map(([entry, place]) => [join(top, entry), place])),
     )
   }
 

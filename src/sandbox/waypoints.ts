@@ -8,26 +8,34 @@ import { attempt } from "./attempt.js"
 import { levelIn } from "./places.js"
 import type { Findings } from "./survey.js"
 
-/** Gives those that a sweep must put back. Throws at one that is no denied name itself, and that a command could remove. */
-export function waypointsIn({ places, barred }: Findings, access: Access): ReadonlySet<string> {
-  // Only its link keeps each of these from the command.
-  const named = [...places].flatMap(([path, { kind, level }]) =>
-    kind === "link" &&
-    (level === "none" || barred.has(path)) &&
-    ![level, "none"].includes(access.levelOf(real(path), "file"))
+/**
+ * Gives those that a sweep must put back. Throws at one that is no denied name itself, and that a command could remove.
+ * `own` is the policy's own files that are behind links.
+ */
+export function waypointsIn(
+  { places, barred }: Findings,
+  access: Access,
+  own: readonly string[],
+): ReadonlySet<string> {
+  const deniedLinks = [...places].flatMap(([path, { kind, level }]) => {
+    if (kind !== "link" || (level !== "none" && !barred.has(path))) return []
+    return access.isProtected(path) || ![level, "none"].includes(access.levelOf(real(path), "file"))
       ? path
-      : [],
-  )
-  const links = new Set<string>()
-  const note = (link: string): boolean => {
-    links.add(link)
-    return true
+      : []
+  })
+  const unwritten = own.filter((path) => access.levelOf(path, "file") !== "write")
+  const links = new Map<string, string>()
+  for (const path of new Set([...access.denials(), ...deniedLinks, ...unwritten])) {
+    const note = (link: string): boolean => {
+      links.set(link, path)
+      return true
+    }
+    attempt(() => realPath("/", path, note), path)
   }
-  for (const path of new Set([...access.denials(), ...named])) attempt(() => realPath("/", path, note), path)
-  const loose = [...links].find((link) => levelIn(places, dirname(link)) === "write" && !barred.has(link))
-  if (loose)
-    throw new Error(
-      `it could remove the link ${quote(loose)}, and so get at what is denied through it. A person should deny that by its path in ${quote(real(loose))} instead.`,
-    )
-  return links
+  for (const [link, path] of links)
+    if (levelIn(places, dirname(link)) === "write" && !barred.has(link))
+      throw new Error(
+        `it could remove the link ${quote(link)}, by which ${quote(path)} leads to ${quote(real(path))}. A person should name that last path directly, in the policy or in the first link.`,
+      )
+  return new Set(links.keys())
 }

@@ -105,6 +105,17 @@ test.each(['except: ["app/current/key"]', 'write: ["**", "!app/current/key"]', '
 )
 
 test.each([
+  ['write: ["**", "!app/v1/"]', 126],
+  ['write: ["app/**", "!app/v1/"]', 126],
+  ['write: ["app/v1/**"]', 0],
+])("nor one on the way to a host's settings: %s", async (files, code) => {
+  const { user, run } = await linked(files)
+  user.write({ "app/v1/claude/settings.json": "{}" })
+  symlinkSync("app/current/claude", join(user.root, ".claude"))
+  expect(await run("true")).toMatchObject({ code, stderr: code ? expect.stringContaining(".claude") : "" })
+})
+
+test.each([
   'except: ["app/current"]',
   'except: ["app/current/key"], write: ["**", "!app/current"]',
   'except: ["app/current/key"], write: ["app/v1/**"]',
