@@ -8,6 +8,7 @@ import { below, fold, realPath } from "../limits/fs/real-path.js"
 import { splitGlob, splitList, WHOLE } from "../limits/fs/split-glob.js"
 import type { CallContext, Check } from "../runtime/restriction.js"
 import { attempt } from "./attempt.js"
+import { topsOf } from "./places.js"
 import { KERNEL_FOLDERS, programFolders } from "./system.js"
 import type { Terms } from "./terms.js"
 
@@ -18,6 +19,7 @@ export type Kind = "file" | "folder" | "link"
 const GIT_CONTROLS = /^(hooks|info|modules|worktrees|config|config\.worktree|commondir|gitdir)(\/|$)/
 /** A missing name in `sandbox.write` is taken for a folder's, unless it is like a.log, Makefile, .eslintcache or .coverage. */
 const FILE_NAME = /.\.(?!d$)\w+$|^[A-Z][a-z]+file$|^\.([a-z]+cache|coverage)$/
+const MODULE = /\.([cm]?[jt]sx?|json)$/
 
 /** A glob, with its base standing at an absolute path. */
 interface Placed {
@@ -45,6 +47,8 @@ export class Access {
   readonly #protectedEntry: (path: string, moves: boolean) => string | undefined
   /** Each tells whether the place of one glob has moved. */
   readonly #moves: (() => boolean)[] = []
+  /** What the config imports, and a command may not write. */
+  readonly #imports: readonly string[]
   #gitFolders: readonly string[] = []
 
   constructor(
@@ -84,6 +88,10 @@ export class Access {
     this.#excepted = denying(splitList(files.except).plain)
     this.#exceptions = pathsCheck({ paths: ["/**"], except: files.except }, "path")
     this.#protectedEntry = (path, moves) => entryAt?.({ path, root, tidy: path, targets: [path] }, moves)
+    const modules = own?.project.slice(1).filter((entry) => MODULE.test(entry)) ?? []
+    this.#imports = (own ? topsOf(root, own) : [])
+      .flatMap((top) => modules.map((entry) => resolve(top, entry)))
+      .filter((file) => this.levelOf(file, "file") !== "write")
   }
 
   /** Where each denial starts, as it was written. */
@@ -126,6 +134,18 @@ export class Access {
 
   /** For a folder, the level of an entry that is made in it, as far as that does not depend on its name. */
   levelOf(path: string, kind: Kind): Level {
+    return kind === "link" && this.leadsToImport(path) ? "read" : this.#levelByName(path, kind)
+  }
+
+  /** Must this link stay only because the config may import through it? An import is known by its real path alone. */
+  leadsToImport(link: string): boolean {
+    if (this.#imports.length === 0 || this.#levelByName(link, "link") !== "write" || this.isProtected(link))
+      return false
+    const target = real(link)
+    return this.#imports.some((file) => below(target, file) !== undefined)
+  }
+
+  #levelByName(path: string, kind: Kind): Level {
     if (this.#isExcepted(path, kind) || denies(this.#unread, path) || isKernels(path)) return "none"
     const inGit = this.#inGit(path)
     if (inGit !== undefined) return GIT_CONTROLS.test(fold(inGit)) ? "read" : "write"

@@ -1,11 +1,17 @@
 import { existsSync, realpathSync } from "node:fs"
-import { dirname } from "node:path"
+import { dirname, join } from "node:path"
 import { below } from "../limits/fs/real-path.js"
+import type { ProtectedFiles } from "../runtime/policy-data.js"
 import type { Level } from "./access.js"
 import { type Place, realKindAt } from "./survey.js"
 
 export function ancestorsOf(path: string): string[] {
   return path === "/" ? [] : [dirname(path), ...ancestorsOf(dirname(path))]
+}
+
+/** The folders from which the policy's own files may count. */
+export function topsOf(root: string, { project }: ProtectedFiles): string[] {
+  return [root, ...ancestorsOf(root).filter((folder) => existsSync(join(folder, project[0] ?? "")))]
 }
 
 /** The nearest entry above a path. */

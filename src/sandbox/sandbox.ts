@@ -26,7 +26,7 @@ import {
   makePlaceholder,
   removePlaceholders,
 } from "./placeholders.js"
-import { ancestorsOf, levelIn, lower } from "./places.js"
+import { levelIn, lower, topsOf } from "./places.js"
 import { Repositories } from "./repositories.js"
 import { refusedIn } from "./set-aside.js"
 import { type Findings, type Place, realKindAt, Survey } from "./survey.js"
@@ -200,7 +200,8 @@ export class Sandbox {
     // The place that a barred link leads to is the file that the link's name stands for.
     for (const [path, { kind, level }] of [...places]) {
       if (kind === "link" && level === "none") covered.push(real(path))
-      else if (kind === "link" && barred.has(path)) lower(places, path, level)
+      else if (kind === "link" && barred.has(path) && !this.#access.leadsToImport(path))
+        lower(places, path, level)
     }
     // The user may sign in while the command runs.
     for (const folder of tokenFolders())
@@ -222,12 +223,10 @@ export class Sandbox {
   #linkedFiles(): Map<string, string> {
     const { root, protected: own } = this.terms
     if (!own) return new Map()
-    const tops = [
-      root,
-      ...ancestorsOf(root).filter((folder) => existsSync(join(folder, own.project[0] ?? ""))),
-    ]
     return new Map(
-      tops.flatMap((top) => linkedPlaces(own, top).map(([entry, place]) => [join(top, entry), place])),
+      topsOf(root, own).flatMap((top) =>
+        linkedPlaces(own, top).map(([entry, place]) => [join(top, entry), place]),
+      ),
     )
   }
 

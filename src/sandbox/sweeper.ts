@@ -8,7 +8,7 @@ import { watchMounts } from "./mount-watch.js"
 import type { Claim } from "./neighbours.js"
 import { isEmptyFolder } from "./placeholders.js"
 import { putBack, setAside } from "./set-aside.js"
-import { type Findings, kindOf, type Place } from "./survey.js"
+import { type Findings, kindOf, type Place, realKindAt } from "./survey.js"
 
 const SWEEP_MS = 1000
 /** The times of files come from a clock that lags by up to this. */
@@ -121,7 +121,11 @@ export class Sweeper {
         this.#stop(path, "made")
       } else this.#tell(setAside(path, root))
     }
-    for (const [path, { source = "" }] of links) this.#tell(putBack(path, source))
+    for (const [path, { source = "" }] of links) {
+      // A file or folder in its place may be one that the command can write.
+      if (realKindAt(path) && !after.barred.has(path)) this.#tell(setAside(path, root))
+      this.#tell(putBack(path, source))
+    }
     return left
   }
 

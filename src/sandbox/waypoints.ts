@@ -19,9 +19,8 @@ export function waypointsIn(
 ): ReadonlySet<string> {
   const deniedLinks = [...places].flatMap(([path, { kind, level }]) => {
     if (kind !== "link" || (level !== "none" && !barred.has(path))) return []
-    return access.isProtected(path) || ![level, "none"].includes(access.levelOf(real(path), "file"))
-      ? path
-      : []
+    const isOwn = access.isProtected(path) || access.leadsToImport(path)
+    return isOwn || ![level, "none"].includes(access.levelOf(real(path), "file")) ? path : []
   })
   const unwritten = own.filter((path) => access.levelOf(path, "file") !== "write")
   const links = new Map<string, string>()

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process"
-import { readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
+import { readdirSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { expect, onTestFinished, test } from "vitest"
@@ -125,6 +125,31 @@ test.each([
   for (const command of ["rm app/current", "rm app/current; touch app/current", "mv app moved"]) {
     await run(command)
     expect((await run("echo ran; cat */v1/key")).stdout, command).toBe("ran\n")
+  }
+})
+
+test.each([
+  ["./shared/roles.ts", "shared", "lib"],
+  ["#roles", "shared", "lib"],
+  ["./roles.ts", "roles.ts", "lib/roles.ts"],
+])("the link by which the config imports %s is put back", async (specifier, link, target) => {
+  const { user, run } = await hosted()
+  user.write({
+    "toolcrib.config.ts": `import "${specifier}"\n${CONFIG.replace("files: { write: [] }", "files: {}")}`,
+    "package.json": '{ "type": "module", "imports": { "#roles": "./shared/roles.ts" } }',
+    "lib/roles.ts": "export {}",
+  })
+  symlinkSync(target, join(user.root, link))
+  await user.toolcrib(["generate"])
+  expect(await run("b", "touch lib/other")).toMatchObject({ code: 0, stderr: "" })
+  for (const next of [
+    "true",
+    `touch ${link}`,
+    `mkdir ${link}; touch ${link}/roles.ts`,
+    `ln -s lib/other ${link}`,
+  ]) {
+    expect((await run("b", `rm ${link}; ${next}`)).stderr).toContain("put back")
+    expect(readlinkSync(join(user.root, link)), next).toBe(target)
   }
 })
 
