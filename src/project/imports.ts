@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs"
-import { dirname, resolve } from "node:path"
+import { readFileSync, realpathSync } from "node:fs"
+import { basename, dirname, join, resolve } from "node:path"
 import { fileURLToPath, pathToFileURL } from "node:url"
 import { up } from "empathic/find"
 import { createJiti } from "jiti"
@@ -34,6 +34,7 @@ function walk(
 ): { files: string[]; complete: boolean } {
   const jiti = createJiti(module, { tsconfigPaths })
   let complete = true
+  const linked: string[] = []
   const importsOf = (file: string): readonly string[] =>
     specifiersIn(file)
       .filter((specifier) => !/^toolcrib(\/|$)/.test(specifier))
@@ -45,15 +46,27 @@ function walk(
       )
       .flatMap((specifier) => {
         const url = jiti.esmResolve(specifier, { try: true, parentURL: pathToFileURL(file) })
-        if (url?.startsWith("file:")) return fileURLToPath(url)
+        if (url?.startsWith("file:")) {
+          const found = fileURLToPath(url)
+          if (specifier.startsWith(".")) linked.push(...linkedName(resolve(dirname(file), specifier), found))
+          return found
+        }
         if (specifier.startsWith("."))
           return resolve(dirname(file), `${specifier.replace(/\.[jt]s$/, "")}.ts`)
         complete &&= url !== undefined
         return []
       })
       .filter((path) => isOwn(path) && !skip(path))
-  const files = [...reachable(module, importsOf).keys()]
+  const found = [...reachable(module, importsOf).keys()]
+  const files = [...new Set([...found, ...linked.filter((path) => isOwn(path) && !skip(path))])]
   return { files, complete }
+}
+
+/** If the last name of an import is a link, a new module beside that link could be found first. */
+function linkedName(written: string, found: string): string[] {
+  const stemOf = (path: string): string => path.replace(/([\\/]index)?(\.([cm]?[jt]sx?|json))?$/, "")
+  const stem = stemOf(join(realpathSync(dirname(written)), basename(written)))
+  return stem === stemOf(found) ? [] : [`${stem}.ts`]
 }
 
 function isOwn(path: string): boolean {

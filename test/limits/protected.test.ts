@@ -82,6 +82,24 @@ describe("what decides the grants", () => {
   })
 })
 
+test("no module can be written that would be found before an imported link", async () => {
+  const user = project({
+    "toolcrib.config.ts": `import { claudeCode, definePolicy, registry } from "toolcrib"
+      import "./roles"
+      import "./shared"
+      const tools = registry([claudeCode])
+      export default definePolicy({ registry: tools, agents: { a: { role: tools.role(["Write"]) } } })`,
+    "lib/one.ts": "export {}",
+    "lib/two/index.ts": "export {}",
+  })
+  symlinkSync("lib/one.ts", join(user.root, "roles.ts"))
+  symlinkSync("lib/two", join(user.root, "shared"))
+  expect(await user.toolcrib(["generate"])).toMatchObject({ code: 0, stderr: "" })
+  const { agents } = await createJiti(user.root).import(join(user.root, "generated/agents.ts"))
+  const paths = ["roles.js", "roles.ts", "shared.js", "shared/index.js", "shared/notes.md", "other.js"]
+  expect(writable(agents.a, paths, user.root)).toEqual(["shared/notes.md", "other.js"])
+})
+
 test("a generated module protects the config's imports and its own folder, from any working directory", async () => {
   const user = project({
     "app/policy.ts": `import { definePolicy } from "toolcrib"
