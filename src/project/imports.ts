@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync } from "node:fs"
+import { existsSync, lstatSync, readFileSync, realpathSync } from "node:fs"
 import { basename, dirname, join, resolve } from "node:path"
 import { fileURLToPath, pathToFileURL } from "node:url"
 import { up } from "empathic/find"
@@ -6,6 +6,8 @@ import { createJiti } from "jiti"
 import { reachable } from "../runtime/lists.js"
 import { type Expression, nodesIn, parseModule } from "./syntax.js"
 import { mapsImports, tsconfigChain } from "./tsconfig.js"
+
+const ENDINGS = ["", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".json"]
 
 type Skip = (file: string) => boolean
 
@@ -46,11 +48,8 @@ function walk(
       )
       .flatMap((specifier) => {
         const url = jiti.esmResolve(specifier, { try: true, parentURL: pathToFileURL(file) })
-        if (url?.startsWith("file:")) {
-          const found = fileURLToPath(url)
-          if (specifier.startsWith(".")) linked.push(...linkedName(resolve(dirname(file), specifier), found))
-          return found
-        }
+        if (specifier.startsWith(".")) linked.push(...linkedNames(resolve(dirname(file), specifier)))
+        if (url?.startsWith("file:")) return fileURLToPath(url)
         if (specifier.startsWith("."))
           return resolve(dirname(file), `${specifier.replace(/\.[jt]s$/, "")}.ts`)
         complete &&= url !== undefined
@@ -63,10 +62,12 @@ function walk(
 }
 
 /** If the last name of an import is a link, a new module beside that link could be found first. */
-function linkedName(written: string, found: string): string[] {
-  const stemOf = (path: string): string => path.replace(/([\\/]index)?(\.([cm]?[jt]sx?|json))?$/, "")
-  const stem = stemOf(join(realpathSync(dirname(written)), basename(written)))
-  return stem === stemOf(found) ? [] : [`${stem}.ts`]
+function linkedNames(written: string): string[] {
+  const isLink = (path: string): boolean => existsSync(path) && lstatSync(path).isSymbolicLink()
+  const stem = written.replace(/\.([cm]?[jt]sx?|json)$/, "")
+  return [stem, join(stem, "index")]
+    .filter((each) => ENDINGS.some((ending) => isLink(each + ending)))
+    .map((each) => `${join(realpathSync(dirname(each)), basename(each))}.ts`)
 }
 
 function isOwn(path: string): boolean {

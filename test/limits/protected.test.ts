@@ -87,8 +87,13 @@ test("no module can be written that would be found before an imported link", asy
     "toolcrib.config.ts": `import { claudeCode, definePolicy, registry } from "toolcrib"
       import "./roles"
       import "./shared"
+      import "./plain"
+      import "./a%20b/x.ts"
       const tools = registry([claudeCode])
       export default definePolicy({ registry: tools, agents: { a: { role: tools.role(["Write"]) } } })`,
+    "plain/package.json": '{ "main": "main.js" }',
+    "plain/main.js": "",
+    "a b/x.ts": "export {}",
     "lib/one.ts": "export {}",
     "lib/two/index.ts": "export {}",
   })
@@ -96,8 +101,9 @@ test("no module can be written that would be found before an imported link", asy
   symlinkSync("lib/two", join(user.root, "shared"))
   expect(await user.toolcrib(["generate"])).toMatchObject({ code: 0, stderr: "" })
   const { agents } = await createJiti(user.root).import(join(user.root, "generated/agents.ts"))
-  const paths = ["roles.js", "roles.ts", "shared.js", "shared/index.js", "shared/notes.md", "other.js"]
-  expect(writable(agents.a, paths, user.root)).toEqual(["shared/notes.md", "other.js"])
+  const paths = ["roles.js", "roles.ts", "shared.js", "shared/index.js", "shared/notes.md", "plain/other.js"]
+  expect(user.read("generated/agents.ts")).not.toContain("plain.ts")
+  expect(writable(agents.a, paths, user.root)).toEqual(["shared/notes.md", "plain/other.js"])
 })
 
 test("a generated module protects the config's imports and its own folder, from any working directory", async () => {
