@@ -4,6 +4,7 @@ import { fileURLToPath, pathToFileURL } from "node:url"
 import { up } from "empathic/find"
 import { createJiti } from "jiti"
 import { reachable } from "../runtime/lists.js"
+import { writtenPaths } from "./aliases.js"
 import { type Expression, nodesIn, parseModule } from "./syntax.js"
 import { mapsImports, tsconfigChain } from "./tsconfig.js"
 
@@ -35,6 +36,7 @@ function walk(
   skip: Skip,
 ): { files: string[]; complete: boolean } {
   const jiti = createJiti(module, { tsconfigPaths })
+  const pathsOf = writtenPaths(tsconfigPaths)
   let complete = true
   const linked: string[] = []
   const importsOf = (file: string): readonly string[] =>
@@ -48,8 +50,10 @@ function walk(
       )
       .flatMap((specifier) => {
         const url = jiti.esmResolve(specifier, { try: true, parentURL: pathToFileURL(file) })
-        if (specifier.startsWith(".")) linked.push(...linkedNames(resolve(dirname(file), specifier)))
-        if (url?.startsWith("file:")) return fileURLToPath(url)
+        if (url?.startsWith("file:")) {
+          linked.push(...pathsOf(specifier, file).flatMap(linkedNames))
+          return fileURLToPath(url)
+        }
         if (specifier.startsWith("."))
           return resolve(dirname(file), `${specifier.replace(/\.[jt]s$/, "")}.ts`)
         complete &&= url !== undefined

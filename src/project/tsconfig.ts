@@ -33,8 +33,8 @@ function readTsconfig(file: string): Tsconfig {
   return attempt(() => parse(readFileSync(file, "utf8"))) ?? {}
 }
 
-/** A fault in a tsconfig is for tsc to tell, or for the run of a config that needs it. */
-function attempt<Value>(read: () => Value): Value | undefined {
+/** A fault in a tsconfig or a package.json is for tsc to tell, or for the run of a config that needs it. */
+export function attempt<Value>(read: () => Value): Value | undefined {
   try {
     return read()
   } catch {

@@ -106,6 +106,27 @@ test("no module can be written that would be found before an imported link", asy
   expect(writable(agents.a, paths, user.root)).toEqual(["shared/notes.md", "plain/other.js"])
 })
 
+test.each([
+  ["@/roles", { "tsconfig.json": '{ "compilerOptions": { "paths": { "@/*": ["./src/*"] } } }' }],
+  ["roles", { "tsconfig.json": '{ "compilerOptions": { "baseUrl": "src" } }' }],
+  ["#roles", { "package.json": '{ "type": "module", "imports": { "#*": { "import": "./src/*.ts" } } }' }],
+  ["#/roles", { "tsconfig.json": '{ "compilerOptions": { "paths": { "#/*": ["./src/*"] } } }' }],
+])("nor one beside a link that the alias %s stands for", async (alias, settings) => {
+  const user = project({
+    ...settings,
+    "toolcrib.config.ts": `import { claudeCode, definePolicy, registry } from "toolcrib"
+      import "${alias}"
+      const tools = registry([claudeCode])
+      export default definePolicy({ registry: tools, agents: { a: { role: tools.role(["Write"]) } } })`,
+    "lib/one.ts": "export {}",
+    "src/other.ts": "",
+  })
+  symlinkSync("../lib/one.ts", join(user.root, "src/roles.ts"))
+  expect(await user.toolcrib(["generate"])).toMatchObject({ code: 0, stderr: "" })
+  const { agents } = await createJiti(user.root).import(join(user.root, "generated/agents.ts"))
+  expect(writable(agents.a, ["src/roles.js", "src/other.js"], user.root)).toEqual(["src/other.js"])
+})
+
 test("a generated module protects the config's imports and its own folder, from any working directory", async () => {
   const user = project({
     "app/policy.ts": `import { definePolicy } from "toolcrib"
