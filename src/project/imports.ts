@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path"
 import { fileURLToPath, pathToFileURL } from "node:url"
 import { up } from "empathic/find"
 import { createJiti } from "jiti"
+import { MODULE_ENDING } from "../limits/fs/own-files.js"
 import { reachable } from "../runtime/lists.js"
 import { writtenPaths } from "./aliases.js"
 import { type Expression, nodesIn, parseModule } from "./syntax.js"
@@ -68,7 +69,7 @@ function walk(
 /** If the last name of an import is a link, a new module beside that link could be found first. */
 function linkedNames(written: string): string[] {
   const isLink = (path: string): boolean => existsSync(path) && lstatSync(path).isSymbolicLink()
-  const stem = written.replace(/\.([cm]?[jt]sx?|json)$/, "")
+  const stem = written.replace(MODULE_ENDING, "")
   return [stem, join(stem, "index")]
     .filter((each) => ENDINGS.some((ending) => isLink(each + ending)))
     .map((each) => `${join(realpathSync(dirname(each)), basename(each))}.ts`)

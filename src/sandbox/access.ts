@@ -2,7 +2,7 @@ import { existsSync } from "node:fs"
 import { basename, dirname, resolve } from "node:path"
 import { allowedPlace } from "../limits/fs/allowed-place.js"
 import { compileGlob, type Glob } from "../limits/fs/glob.js"
-import { finder } from "../limits/fs/own-files.js"
+import { finder, MODULE_ENDING } from "../limits/fs/own-files.js"
 import { pathsCheck } from "../limits/fs/paths-check.js"
 import { below, fold, realPath } from "../limits/fs/real-path.js"
 import { splitGlob, splitList, WHOLE } from "../limits/fs/split-glob.js"
@@ -19,7 +19,6 @@ export type Kind = "file" | "folder" | "link"
 const GIT_CONTROLS = /^(hooks|info|modules|worktrees|config|config\.worktree|commondir|gitdir)(\/|$)/
 /** A missing name in `sandbox.write` is taken for a folder's, unless it is like a.log, Makefile, .eslintcache or .coverage. */
 const FILE_NAME = /.\.(?!d$)\w+$|^[A-Z][a-z]+file$|^\.([a-z]+cache|coverage)$/
-const MODULE = /\.([cm]?[jt]sx?|json)$/
 
 /** A glob, with its base standing at an absolute path. */
 interface Placed {
@@ -51,10 +50,7 @@ export class Access {
   readonly #imports: readonly string[]
   #gitFolders: readonly string[] = []
 
-  constructor(
-    { root, files, sandbox, protected: own, programs = [], writableBases = [] }: Terms,
-    path: string,
-  ) {
+  constructor({ root, files, sandbox, protected: own, programs = [], writableBases }: Terms, path: string) {
     const place = (text: string, use: "allow" | "deny"): Placed[] => {
       const { base, pattern } = splitGlob(text)
       const [glob, written] = [compileGlob(text, use), resolve(root, base)]
@@ -88,7 +84,7 @@ export class Access {
     this.#excepted = denying(splitList(files.except).plain)
     this.#exceptions = pathsCheck({ paths: ["/**"], except: files.except }, "path")
     this.#protectedEntry = (path, moves) => entryAt?.({ path, root, tidy: path, targets: [path] }, moves)
-    const modules = own?.project.slice(1).filter((entry) => MODULE.test(entry)) ?? []
+    const modules = own?.project.slice(1).filter((entry) => MODULE_ENDING.test(entry)) ?? []
     this.#imports = (own ? topsOf(root, own) : [])
       .flatMap((top) => modules.map((entry) => resolve(top, entry)))
       .filter((file) => this.levelOf(file, "file") !== "write")

@@ -13,7 +13,7 @@ export interface Terms {
   readonly sandbox: Sandbox
   readonly protected?: ProtectedFiles | undefined
   /** Where any agent of the policy may write, and so put a link. */
-  readonly writableBases?: readonly string[]
+  readonly writableBases: readonly string[]
   /** What the model is told after a command that failed. */
   readonly advice: string
   /** Further absolute paths that hold the program to be run. */

@@ -164,7 +164,7 @@ test("the last process to need a placeholder removes it, even if that process is
   const script = `
     import { spawn } from "node:child_process"
     import { confined } from ${JSON.stringify(import.meta.resolve("../../dist/sandbox/confine.js"))}
-    const terms = { root: process.cwd(), files: { write: ["src/**", "node_modules/**"] }, sandbox: {}, advice: "" }
+    const terms = { root: process.cwd(), files: { write: ["src/**", "node_modules/**"] }, sandbox: {}, writableBases: [], advice: "" }
     spawn("/bin/sh", ["-c", await confined(terms, "touch src/other; sleep 50")])`
   let pid = 0
   await during(async () => {

@@ -3,6 +3,8 @@ import { join, sep } from "node:path"
 import type { ProtectedFiles } from "../../runtime/policy-data.js"
 import { below, fold, type ResolvedPath, realPath } from "./real-path.js"
 
+/** The ending of a file that can be imported. */
+export const MODULE_ENDING: RegExp = /\.([cm]?[jt]sx?|json)$/
 /** The package itself, which may be a link to a folder elsewhere. */
 const LINKED = ["node_modules/toolcrib/dist", "node_modules/toolcrib/package.json"]
 /**
